@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(MxBase VERSION 0.1.0 DESCRIPTION "Video analytics from one short YAML file" LANGUAGES CXX)
+
+option(MXBASE_BUILD_TESTS "Build the tests, samples and benchmarks if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
+option(MXBASE_COMPUTE_ONLY "Build Core, Runtime, SingleOp and Ops alone, with no OpenCV, FFmpeg or OpenVINO" OFF)
+option(MXBASE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(MXBASE_SANITIZE "" CACHE STRING "A value for -fsanitize=")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+find_program(MXBASE_CCACHE ccache)
+if(MXBASE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${MXBASE_CCACHE}")
+endif()
+
+# Aggregates with defaults are initialized in part on purpose; g++ 12's -Wrestrict is wrong about std::string.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    $<$<BOOL:${MXBASE_WARNINGS_AS_ERRORS}>:-Werror> -fno-semantic-interposition)
+if(MXBASE_SANITIZE)
+  add_compile_options(-fsanitize=${MXBASE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${MXBASE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(hwy REQUIRED)
+if(NOT MXBASE_COMPUTE_ONLY)
+  include(cmake/Libraries.cmake)
+endif()
+
+add_subdirectory(MxBase)
+
+if(MXBASE_BUILD_TESTS)
+  enable_testing()
+  foreach(folder samples tests benchmarks)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endif()

@@ -1,0 +1,31 @@
+function(mxbase_sources variable)
+  list(TRANSFORM ARGN APPEND "/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Everything that runs on a bare compute host.
+mxbase_sources(compute_sources Core Runtime SingleOp Ops)
+list(FILTER compute_sources EXCLUDE REGEX "/Core/Yaml.cpp$")
+add_library(MxBaseCompute STATIC ${compute_sources})
+target_include_directories(MxBaseCompute PUBLIC "${PROJECT_SOURCE_DIR}")
+target_compile_features(MxBaseCompute PUBLIC cxx_std_20)
+target_link_libraries(MxBaseCompute PRIVATE fmt::fmt spdlog::spdlog hwy::hwy Threads::Threads)
+if(MXBASE_COMPUTE_ONLY)
+  return()
+endif()
+
+mxbase_sources(sources Media Model PostProcess Pipeline Stages)
+add_library(MxBase STATIC Core/Yaml.cpp ${sources})
+add_library(MxBase::MxBase ALIAS MxBase)
+target_link_libraries(MxBase
+  PUBLIC MxBaseCompute
+  PRIVATE fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG MxBaseOpenCV openvino::runtime
+          CURL::libcurl OpenSSL::Crypto)
+set_source_files_properties(Model/ModelFolders.cpp PROPERTIES
+  COMPILE_DEFINITIONS MXBASE_SHIPPED_CARDS="${PROJECT_SOURCE_DIR}/models")
+
+mxbase_sources(cli_sources Cli)
+add_executable(mxpipe ${cli_sources})
+target_link_libraries(mxpipe PRIVATE MxBase fmt::fmt CLI11::CLI11)
+target_compile_definitions(mxpipe PRIVATE MXBASE_VERSION="${PROJECT_VERSION}")

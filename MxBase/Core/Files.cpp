@@ -1,0 +1,111 @@
+#include "MxBase/Core/Files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <random>
+
+#include "MxBase/Core/Fail.h"
+
+namespace MxBase {
+
+namespace fs = std::filesystem;
+
+fs::path ResolvePath(const fs::path& base, const std::string& typed) {
+  const char* home = std::getenv("HOME");
+  return home != nullptr && typed.starts_with("~/") ? fs::path(home) / typed.substr(2) : base / typed;
+}
+
+void ReadBlocks(const fs::path& path, const std::function<void(std::string_view)>& onBlock) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), &std::fclose);
+  std::array<char, 65536> block{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    onBlock({block.data(), std::fread(block.data(), 1, block.size(), file.get())});
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    const ErrorCode code = errno == ENOENT ? ErrorCode::NotFound : ErrorCode::Io;
+    Fail(code, "cannot read '{}': {}", path.string(), SystemErrorText());
+  }
+}
+
+std::string ReadFile(const fs::path& path, size_t mostBytes) {
+  std::string bytes;
+  ReadBlocks(path, [&](std::string_view block) {
+    if (bytes.size() + block.size() > mostBytes) {
+      Fail(ErrorCode::InvalidArgument, "'{}' is larger than the limit of {} bytes", path.string(), mostBytes);
+    }
+    bytes.append(block);
+  });
+  return bytes;
+}
+
+OutputFile::OutputFile(fs::path path, Mode mode) : path_(std::move(path)) {
+  std::error_code error;
+  if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), error);
+  if (error) FailToWrite(error.message());
+  descriptor_ =
+      open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND | (mode == Mode::Replace ? O_TRUNC : 0), 0666);
+  if (descriptor_ < 0) FailToWrite(SystemErrorText());
+}
+
+OutputFile OutputFile::StandardOutput() {
+  return {"standard output", fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)};
+}
+
+OutputFile::OutputFile(OutputFile&& other) noexcept
+    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void OutputFile::Write(std::string_view bytes) {
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count = write(descriptor_, bytes.data() + done, bytes.size() - done);
+    if (count >= 0) {
+      done += static_cast<size_t>(count);
+    } else if (errno != EINTR) {
+      const std::string reason = SystemErrorText();
+      const off_t start = lseek(descriptor_, 0, SEEK_CUR) - static_cast<off_t>(done);
+      const bool whole = done == 0 || ftruncate(descriptor_, start) == 0;
+      FailToWrite(whole ? reason : reason + "; it ends in the middle of a record");
+    }
+  }
+}
+
+void OutputFile::Sync() {
+  if (fsync(descriptor_) != 0) FailToWrite(SystemErrorText());
+}
+
+void OutputFile::Close() {
+  if (descriptor_ >= 0 && close(std::exchange(descriptor_, -1)) != 0) FailToWrite(SystemErrorText());
+}
+
+void OutputFile::FailToWrite(const std::string& reason) const {
+  Fail(ErrorCode::Io, "cannot write '{}': {}", path_.string(), reason);
+}
+
+AtomicFile::AtomicFile(fs::path path)
+    : path_(std::move(path)),
+      partial_(fmt::format("{}.{:08x}.partial", path_.string(), std::random_device()())),
+      file_(partial_, OutputFile::Mode::Replace) {}
+
+AtomicFile::~AtomicFile() {
+  std::error_code ignored;
+  fs::remove(partial_, ignored);
+}
+
+void AtomicFile::Commit() {
+  file_.Sync();
+  file_.Close();
+  std::error_code error;
+  fs::rename(partial_, path_, error);
+  if (error) Fail(ErrorCode::Io, "cannot write '{}': {}", path_.string(), error.message());
+}
+
+}  // namespace MxBase

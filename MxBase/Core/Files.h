@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace MxBase {
+
+/// A path that a user wrote in a file in the folder `base`. A leading `~/` is the home folder.
+std::filesystem::path ResolvePath(const std::filesystem::path& base, const std::string& typed);
+
+void ReadBlocks(const std::filesystem::path& path, const std::function<void(std::string_view)>& onBlock);
+
+/// The whole file. Throws if it cannot be read or is longer than `mostBytes`.
+std::string ReadFile(const std::filesystem::path& path, size_t mostBytes);
+
+/// A file being written. There is no buffer: each Write is one system call, and each failure throws.
+class OutputFile {
+ public:
+  enum class Mode { Replace, Append };
+
+  /// Creates the missing folders too.
+  OutputFile(std::filesystem::path path, Mode mode);
+  static OutputFile StandardOutput();
+
+  OutputFile(OutputFile&& other) noexcept;
+  OutputFile& operator=(OutputFile&&) = delete;
+  ~OutputFile();
+
+  /// All of `bytes` or none: after a failure a regular file is cut back to where it ended before.
+  void Write(std::string_view bytes);
+  /// Waits until the data is on the disk.
+  void Sync();
+  /// Some file systems report a full disk only here.
+  void Close();
+
+ private:
+  OutputFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+  [[noreturn]] void FailToWrite(const std::string& reason) const;
+
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+};
+
+/// Writes beside `path` and takes its place on Commit. Without a Commit, nothing is left behind.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::filesystem::path path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  OutputFile& File() { return file_; }
+  void Commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path partial_;
+  OutputFile file_;
+};
+
+}  // namespace MxBase

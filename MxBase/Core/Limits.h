@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Every limit on users' input. docs/limits.md states the same numbers.
+namespace MxBase::Limits {
+
+constexpr int kPictureSide = 16384;
+constexpr int64_t kPicturePixels = int64_t{1} << 26;
+constexpr size_t kImageFileBytes = size_t{1} << 29;
+constexpr int64_t kModelFileBytes = int64_t{1} << 32;
+constexpr size_t kTextFileBytes = size_t{1} << 20;
+constexpr size_t kYamlDepth = 32;
+constexpr size_t kYamlNodes = 100'000;
+constexpr size_t kYamlExpandedBytes = size_t{1} << 23;
+constexpr size_t kStages = 256;
+constexpr size_t kDeclaredSources = 1024;
+constexpr int kThreads = 1024;
+
+}  // namespace MxBase::Limits

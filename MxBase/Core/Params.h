@@ -1,0 +1,67 @@
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace MxBase {
+
+/// The value of an operator's attribute or of a stage's key.
+class Value {
+ public:
+  using Numbers = std::vector<double>;
+  using Texts = std::vector<std::string>;
+
+  Value(bool flag) : value_(flag) {}
+  template <typename Number>
+    requires std::is_arithmetic_v<Number>
+  Value(Number number) : value_(static_cast<double>(number)) {}
+  Value(const char* text) : value_(std::string(text)) {}
+  Value(std::string_view text) : value_(std::string(text)) {}
+  Value(std::string text) : value_(std::move(text)) {}
+  Value(std::initializer_list<double> numbers) : value_(Numbers(numbers)) {}
+  Value(Numbers numbers) : value_(std::move(numbers)) {}
+  Value(Texts texts) : value_(std::move(texts)) {}
+
+  /// T is bool, double, std::string, Numbers or Texts. Null if the value is of another type.
+  template <typename T>
+  const T* GetIf() const {
+    return std::get_if<T>(&value_);
+  }
+
+  std::string ToString() const;
+  bool operator==(const Value&) const = default;
+
+ private:
+  std::variant<bool, double, std::string, Numbers, Texts> value_;
+};
+
+/// Named values. Each getter throws if the name is absent or holds another type.
+class Params {
+ public:
+  using Map = std::map<std::string, Value, std::less<>>;
+
+  Params() = default;
+  Params(std::initializer_list<Map::value_type> values) : values_(values) {}
+
+  void Set(const std::string& name, Value value) { values_.insert_or_assign(name, std::move(value)); }
+  bool Has(std::string_view name) const { return values_.contains(name); }
+  const Map& All() const { return values_; }
+
+  bool Flag(std::string_view name) const;
+  int Int(std::string_view name) const;
+  double Number(std::string_view name) const;
+  const std::string& Text(std::string_view name) const;
+  const Value::Numbers& Numbers(std::string_view name) const;
+  const Value::Texts& Texts(std::string_view name) const;
+
+ private:
+  Map values_;
+};
+
+}  // namespace MxBase

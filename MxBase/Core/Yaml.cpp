@@ -1,0 +1,195 @@
+#include "MxBase/Core/Yaml.h"
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Limits.h"
+
+namespace MxBase {
+namespace {
+
+using Kind = ConfigNode::Kind;
+
+// yaml-cpp's own tree accepts duplicate keys and cyclic aliases, so ours is built from its parser's events.
+class TreeBuilder final : public YAML::EventHandler {
+ public:
+  TreeBuilder(std::string file, Diagnostics& diagnostics) : file_(std::move(file)), diagnostics_(diagnostics) {
+    root_.where = {file_, 1, 1};
+  }
+
+  ConfigNode TakeRoot() { return std::move(root_); }
+
+  Location At(const YAML::Mark& mark) const {
+    return {file_, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
+  }
+
+  [[noreturn]] void Refuse(const Location& where, const std::string& message) const {
+    Fail(ErrorCode::Config, "{}: {}", where.ToString(), message);
+  }
+
+  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { Add(Make(Kind::Null, mark), anchor); }
+
+  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
+    ConfigNode node = Make(Kind::Scalar, mark);
+    if (text.find('\0') != std::string::npos) Refuse(node.where, "text holds a NUL character");
+    node.text = text;
+    Add(std::move(node), anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) Refuse(At(mark), "this alias is inside the value that it refers to");
+    Charge(found->second, open_.size(), At(mark));
+    Add(found->second, YAML::NullAnchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value) override {
+    open_.push_back({Make(Kind::List, mark), anchor});
+  }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value) override {
+    open_.push_back({Make(Kind::Map, mark), anchor});
+  }
+
+  void OnSequenceEnd() override { Close(); }
+  void OnMapEnd() override { Close(); }
+
+ private:
+  struct Collection {
+    ConfigNode node;
+    YAML::anchor_t anchor;
+    std::optional<ConfigNode> pendingKey{};
+    std::set<std::string> keys{};
+    std::vector<ConfigNode> inherited{};
+  };
+
+  ConfigNode Make(Kind kind, const YAML::Mark& mark) {
+    ConfigNode node{.kind = kind, .where = At(mark)};
+    Charge(node, open_.size(), node.where);
+    return node;
+  }
+
+  void Charge(const ConfigNode& node, size_t depth, const Location& where) {
+    if (depth > Limits::kYamlDepth) Refuse(where, fmt::format("nested deeper than {} levels", Limits::kYamlDepth));
+    bytes_ += node.text.size() + node.key.size();
+    if (++nodes_ > Limits::kYamlNodes || bytes_ > Limits::kYamlExpandedBytes) {
+      Refuse(where, fmt::format("more than {} values or {} bytes, counting what aliases repeat", Limits::kYamlNodes,
+                                Limits::kYamlExpandedBytes));
+    }
+    for (const ConfigNode& child : node.children) Charge(child, depth + 1, where);
+  }
+
+  void Close() {
+    Collection done = std::move(open_.back());
+    open_.pop_back();
+    for (ConfigNode& child : done.inherited) {
+      if (done.keys.insert(child.key).second) done.node.children.push_back(std::move(child));
+    }
+    Add(std::move(done.node), done.anchor);
+  }
+
+  void Add(ConfigNode node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
+    if (open_.empty()) {
+      if (node.kind == Kind::Null) return;
+      if (root_.kind != Kind::Null) Refuse(node.where, "a second YAML document starts here; a file holds one");
+      root_ = std::move(node);
+      return;
+    }
+    Collection& parent = open_.back();
+    if (parent.node.kind == Kind::List) {
+      parent.node.children.push_back(std::move(node));
+    } else if (!parent.pendingKey) {
+      if (node.kind != Kind::Scalar) Refuse(node.where, "expected a key; put text that starts with '{' in quotes");
+      parent.pendingKey = std::move(node);
+    } else {
+      node.key = std::move(parent.pendingKey->text);
+      node.keyWhere = std::move(parent.pendingKey->where);
+      parent.pendingKey.reset();
+      AddToMap(parent, std::move(node));
+    }
+  }
+
+  void AddToMap(Collection& map, ConfigNode node) {
+    if (node.key == "<<") {
+      Inherit(map, node);
+    } else if (map.keys.insert(node.key).second) {
+      map.node.children.push_back(std::move(node));
+    } else {
+      diagnostics_.Add(node.keyWhere, fmt::format("duplicate key '{}'", node.key));
+    }
+  }
+
+  void Inherit(Collection& map, ConfigNode& from) const {
+    if (from.kind != Kind::Map && from.kind != Kind::List) Refuse(from.where, "'<<' takes a map or a list of maps");
+    for (ConfigNode& child : from.children) {
+      if (from.kind == Kind::List) {
+        Inherit(map, child);
+      } else {
+        map.inherited.push_back(std::move(child));
+      }
+    }
+  }
+
+  std::string file_;
+  Diagnostics& diagnostics_;
+  ConfigNode root_;
+  std::vector<Collection> open_;
+  std::map<YAML::anchor_t, ConfigNode> anchors_;
+  size_t nodes_ = 0;
+  size_t bytes_ = 0;
+};
+
+// The parser's messages do not name the two usual causes of broken syntax.
+std::string Hint(const std::string& text, int lineIndex) {
+  std::istringstream lines(text);
+  std::string line;
+  for (int i = 0; i <= lineIndex; ++i) std::getline(lines, line);
+  if (line.find('\t') < line.find_first_not_of(" \t")) return " (indent with spaces, not tabs)";
+  for (const char* placeholder : {"{source}", "{frame}", "{stem}", "${"}) {
+    if (line.find(placeholder) != std::string::npos) return " (put text that holds '{' in quotes)";
+  }
+  return "";
+}
+
+}  // namespace
+
+ConfigNode ParseYaml(const std::string& text, const std::string& fileName, Diagnostics& diagnostics) {
+  TreeBuilder builder(fileName, diagnostics);
+  if (text.size() > Limits::kTextFileBytes) {
+    builder.Refuse({fileName}, fmt::format("larger than the limit of {} bytes", Limits::kTextFileBytes));
+  }
+  std::istringstream input(text);
+  try {
+    YAML::Parser parser(input);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    builder.Refuse(builder.At(error.mark), fmt::format("not valid YAML: {}{}", error.msg, Hint(text, error.mark.line)));
+  }
+  return builder.TakeRoot();
+}
+
+ConfigNode ReadYamlFile(const std::string& path, Diagnostics& diagnostics) {
+  std::string text;
+  try {
+    text = ReadFile(path, Limits::kTextFileBytes);
+  } catch (const Error& error) {
+    throw Error(ErrorCode::Config, error.what());
+  }
+  return ParseYaml(text, path, diagnostics);
+}
+
+}  // namespace MxBase

@@ -1,0 +1,59 @@
+#include "MxBase/Ops/Builtins.h"
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Ops/Cpu/PixelChain.h"
+#include "MxBase/Runtime/PixelLayout.h"
+
+namespace MxBase {
+
+const OperatorRegistry& Operators() {
+  static const OperatorRegistry registry{
+      {ConvertColorOperator(), CropOperator(), ResizeOperator(), PadOperator(), LetterboxOperator(), FlipOperator(),
+       RotateOperator(), NormalizeOperator(), ConvertOperator(), TransposeOperator()},
+      {{"simd", &FusePixelChain}}};
+  return registry;
+}
+
+KernelVariant Reference(void (*run)(const OpProblem&, const Command&)) {
+  return {"reference", [run](const OpProblem& problem) {
+            return Offer{MakeKernel([run, problem](const Command& command) { run(problem, command); })};
+          }};
+}
+
+const TensorDesc& OnlyInput(const OpProblem& problem) {
+  if (problem.inputs.size() != 1) Fail(ErrorCode::InvalidArgument, "it takes 1 input, not {}", problem.inputs.size());
+  return problem.inputs[0];
+}
+
+const TensorDesc& OnlyPicture(const OpProblem& problem) {
+  const TensorDesc& input = OnlyInput(problem);
+  if (input.shape.Rank() != 3 || input.ElementCount() == 0) {
+    Fail(ErrorCode::InvalidArgument, "the input must be [rows,columns,channels] and not empty, not {}",
+         ToString(input));
+  }
+  CheckPictureSize(input.shape[1], input.shape[0]);
+  return input;
+}
+
+Size SizeOfPicture(const TensorDesc& desc) {
+  return {static_cast<int>(desc.shape[1]), static_cast<int>(desc.shape[0])};
+}
+
+TensorDesc WithSize(TensorDesc picture, int64_t width, int64_t height) {
+  CheckPictureSize(width, height);
+  picture.shape[0] = height;
+  picture.shape[1] = width;
+  return picture;
+}
+
+std::vector<double> PerChannel(const OpProblem& problem, std::string_view name, int64_t channels) {
+  std::vector<double> values = problem.attributes.Numbers(name);
+  if (values.size() == 1) values.resize(static_cast<size_t>(channels), values[0]);
+  if (std::ssize(values) != channels) {
+    Fail(ErrorCode::InvalidArgument, "'{}' has {} values, but the input has {} channel(s)", name, values.size(),
+         channels);
+  }
+  return values;
+}
+
+}  // namespace MxBase

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <utility>
+
+#include "MxBase/SingleOp/Operator.h"
+
+// What the files that define operators share.
+namespace MxBase {
+
+Operator ConvertColorOperator();
+Operator CropOperator();
+Operator ResizeOperator();
+Operator PadOperator();
+Operator LetterboxOperator();
+Operator FlipOperator();
+Operator RotateOperator();
+Operator NormalizeOperator();
+Operator ConvertOperator();
+Operator TransposeOperator();
+
+/// The "reference" variant, from a function of the problem and its command.
+KernelVariant Reference(void (*run)(const OpProblem&, const Command&));
+
+/// These throw unless there is exactly one input; a picture is [rows, columns, channels].
+const TensorDesc& OnlyInput(const OpProblem& problem);
+const TensorDesc& OnlyPicture(const OpProblem& problem);
+
+Size SizeOfPicture(const TensorDesc& desc);
+/// `picture` at another size. Throws if that is past the limits.
+TensorDesc WithSize(TensorDesc picture, int64_t width, int64_t height);
+
+/// An attribute with one number, or with one for each channel, as one for each channel.
+std::vector<double> PerChannel(const OpProblem& problem, std::string_view name, int64_t channels);
+
+}  // namespace MxBase

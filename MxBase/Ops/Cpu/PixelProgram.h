@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "MxBase/Ops/Cpu/PixelChain.h"
+#include "MxBase/Ops/Cpu/PixelRows.h"
+#include "MxBase/Runtime/PixelLayout.h"
+
+namespace MxBase {
+
+/// The kernel of a PixelChain. It goes through the output row by row and reads only the input that this needs, so
+/// nothing larger than a row lies between the decoded planes and the result.
+class PixelProgram final : public Kernel {
+ public:
+  /// Why no program can read such a picture, or nothing.
+  static std::string Refusal(const ImageDesc& source);
+
+  explicit PixelProgram(const PixelChain& chain);
+
+  size_t WorkspaceBytes() const override;
+  void Run(const Command& command) const override;
+
+ private:
+  class Pass;
+
+  void PrepareColumns();
+  void PrepareBorder();
+
+  PixelChain chain_;
+  const PixelLayout& layout_;
+  size_t channels_;
+  size_t paddedWidth_;
+  PixelRows::ColorRecipe recipe_;
+  std::array<size_t, 3> sampledChannel_{};  ///< For each output channel.
+  std::array<float, 3> gains_{};
+  std::array<float, 3> biases_{};
+  std::array<PixelRows::BytePicker, 3> pickers_;
+  std::vector<int16_t> columnWeights_;  ///< Empty if no output lies between two columns.
+  std::vector<Tap> rows_;
+  std::vector<std::vector<std::byte>> borderRows_;  ///< A whole row of border for each output plane.
+};
+
+}  // namespace MxBase

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "MxBase/Runtime/Command.h"
+
+// What a kind of device implements. Arguments are checked once, above this interface.
+namespace MxBase {
+
+using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+
+class EventBackend {
+ public:
+  virtual ~EventBackend() = default;
+  /// False if the deadline came first.
+  virtual bool Wait(Deadline deadline) = 0;
+  /// Call it after a successful Wait.
+  virtual void ThrowIfFailed() const = 0;
+};
+
+class StreamBackend {
+ public:
+  virtual ~StreamBackend() = default;
+  virtual void Submit(Command command) = 0;
+  virtual std::shared_ptr<EventBackend> Record() = 0;
+  virtual void Wait(std::shared_ptr<EventBackend> event) = 0;
+  /// Waits, with no deadline, for the work queued so far. The calling thread may do that work itself.
+  virtual void Finish() = 0;
+  virtual void ThrowIfFailed() const = 0;
+  virtual void ClearFailure() = 0;
+};
+
+enum class StreamStart {
+  AtOnce,
+  /// The work may be held until someone waits for it, so that the thread which queued it runs it on a warm cache.
+  WhenAwaited,
+};
+
+class DeviceBackend {
+ public:
+  static constexpr size_t kAlignment = 512;
+
+  virtual ~DeviceBackend() = default;
+  virtual std::string Name() const = 0;
+  virtual std::string Description() const = 0;
+
+  /// `bytes` is a multiple of kAlignment. Null if there is no memory left.
+  virtual void* Allocate(size_t bytes, MemoryKind kind) = 0;
+  virtual void Free(void* memory, MemoryKind kind) = 0;
+  /// These two block.
+  virtual void Zero(void* memory, size_t bytes) = 0;
+  virtual void CopyNow(const Tensor& from, const Tensor& to) = 0;
+
+  /// Copies the one input to the one output.
+  virtual std::shared_ptr<const Kernel> CopyKernel() const = 0;
+  /// Sets each element of the one output to the element at the start of the arguments.
+  virtual std::shared_ptr<const Kernel> FillKernel() const = 0;
+
+  virtual std::shared_ptr<StreamBackend> CreateStream(StreamStart start) = 0;
+};
+
+}  // namespace MxBase

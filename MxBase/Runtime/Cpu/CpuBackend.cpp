@@ -1,0 +1,55 @@
+#include "MxBase/Runtime/Cpu/CpuBackend.h"
+
+#include <hwy/targets.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "MxBase/Runtime/Cpu/CpuStream.h"
+#include "MxBase/Runtime/Cpu/StridedCopy.h"
+
+namespace MxBase {
+namespace {
+
+void FillElements(const Command& command) {
+  const Tensor& tensor = command.outputs[0];
+  Shape noStrides = tensor.GetShape();
+  for (size_t axis = 0; axis < noStrides.Rank(); ++axis) noStrides[axis] = 0;
+  CopyStrided(command.arguments.data(), noStrides, tensor);
+}
+
+void CopyElements(const Tensor& from, const Tensor& to) {
+  CopyStrided(from.Data(), from.ByteStrides(), to);
+}
+
+class CpuBackend final : public DeviceBackend {
+ public:
+  explicit CpuBackend(const WorkerPool& workers) : post_(workers.GetPoster()) {}
+
+  std::string Name() const override { return "cpu"; }
+  std::string Description() const override {
+    return std::string("CPU with ") + hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()) + " kernels";
+  }
+
+  void* Allocate(size_t bytes, MemoryKind) override { return std::aligned_alloc(kAlignment, bytes); }
+  void Free(void* memory, MemoryKind) override { std::free(memory); }
+  void Zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
+  void CopyNow(const Tensor& from, const Tensor& to) override { CopyElements(from, to); }
+  std::shared_ptr<const Kernel> CopyKernel() const override { return copy_; }
+  std::shared_ptr<const Kernel> FillKernel() const override { return fill_; }
+  std::shared_ptr<StreamBackend> CreateStream(StreamStart start) override { return MakeCpuStream(post_, start); }
+
+ private:
+  WorkerPool::Poster post_;
+  std::shared_ptr<const Kernel> copy_ =
+      MakeKernel([](const Command& command) { CopyElements(command.inputs[0], command.outputs[0]); });
+  std::shared_ptr<const Kernel> fill_ = MakeKernel(&FillElements);
+};
+
+}  // namespace
+
+std::unique_ptr<DeviceBackend> MakeCpuBackend(const WorkerPool& workers) {
+  return std::make_unique<CpuBackend>(workers);
+}
+
+}  // namespace MxBase

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "MxBase/Runtime/Backend.h"
+#include "MxBase/Runtime/WorkerPool.h"
+
+namespace MxBase {
+
+std::unique_ptr<DeviceBackend> MakeCpuBackend(const WorkerPool& workers);
+
+}  // namespace MxBase

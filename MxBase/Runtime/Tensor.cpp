@@ -1,0 +1,117 @@
+#include "MxBase/Runtime/Tensor.h"
+
+#include <algorithm>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Runtime/DeviceState.h"
+
+namespace MxBase {
+
+struct Tensor::Storage {
+  Device device;
+  MemoryKind memory;
+  std::shared_ptr<void> owner;  // After `device`, so that a block returns to its pool while the pool still exists.
+};
+
+namespace {
+
+Shape ContiguousStrides(const TensorDesc& desc) {
+  Shape strides = desc.shape;
+  auto stride = static_cast<int64_t>(SizeOf(desc.type));
+  for (size_t axis = desc.shape.Rank(); axis-- > 0;) {
+    strides[axis] = stride;
+    stride *= desc.shape[axis];
+  }
+  return strides;
+}
+
+Tensor PackedView(const Tensor& like, std::span<const std::byte> bytes) {
+  if (bytes.size() != like.Desc().ByteSize()) {
+    Fail(ErrorCode::InvalidArgument, "copy: the host buffer has {} bytes, but tensor {} has {}", bytes.size(),
+         ToString(like.Desc()), like.Desc().ByteSize());
+  }
+  return Tensor::Borrow(const_cast<std::byte*>(bytes.data()), like.Desc(), like.GetDevice());
+}
+
+}  // namespace
+
+Tensor::Tensor(const TensorDesc& desc, const Device& device, AllocationOptions options) : desc_(desc) {
+  const size_t bytes = desc.ByteSize();
+  std::shared_ptr<void> block = bytes > 0 ? device.State().Pool(options.memory).Allocate(bytes) : nullptr;
+  data_ = block.get();
+  if (options.zeroed && bytes > 0) device.State().Backend().Zero(data_, bytes);
+  strides_ = ContiguousStrides(desc);
+  storage_ = std::make_shared<Storage>(Storage{device, options.memory, std::move(block)});
+}
+
+Tensor Tensor::Borrow(void* data, const TensorDesc& desc, const Device& device, const Shape& byteStrides,
+                      std::shared_ptr<void> owner) {
+  if (desc.ByteSize() > 0 && data == nullptr) {
+    Fail(ErrorCode::InvalidArgument, "tensor {} cannot borrow a null pointer", ToString(desc));
+  }
+  if (byteStrides.Rank() != 0 && byteStrides.Rank() != desc.shape.Rank()) {
+    Fail(ErrorCode::InvalidArgument, "tensor {} needs {} strides, not {}", ToString(desc), desc.shape.Rank(),
+         ToString(byteStrides));
+  }
+  const auto misaligned = [size = static_cast<int64_t>(SizeOf(desc.type))](int64_t bytes) { return bytes % size != 0; };
+  if (misaligned(reinterpret_cast<intptr_t>(data)) || std::ranges::any_of(byteStrides, misaligned)) {
+    Fail(ErrorCode::InvalidArgument, "tensor {} needs an address and strides that are multiples of {} bytes",
+         ToString(desc), SizeOf(desc.type));
+  }
+  Tensor tensor;
+  tensor.storage_ = std::make_shared<Storage>(Storage{device, MemoryKind::Device, std::move(owner)});
+  tensor.data_ = data;
+  tensor.desc_ = desc;
+  tensor.strides_ = byteStrides.Rank() == 0 ? ContiguousStrides(desc) : byteStrides;
+  return tensor;
+}
+
+const Device& Tensor::GetDevice() const {
+  if (!storage_) Fail(ErrorCode::InvalidArgument, "this tensor is default-constructed, so it has no device");
+  return storage_->device;
+}
+
+MemoryKind Tensor::Memory() const {
+  return storage_ ? storage_->memory : MemoryKind::Device;
+}
+
+bool Tensor::IsContiguousFrom(size_t axis) const {
+  auto expected = static_cast<int64_t>(SizeOf(desc_.type));
+  for (size_t i = desc_.shape.Rank(); i-- > axis;) {
+    if (desc_.shape[i] > 1 && strides_[i] != expected) return Empty();
+    expected *= desc_.shape[i];
+  }
+  return true;
+}
+
+Tensor Tensor::Slice(size_t axis, int64_t begin, int64_t end) const {
+  if (axis >= desc_.shape.Rank() || begin < 0 || end < begin || end > desc_.shape[axis]) {
+    Fail(ErrorCode::InvalidArgument, "slice [{}, {}) of axis {} is outside tensor {}", begin, end, axis,
+         ToString(desc_));
+  }
+  Tensor view = *this;
+  view.desc_.shape[axis] = end - begin;
+  if (!view.Empty()) view.data_ = Data() + begin * strides_[axis];
+  return view;
+}
+
+Tensor Tensor::Reshape(const Shape& shape) const {
+  Tensor view = *this;
+  view.desc_.shape = shape;
+  if (view.desc_.ElementCount() != desc_.ElementCount() || !IsContiguous()) {
+    Fail(ErrorCode::InvalidArgument, "cannot view {}tensor {} as {}", IsContiguous() ? "" : "the strided ",
+         ToString(desc_), ToString(shape));
+  }
+  view.strides_ = ContiguousStrides(view.desc_);
+  return view;
+}
+
+void Tensor::CopyFromHost(std::span<const std::byte> bytes) const {
+  if (!Empty() || !bytes.empty()) GetDevice().State().Backend().CopyNow(PackedView(*this, bytes), *this);
+}
+
+void Tensor::CopyToHost(std::span<std::byte> bytes) const {
+  if (!Empty() || !bytes.empty()) GetDevice().State().Backend().CopyNow(*this, PackedView(*this, bytes));
+}
+
+}  // namespace MxBase

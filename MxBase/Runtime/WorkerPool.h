@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <thread>
+#include <vector>
+
+namespace MxBase {
+
+/// Threads that run tasks: the highest priority first, and in order of posting within one priority.
+class WorkerPool {
+ public:
+  using Task = std::function<void()>;
+  class Queue;
+
+  /// Posts to a pool without owning it. Once the pool's threads have gone, a task runs on the thread that posts it.
+  class Poster {
+   public:
+    /// The task must not throw.
+    void operator()(int priority, Task task) const;
+
+   private:
+    friend class WorkerPool;
+    explicit Poster(std::shared_ptr<Queue> queue) : queue_(std::move(queue)) {}
+
+    std::shared_ptr<Queue> queue_;
+  };
+
+  explicit WorkerPool(int count);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  /// Finishes the queued tasks. One of the pool's own tasks may destroy it.
+  ~WorkerPool();
+
+  int Count() const { return static_cast<int>(threads_.size()); }
+  Poster GetPoster() const { return Poster(queue_); }
+  void Post(int priority, Task task) const { GetPoster()(priority, std::move(task)); }
+
+ private:
+  void Stop();
+
+  std::shared_ptr<Queue> queue_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace MxBase

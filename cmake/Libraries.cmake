@@ -1,0 +1,18 @@
+# The third-party libraries of everything above the compute layers.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavformat>=59.27 libavcodec libavutil libswscale)
+find_package(yaml-cpp REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+include(cmake/OpenVINO.cmake)
+
+# Debian ships OpenCV's CMake files only with all of its modules, so the three that we use are found by hand.
+find_path(MXBASE_OPENCV_HEADERS opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4 REQUIRED)
+add_library(MxBaseOpenCV INTERFACE IMPORTED)
+target_include_directories(MxBaseOpenCV INTERFACE "${MXBASE_OPENCV_HEADERS}")
+foreach(module imgcodecs imgproc core)
+  find_library(MXBASE_OPENCV_${module} opencv_${module} REQUIRED)
+  target_link_libraries(MxBaseOpenCV INTERFACE "${MXBASE_OPENCV_${module}}")
+endforeach()
