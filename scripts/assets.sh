@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# Fetches the video and the detector for the demo, tests and benchmarks. Sourced after setup.sh.
+
+readonly DEFAULT_DETECTOR=yolox-nano
+readonly FALLBACK_DETECTOR=detr-resnet-50
+readonly PACKAGED_VIDEO=/usr/share/doc/opencv-doc/examples/data/vtest.avi
+
+use_test_data() {
+  [[ -n ${MXBASE_TEST_DATA:-} ]] || return 0
+  [[ -d $MXBASE_TEST_DATA ]] || wrong_usage "MXBASE_TEST_DATA names '$MXBASE_TEST_DATA', which is not a folder"
+  MXBASE_TEST_DATA=$(realpath "$MXBASE_TEST_DATA")
+  export MXBASE_MODEL_PATH=${MXBASE_MODEL_PATH:+$MXBASE_MODEL_PATH:}$MXBASE_TEST_DATA/models
+}
+
+# Installing opencv-doc would not do: container images tell dpkg to leave out /usr/share/doc.
+unpack_sample_video() (
+  local destination=$1 scratch
+  command -v apt-get >/dev/null || fail "the sample video comes from Debian; put OpenCV's vtest.avi at $destination"
+  say "downloading the package opencv-doc for its sample video"
+  mkdir -p "$CACHE"
+  scratch=$(mktemp -d "$CACHE/unpack.XXXXXX")
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || exit
+  if ! apt-get download -qq opencv-doc &>/dev/null; then
+    update_package_lists
+    apt-get download -qq opencv-doc >&2
+  fi
+  dpkg-deb --fsys-tarfile opencv-doc_*.deb | tar --extract --to-stdout ".$PACKAGED_VIDEO" >video
+  mv video "$destination"
+)
+
+# Prints the path of vtest.avi.
+fetch_sample_video() {
+  local video cached=$CACHE/vtest.avi
+  for video in "$cached" "$PACKAGED_VIDEO" ${MXBASE_TEST_DATA:+"$MXBASE_TEST_DATA/video/vtest.avi"}; do
+    if [[ -s $video ]]; then
+      echo "$video"
+      return
+    fi
+  done
+  unpack_sample_video "$cached"
+  echo "$cached"
+}
+
+# fetch_detector MXPIPE: prints the name of a detector whose weights are now at hand.
+fetch_detector() {
+  local mxpipe=$1 reason status=0
+  # Progress goes straight to the user; an error is held back, to be part of the one line below.
+  reason=$("$mxpipe" models fetch "$DEFAULT_DETECTOR" 2>&1 >/dev/null | while IFS= read -r line; do
+    if [[ $line == info:* ]]; then printf '%s\n' "$line" >&2; else printf '%s ' "${line#error: }"; fi
+  done) || status=$?
+  if ((status == 0)); then
+    echo "$DEFAULT_DETECTOR"
+    return
+  fi
+  # Ctrl-C or a crash is no reason to try another model.
+  if ((status > 2)); then
+    say "mxpipe ended with status $status. $reason"
+    exit "$status"
+  fi
+  say "using $FALLBACK_DETECTOR instead of $DEFAULT_DETECTOR: ${reason% }"
+  "$mxpipe" models fetch "$FALLBACK_DETECTOR" >/dev/null
+  echo "$FALLBACK_DETECTOR"
+}
