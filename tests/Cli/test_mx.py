@@ -1,0 +1,99 @@
+"""`./mx`. The demo builds nothing here, because MXPIPE names a ready program."""
+
+import shutil
+
+import pytest
+
+import media
+import stub_model
+from workspace import ROOT
+
+MX = ROOT / "mx"
+# Each stub finds something else, which tells the tests which of them ran.
+DEFAULT_WEIGHTS = stub_model.weights("cat")
+FALLBACK_WEIGHTS = stub_model.weights("dog")
+
+
+@pytest.fixture(autouse=True)
+def remote_detectors(workspace, server):
+    stub_model.install_remote(workspace.models, "yolox-nano", server.url("/default"), DEFAULT_WEIGHTS)
+    stub_model.install_remote(workspace.models, "detr-resnet-50", server.url("/fallback"), FALLBACK_WEIGHTS)
+
+
+def demo(workspace, *arguments, status=0):
+    return workspace.execute(MX, "demo", "-o", workspace.out, *arguments, status=status)
+
+
+def test_demo_uses_the_default_model_and_ends_by_naming_its_outputs(workspace, server, clip):
+    server.serve("/default", DEFAULT_WEIGHTS)
+    shutil.copy(clip, workspace.folder / "front door.v2.mp4")
+    result = demo(workspace, "front door.v2.mp4")
+    video, results = (line.split(maxsplit=1)[1] for line in result.stdout.splitlines()[-2:])
+    assert media.frame_count(video) == media.CLIP_FRAMES
+    assert results == str(workspace.out / "results.jsonl")
+    assert workspace.labels() == {"cat"}
+    assert "downloading" in result.stderr
+    assert server.requests == ["/default"]
+
+
+def test_demo_falls_back_with_one_line(workspace, server, clip):
+    server.serve("/fallback", FALLBACK_WEIGHTS)
+    result = demo(workspace, clip)
+    (notice,) = [line for line in (result.stdout + result.stderr).splitlines() if "yolox-nano" in line]
+    assert "detr-resnet-50" in notice
+    assert "404" in notice
+    assert workspace.labels() == {"dog"}
+
+
+def test_demo_fails_when_neither_model_can_be_fetched(workspace, server, clip):
+    result = demo(workspace, clip, status=2)
+    assert server.requests == ["/default", "/fallback"]
+    assert result.stdout == ""
+    assert not workspace.out.exists()
+
+
+def test_demo_takes_the_model_named(workspace, server, clip):
+    server.serve("/default", DEFAULT_WEIGHTS)
+    server.serve("/fallback", FALLBACK_WEIGHTS)
+    demo(workspace, "--model", "detr-resnet-50", clip)
+    assert workspace.labels() == {"dog"}
+    assert server.requests == ["/fallback"]
+
+
+def test_demo_never_falls_back_from_the_model_named(workspace, server, clip):
+    server.serve("/fallback", FALLBACK_WEIGHTS)
+    demo(workspace, "--model", "yolox-nano", clip, status=2)
+    assert server.requests == ["/default"]
+
+
+@pytest.mark.parametrize(
+    ("model", "own_video", "frames"),
+    [("detr-resnet-50", False, 60), ("detr-resnet-50", True, 65), ("yolox-nano", False, 65)],
+)
+def test_demo_shortens_only_the_slow_model_on_the_sample_video(workspace, model, own_video, frames):
+    stub_model.install(workspace.models, model)
+    (workspace.cache / "mxbase").mkdir(parents=True)
+    video = media.make_clip(workspace.cache / "mxbase/vtest.avi", 65)
+    result = demo(workspace, "--model", model, *([video] if own_video else []))
+    assert len(workspace.records()) == frames
+    assert ("stops after 60 frames" in result.stderr) == (frames == 60)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["dmeo"], "dmeo"),
+        (["demo", "--model"], "--model"),
+        (["demo", "--fast"], "--fast"),
+        (["demo", "absent.mp4"], "absent.mp4"),
+        (["build", "relaese"], "relaese"),
+        (["test", "relaese"], "relaese"),
+    ],
+)
+def test_wrong_usage_is_named(workspace, arguments, named):
+    assert named in workspace.execute(MX, *arguments, status=2).stderr
+
+
+def test_help_lists_the_commands(workspace):
+    first_words = {line.split()[0] for line in workspace.execute(MX, "help").stdout.splitlines() if line}
+    assert {"demo", "test", "build", "bench"} <= first_words

@@ -1,0 +1,77 @@
+"""The commands that describe things and run nothing."""
+
+import re
+
+import pytest
+
+from workspace import DETECT, ROOT
+
+STAGES = ["decode", "preprocess", "op", "infer", "postprocess", "detect", "draw"]
+WRITERS = ["write_jsonl", "write_video", "write_images"]
+
+
+def words(result):
+    return set(re.findall(r"[\w-]+", result.stdout))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--help"], ["run", "check", "explain", "stages", "ops", "models", "devices"]),
+        (["stages"], STAGES + WRITERS),
+        (["stages", "detect"], ["model", "min_score", "nms_iou", "classes", "precision", "device"]),
+        (["ops"], ["convert_color", "crop", "resize", "pad", "letterbox", "normalize"]),
+        (["ops", "letterbox"], ["size", "align"]),
+        (["devices"], ["cpu"]),
+    ],
+    ids=lambda value: " ".join(value[:2]),
+)
+def test_the_reference_lists(workspace, arguments, expected):
+    assert set(expected) <= words(workspace.mxpipe(*arguments))
+
+
+def test_models_lists_the_shipped_cards(workspace):
+    del workspace.environment["MXBASE_MODEL_PATH"]
+    assert {"yolox-nano", "detr-resnet-50", "Apache-2"} <= words(workspace.mxpipe("models"))
+    assert workspace.cached_files() == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "nearest"),
+    [(["stages", "detcet"], "detect"), (["ops", "resiez"], "resize"), (["models", "fetch", "yolox-nan"], "yolox-nano")],
+)
+def test_a_misspelled_name_gets_the_nearest(workspace, arguments, nearest):
+    assert f"'{nearest}'" in workspace.mxpipe(*arguments, status=2).stderr
+
+
+def test_explain_shows_the_expanded_graph_shapes_and_fusion(workspace, clip):
+    result = workspace.mxpipe("explain", DETECT, "-i", clip)
+    assert {"decode", "preprocess", "infer", "postprocess", "write_video"} <= words(result)
+    assert re.search(r"3\D+416\D+416", result.stdout)
+    assert "fused" in result.stdout
+    assert not workspace.out.exists()
+
+
+@pytest.mark.parametrize("pipeline", sorted((ROOT / "pipelines").glob("*.yaml")), ids=lambda path: path.name)
+def test_shipped_pipelines_pass_check(workspace, pipeline):
+    workspace.mxpipe("check", pipeline)
+
+
+def test_check_reports_every_mistake_with_its_place(workspace):
+    lines = [
+        "version: 1",
+        "stages:",
+        "  - {type: detect, model: yolox-nano, min_scor: 0.5}",
+        "  - {type: drwa}",
+    ]
+    result = workspace.mxpipe("check", workspace.write("wrong.yaml", "\n".join(lines)), status=2)
+    report = result.stdout + result.stderr
+    assert re.search(r"^wrong\.yaml:3:39: .*'min_score'", report, re.MULTILINE)
+    assert re.search(r"^wrong\.yaml:4:\d+: .*'draw'", report, re.MULTILINE)
+
+
+def test_check_opens_no_source_and_no_output(workspace):
+    workspace.write("broken.mp4", "not a video")
+    text = "version: 1\nsources: {door: {uri: broken.mp4}}\nstages: [{type: write_jsonl, path: results.jsonl}]"
+    workspace.mxpipe("check", workspace.write("pipeline.yaml", text))
+    assert not workspace.out.exists()
