@@ -11,10 +11,14 @@ namespace {
 
 using Type = Param::Type;
 
-[[noreturn]] void Reject(const Param& param, const Value& given) {
+[[noreturn]] void Reject(const Param& param, const Value& given, const std::string& expectation) {
   constexpr size_t kLongestEcho = 80;
-  Fail(ErrorCode::InvalidArgument, "'{}' must be {}, not '{}'", param.name, param.Expectation(),
+  Fail(ErrorCode::InvalidArgument, "'{}' must be {}, not '{}'", param.name, expectation,
        given.ToString().substr(0, kLongestEcho));
+}
+
+[[noreturn]] void Reject(const Param& param, const Value& given) {
+  Reject(param, given, param.Expectation());
 }
 
 bool CheckFlag(const Param& param, const Value& given) {
@@ -28,6 +32,10 @@ double CheckNumber(const Param& param, const Value& given) {
   std::optional<double> number;
   if (const auto* exact = given.GetIf<double>()) number = *exact;
   if (const auto* text = given.GetIf<std::string>()) number = ParseNumber(*text);
+  // The usual wording leaves out the bounds that every number has by default.
+  if (number && std::abs(*number) > std::numeric_limits<int>::max() && (*number < param.min || *number > param.max)) {
+    Reject(param, given, fmt::format("from {} to {}", param.min, param.max));
+  }
   const bool whole = param.type == Type::Int || param.type == Type::Ints;
   if (!number || std::isnan(*number) || *number < param.min || *number > param.max ||
       (whole && *number != std::floor(*number))) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
@@ -35,7 +36,11 @@ class TreeBuilder final : public YAML::EventHandler {
     Fail(ErrorCode::Config, "{}: {}", where.ToString(), message);
   }
 
-  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // At a stray comma the parser finds one empty document after another, and never moves on.
+    if (std::exchange(documentStart_, mark.pos) == mark.pos) Refuse(At(mark), "not valid YAML: unexpected character");
+  }
+
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { Add(Make(Kind::Null, mark), anchor); }
 
@@ -101,7 +106,10 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void Add(ConfigNode node, YAML::anchor_t anchor) {
-    if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
+    if (anchor != YAML::NullAnchor) {
+      Charge(node, open_.size(), node.where);
+      anchors_[anchor] = node;
+    }
     if (open_.empty()) {
       if (node.kind == Kind::Null) return;
       if (root_.kind != Kind::Null) Refuse(node.where, "a second YAML document starts here; a file holds one");
@@ -148,15 +156,23 @@ class TreeBuilder final : public YAML::EventHandler {
   ConfigNode root_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, ConfigNode> anchors_;
+  std::optional<int> documentStart_;
   size_t nodes_ = 0;
   size_t bytes_ = 0;
 };
 
-// The parser's messages do not name the two usual causes of broken syntax.
-std::string Hint(const std::string& text, int lineIndex) {
+// The parser lets a quote stay open to the end of the file if the last line is blank. A comment there makes it notice.
+std::string WithLastLineFilled(const std::string& text) {
+  const size_t last = text.find_last_not_of(" \t");
+  return last != std::string::npos && text[last] == '\n' ? text.substr(0, last + 1) + "#" : text;
+}
+
+// The parser's messages do not name the usual causes of broken syntax.
+std::string Hint(const std::string& text, const YAML::Exception& error) {
+  if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) return " (a closing quote is missing before here)";
   std::istringstream lines(text);
   std::string line;
-  for (int i = 0; i <= lineIndex; ++i) std::getline(lines, line);
+  for (int i = 0; i <= error.mark.line; ++i) std::getline(lines, line);
   if (line.find('\t') < line.find_first_not_of(" \t")) return " (indent with spaces, not tabs)";
   for (const char* placeholder : {"{source}", "{frame}", "{stem}", "${"}) {
     if (line.find(placeholder) != std::string::npos) return " (put text that holds '{' in quotes)";
@@ -171,13 +187,13 @@ ConfigNode ParseYaml(const std::string& text, const std::string& fileName, Diagn
   if (text.size() > Limits::kTextFileBytes) {
     builder.Refuse({fileName}, fmt::format("larger than the limit of {} bytes", Limits::kTextFileBytes));
   }
-  std::istringstream input(text);
+  std::istringstream input(WithLastLineFilled(text));
   try {
     YAML::Parser parser(input);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    builder.Refuse(builder.At(error.mark), fmt::format("not valid YAML: {}{}", error.msg, Hint(text, error.mark.line)));
+    builder.Refuse(builder.At(error.mark), fmt::format("not valid YAML: {}{}", error.msg, Hint(text, error)));
   }
   return builder.TakeRoot();
 }

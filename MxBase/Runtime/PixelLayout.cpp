@@ -54,9 +54,13 @@ PixelFormat PixelFormatNamed(std::string_view name) {
   return static_cast<PixelFormat>(found - kLayouts.begin());
 }
 
+bool IsPictureSize(int64_t width, int64_t height) {
+  return std::min(width, height) >= 1 && std::max(width, height) <= Limits::kPictureSide &&
+         width * height <= Limits::kPicturePixels;
+}
+
 void CheckPictureSize(int64_t width, int64_t height) {
-  if (std::min(width, height) < 1 || std::max(width, height) > Limits::kPictureSide ||
-      width * height > Limits::kPicturePixels) {
+  if (!IsPictureSize(width, height)) {
     Fail(ErrorCode::InvalidArgument, "a picture of {}x{} is outside the limits: 1 to {} a side, and {} pixels in all",
          width, height, Limits::kPictureSide, Limits::kPicturePixels);
   }

@@ -36,7 +36,8 @@ const PixelLayout& LayoutOf(PixelFormat format);
 std::vector<std::string> PixelFormatNames();
 PixelFormat PixelFormatNamed(std::string_view name);
 
-/// Throws if a picture of this size is empty or past the limits.
+/// False if a picture of this size is empty or past the limits, which is when the check throws.
+bool IsPictureSize(int64_t width, int64_t height);
 void CheckPictureSize(int64_t width, int64_t height);
 
 }  // namespace MxBase

@@ -9,6 +9,12 @@
 namespace MxBase {
 namespace {
 
+bool HoldsPixels(const TensorDesc& tensor) {
+  const Shape& shape = tensor.shape;
+  return tensor.type == DataType::UInt8 && shape.Rank() == 3 && (shape[2] == 1 || shape[2] == 3) &&
+         IsPictureSize(shape[1], shape[0]);
+}
+
 // Each method takes one more operator into the chain and returns nothing, or returns why it cannot.
 class ChainBuilder {
  public:
@@ -16,11 +22,10 @@ class ChainBuilder {
     const TensorDesc& input = first.inputs[0];
     if (first.Name() == "convert_color") {
       chain_.source = ColorSourceOf(first);
-    } else if (input.type == DataType::UInt8 && input.shape.Rank() == 3 && input.ElementCount() > 0 &&
-               (input.shape[2] == 1 || input.shape[2] == 3)) {
+    } else if (HoldsPixels(input)) {
       chain_.source = {SizeOfPicture(input), input.shape[2] == 1 ? PixelFormat::Gray : PixelFormat::Rgb};
     } else {
-      return fmt::format("a pass starts from uint8 pixels of 1 or 3 channels, not from {}", ToString(input));
+      return fmt::format("a pass starts from a uint8 picture of 1 or 3 channels, not from {}", ToString(input));
     }
     chain_.target = chain_.source.format;
     chain_.outputSize = chain_.source.size;
@@ -42,8 +47,9 @@ class ChainBuilder {
 
  private:
   std::string AddColor(const OpProblem& problem) {
-    if (convertedColor_ || resized_ || padded_ || chain_.channelsFirst)
+    if (convertedColor_ || resized_ || padded_ || chain_.channelsFirst) {
       return "a pass converts color once, at its start";
+    }
     const ImageDesc source = ColorSourceOf(problem);
     if (source.format != chain_.source.format && problem.inputs[0].shape[2] != 3) return "its input is not RGB or BGR";
     chain_.source = {chain_.source.size, source.format, source.matrix, source.range};
@@ -66,10 +72,11 @@ class ChainBuilder {
       placement.nearest = next.nearest;
     }
     placement.to = next.to;
-    placement.border = next.border;
     chain_.outputSize = SizeOfPicture(problem.outputs[0]);
     resized_ |= next.Scales();
     padded_ = next.to != Rect{0, 0, chain_.outputSize.width, chain_.outputSize.height};
+    // An unused border is dropped, because a later change of color may add channels that it has no values for.
+    if (padded_) placement.border = next.border;
     return {};
   }
 
