@@ -1,0 +1,14 @@
+if(MXBASE_COMPUTE_ONLY)
+  return()
+endif()
+
+find_package(benchmark QUIET)
+find_library(MXBASE_OPENCV_dnn opencv_dnn)
+if(NOT benchmark_FOUND OR NOT MXBASE_OPENCV_dnn)
+  message(STATUS "Skipping preprocess_benchmark: it needs Google Benchmark and OpenCV's dnn module")
+  return()
+endif()
+
+add_executable(preprocess_benchmark PreprocessBenchmark.cpp)
+target_link_libraries(preprocess_benchmark
+  PRIVATE MxBaseCompute "${MXBASE_OPENCV_dnn}" MxBaseOpenCV benchmark::benchmark)

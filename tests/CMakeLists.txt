@@ -1,0 +1,36 @@
+find_package(GTest CONFIG QUIET)
+if(NOT TARGET GTest::gmock_main)
+  message(STATUS "Skipping the tests: GoogleTest and GoogleMock were not found")
+  return()
+endif()
+include(GoogleTest)
+
+function(mxbase_test_sources variable)
+  list(TRANSFORM ARGN APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(mxbase_add_tests name)
+  add_executable(${name} ${ARGN})
+  # Optimizing the tests themselves takes longer than running them.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE GTest::gmock_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+endfunction()
+
+# These test the compute layers, but need yaml-cpp or OpenCV.
+set(need_libraries Core/YamlTest.cpp Ops/OpenCvOracleTest.cpp)
+
+mxbase_test_sources(compute_sources Core Runtime SingleOp Ops)
+list(REMOVE_ITEM compute_sources ${need_libraries})
+mxbase_add_tests(mxbase_compute_tests ${compute_sources})
+target_link_libraries(mxbase_compute_tests PRIVATE MxBaseCompute hwy::hwy)
+if(MXBASE_COMPUTE_ONLY)
+  return()
+endif()
+
+mxbase_test_sources(sources Media Model PostProcess Pipeline Stages Support)
+mxbase_add_tests(mxbase_tests ${need_libraries} ${sources})
+target_link_libraries(mxbase_tests PRIVATE MxBase MxBaseOpenCV nlohmann_json::nlohmann_json fmt::fmt)
+target_compile_definitions(mxbase_tests PRIVATE MXBASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
