@@ -72,7 +72,8 @@ class PixelProgram::Pass {
         continue;
       }
       WriteBorder(y, 0, to.x);
-      WritePixels(y, to.x, BlendedRow(program_.rows_[y - to.y]));
+      const int row = y - to.y;
+      WritePixels(y, to.x, BlendedRow(program_.rows_[row], program_.rows_[std::min(row + 1, to.height - 1)]));
       WriteBorder(y, to.x + to.width, outputWidth);
     }
   }
@@ -84,7 +85,7 @@ class PixelProgram::Pass {
   };
 
   // Enlarging reads each input row several times, so the last two are kept.
-  const SampledRow& Sampled(int y, int keep) {
+  const SampledRow& Sampled(int y, int keep, int upcoming) {
     for (const SampledRow& row : sampled_) {
       if (row.y == y) return row;
     }
@@ -92,7 +93,9 @@ class PixelProgram::Pass {
       const ComponentLayout& component = program_.layout_.components[c];
       const int planeRow = y >> component.shiftY;
       if (std::exchange(pickedRow_[c], planeRow) == planeRow) continue;
-      Pick(program_.pickers_[c], Row<uint8_t>(inputs_[component.plane], planeRow), picked_[c]);
+      const Tensor& plane = inputs_[component.plane];
+      Pick(program_.pickers_[c], Row<uint8_t>(plane, planeRow), Row<uint8_t>(plane, upcoming >> component.shiftY),
+           picked_[c]);
     }
     SampledRow& row = sampled_[sampled_[0].y == keep ? 1 : 0];
     row.y = y;
@@ -101,9 +104,9 @@ class PixelProgram::Pass {
     return row;
   }
 
-  Channels<const uint8_t> BlendedRow(const Tap& tap) {
-    const SampledRow& upper = Sampled(tap.first, tap.second);
-    const SampledRow& lower = Sampled(tap.second, tap.first);
+  Channels<const uint8_t> BlendedRow(const Tap& tap, const Tap& upcoming) {
+    const SampledRow& upper = Sampled(tap.first, tap.second, upcoming.first);
+    const SampledRow& lower = Sampled(tap.second, tap.first, upcoming.second);
     const int16_t weight = Fraction15(tap.weight);
     for (size_t c = 0; c < program_.channels_; ++c) {
       const size_t from = program_.sampledChannel_[c];

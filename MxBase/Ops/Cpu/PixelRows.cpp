@@ -1,5 +1,7 @@
 #include "MxBase/Ops/Cpu/PixelRows.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 // Highway compiles this file once for each instruction set.
@@ -17,11 +19,13 @@ using WordVector = hn::Vec<Words>;
 using Floats = hn::ScalableTag<float>;
 using Kind = ColorRecipe::Kind;
 
-HWY_INLINE void PickWindows(const BytePicker& picker, size_t windows, const uint8_t* row, uint8_t* HWY_RESTRICT out) {
+HWY_INLINE void PickWindows(const BytePicker& picker, size_t windows, const uint8_t* row, const uint8_t* upcoming,
+                            uint8_t* HWY_RESTRICT out) {
   const int32_t* start = picker.windowStarts.data();
   const int32_t* const end = start + picker.windowStarts.size();
   const BytePicker::Lookup* lookup = picker.lookups.data();
   for (; start != end; start += windows, lookup += windows, out += BytePicker::kWindow) {
+    hwy::Prefetch(upcoming + start[0]);
 #if HWY_TARGET == HWY_SCALAR
     for (size_t w = 0; w < windows; ++w) {
       for (size_t i = 0; i < BytePicker::kWindow; ++i) {
@@ -39,17 +43,17 @@ HWY_INLINE void PickWindows(const BytePicker& picker, size_t windows, const uint
   }
 }
 
-void PickRow(const BytePicker& picker, const uint8_t* row, uint8_t* picked) {
+void PickRow(const BytePicker& picker, const uint8_t* row, const uint8_t* upcoming, uint8_t* picked) {
   // Constant counts let the compiler unroll the usual cases.
   switch (picker.windowsPerGroup) {
     case 1:
-      return PickWindows(picker, 1, row, picked);
+      return PickWindows(picker, 1, row, upcoming, picked);
     case 2:
-      return PickWindows(picker, 2, row, picked);
+      return PickWindows(picker, 2, row, upcoming, picked);
     case 3:
-      return PickWindows(picker, 3, row, picked);
+      return PickWindows(picker, 3, row, upcoming, picked);
     default:
-      return PickWindows(picker, picker.windowsPerGroup, row, picked);
+      return PickWindows(picker, picker.windowsPerGroup, row, upcoming, picked);
   }
 }
 
@@ -239,8 +243,8 @@ BytePicker::BytePicker(const std::vector<int>& places, int rowBytes) {
   }
 }
 
-void Pick(const BytePicker& picker, const uint8_t* row, uint8_t* picked) {
-  HWY_DYNAMIC_DISPATCH(PickRow)(picker, row, picked);
+void Pick(const BytePicker& picker, const uint8_t* row, const uint8_t* upcoming, uint8_t* picked) {
+  HWY_DYNAMIC_DISPATCH(PickRow)(picker, row, upcoming, picked);
 }
 
 void Sample(const ColorRecipe& recipe, const Channels<const uint8_t>& picked, const int16_t* weights, size_t width,

@@ -43,7 +43,8 @@ struct ColorRecipe {
 template <typename T>
 using Channels = std::array<T*, 3>;
 
-void Pick(const BytePicker& picker, const uint8_t* row, uint8_t* picked);
+/// Also prefetches the row `upcoming`: shrinking skips rows, which the processor does not foresee.
+void Pick(const BytePicker& picker, const uint8_t* row, const uint8_t* upcoming, uint8_t* picked);
 
 /// Converts picked components to R, G, B or gray. With `weights`, each pixel was picked as a left and a right
 /// neighbor, and both are converted before they are mixed: mixing YUV first would go wrong where colors clip.
