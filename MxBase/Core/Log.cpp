@@ -5,6 +5,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <mutex>
@@ -46,6 +47,15 @@ void ConfigureLogging(LogLevel level, const std::string& file) {
     Fail(ErrorCode::Config, "cannot open the log file: {}", error.what());
   }
   logger.output.sinks().back()->set_pattern("%Y-%m-%dT%H:%M:%S.%e%z %l: %v");
+}
+
+std::vector<std::string> LogLevelNames() {
+  return {"debug", "info", "warning", "error", "off"};
+}
+
+LogLevel LogLevelNamed(const std::string& name) {
+  const std::vector<std::string> names = LogLevelNames();
+  return static_cast<LogLevel>(std::find(names.begin(), names.end() - 1, name) - names.begin());
 }
 
 bool LogEnabled(LogLevel level) {

@@ -4,10 +4,14 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "MxBase/Core/Logging.h"
 
 namespace MxBase {
+
+std::vector<std::string> LogLevelNames();
+LogLevel LogLevelNamed(const std::string& name);
 
 bool LogEnabled(LogLevel level);
 void WriteLog(LogLevel level, const std::string& message);

@@ -13,6 +13,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Text.h"
 
 namespace MxBase {
 namespace {
@@ -47,6 +48,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
     ConfigNode node = Make(Kind::Scalar, mark);
     if (text.find('\0') != std::string::npos) Refuse(node.where, "text holds a NUL character");
+    if (!IsUtf8(text)) Refuse(node.where, "this is not UTF-8 text; save the file as UTF-8");
     node.text = text;
     Add(std::move(node), anchor);
   }

@@ -1,0 +1,175 @@
+#include "MxBase/Media/AvImage.h"
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavutil/opt.h>
+#include <libavutil/pixdesc.h>
+#include <libswscale/swscale.h>
+}
+
+#include <algorithm>
+
+#include "MxBase/Runtime/PixelLayout.h"
+
+namespace MxBase {
+namespace {
+
+// In the order of PixelFormat and of ColorMatrix.
+constexpr std::array kFormats{AV_PIX_FMT_GRAY8,   AV_PIX_FMT_RGB24,   AV_PIX_FMT_BGR24, AV_PIX_FMT_YUV420P,
+                              AV_PIX_FMT_YUV422P, AV_PIX_FMT_YUV444P, AV_PIX_FMT_NV12,  AV_PIX_FMT_NV21,
+                              AV_PIX_FMT_YUYV422, AV_PIX_FMT_UYVY422};
+constexpr std::array kMatrices{AVCOL_SPC_SMPTE170M, AVCOL_SPC_BT709, AVCOL_SPC_BT2020_NCL};
+
+// The "J" formats are the plain ones in full range.
+int WithoutJ(int format) {
+  switch (format) {
+    case AV_PIX_FMT_YUVJ420P:
+      return AV_PIX_FMT_YUV420P;
+    case AV_PIX_FMT_YUVJ422P:
+      return AV_PIX_FMT_YUV422P;
+    case AV_PIX_FMT_YUVJ444P:
+      return AV_PIX_FMT_YUV444P;
+    case AV_PIX_FMT_YUVJ440P:
+      return AV_PIX_FMT_YUV440P;
+    case AV_PIX_FMT_YUVJ411P:
+      return AV_PIX_FMT_YUV411P;
+    default:
+      return format;
+  }
+}
+
+ColorMatrix MatrixOf(const AVFrame& frame) {
+  switch (frame.colorspace) {
+    case AVCOL_SPC_BT709:
+    case AVCOL_SPC_SMPTE240M:
+      return ColorMatrix::Bt709;
+    case AVCOL_SPC_BT2020_NCL:
+    case AVCOL_SPC_BT2020_CL:
+      return ColorMatrix::Bt2020;
+    default:
+      return ColorMatrix::Bt601;  // Untagged video too, as in FFmpeg and OpenCV.
+  }
+}
+
+bool IsFullRange(const AVFrame& frame) {
+  const bool gray = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format))->nb_components < 3;
+  return frame.color_range == AVCOL_RANGE_JPEG || WithoutJ(frame.format) != frame.format || gray;
+}
+
+PixelFormat NearestFormat(int format) {
+  const AVPixFmtDescriptor& facts = *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(format));
+  if ((facts.flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0) return PixelFormat::Bgr;
+  if (facts.nb_components < 3) return PixelFormat::Gray;
+  if (facts.log2_chroma_w == 0) return PixelFormat::I444;
+  return facts.log2_chroma_h == 0 ? PixelFormat::I422 : PixelFormat::I420;
+}
+
+AVColorRange RangeTag(const ImageDesc& desc) {
+  return desc.range == ColorRange::Full || !LayoutOf(desc.format).yuv ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+}
+
+AvPointer<AVFrame> EmptyFrame(const ImageDesc& desc) {
+  AvPointer<AVFrame> frame = AvOwn(av_frame_alloc());
+  frame->width = desc.size.width;
+  frame->height = desc.size.height;
+  frame->format = kFormats.at(static_cast<size_t>(desc.format));
+  frame->colorspace = kMatrices.at(static_cast<size_t>(desc.matrix));
+  frame->color_range = RangeTag(desc);
+  return frame;
+}
+
+}  // namespace
+
+Image Rescaler::Adopt(AvPointer<AVFrame> frame, double pixelAspect, const Device& device) {
+  const auto* known = std::ranges::find(kFormats, WithoutJ(frame->format));
+  const bool splitPixelPair =
+      (frame->format == AV_PIX_FMT_YUYV422 || frame->format == AV_PIX_FMT_UYVY422) && frame->width % 2 != 0;
+  const bool usable = known != kFormats.end() && !splitPixelPair;
+  const ImageDesc desc{{frame->width, frame->height},
+                       usable ? static_cast<PixelFormat>(known - kFormats.begin()) : NearestFormat(frame->format),
+                       MatrixOf(*frame),
+                       IsFullRange(*frame) ? ColorRange::Full : ColorRange::Limited,
+                       pixelAspect};
+  const std::vector<TensorDesc> shapes = desc.Planes();
+  const std::shared_ptr<AVFrame> owner = usable ? std::move(frame) : Convert(*frame, desc);
+  std::vector<Tensor> planes;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    planes.push_back(
+        Tensor::Borrow(owner->data[i], shapes[i], device, {owner->linesize[i], shapes[i].shape[2], 1}, owner));
+  }
+  return {desc, std::move(planes)};
+}
+
+AvPointer<AVFrame> Rescaler::Export(const Image& image, const ImageDesc& wanted) {
+  ImageDesc desc = image.Desc();
+  desc.pixelAspect = wanted.pixelAspect;
+  std::vector<Tensor> planes = image.Planes();
+  if (desc != wanted) {
+    // swscale reads whole vectors, past the end of a row, so it gets planes with FFmpeg's own padding.
+    const AvPointer<AVFrame> padded = EmptyFrame(desc);
+    AvCheck(av_frame_get_buffer(padded.get(), 0), "cannot convert a picture");
+    for (size_t i = 0; i < planes.size(); ++i) {
+      for (int64_t y = 0; y < planes[i].GetShape()[0]; ++y) {
+        std::copy_n(planes[i].Data<uint8_t>() + y * planes[i].ByteStrides()[0],
+                    planes[i].GetShape()[1] * planes[i].GetShape()[2], padded->data[i] + y * padded->linesize[i]);
+      }
+    }
+    return Convert(*padded, wanted);
+  }
+  AvPointer<AVFrame> frame = EmptyFrame(desc);
+  for (size_t i = 0; i < planes.size(); ++i) {
+    frame->data[i] = planes[i].Data<uint8_t>();
+    frame->linesize[i] = static_cast<int>(planes[i].ByteStrides()[0]);
+  }
+  auto owner = std::make_unique<Image>(image);
+  const auto release = [](void* opaque, uint8_t*) { delete static_cast<Image*>(opaque); };
+  frame->buf[0] = av_buffer_create(frame->data[0], 0, release, owner.get(), AV_BUFFER_FLAG_READONLY);
+  if (frame->buf[0] == nullptr) throw std::bad_alloc();
+  std::ignore = owner.release();
+  return frame;
+}
+
+AvPointer<AVFrame> Rescaler::Convert(const AVFrame& from, const ImageDesc& wanted) {
+  AvPointer<AVFrame> to = EmptyFrame(wanted);
+  const int fromMatrix = kMatrices.at(static_cast<size_t>(MatrixOf(from)));
+  const int fromFull = IsFullRange(from) ? 1 : 0;
+  const int toFull = to->color_range == AVCOL_RANGE_JPEG ? 1 : 0;
+  const std::array input{from.width, from.height, WithoutJ(from.format), fromMatrix, fromFull};
+  if (!context_ || input != contextInput_ || wanted != contextOutput_) {
+    AvPointer<SwsContext> context = AvOwn(sws_alloc_context());
+    // The ranges must be known before the context starts, or it picks a plain copy that ignores them.
+    for (const auto& [key, value] :
+         std::initializer_list<std::pair<const char*, int>>{{"srcw", from.width},
+                                                            {"srch", from.height},
+                                                            {"src_format", input[2]},
+                                                            {"src_range", fromFull},
+                                                            {"dstw", to->width},
+                                                            {"dsth", to->height},
+                                                            {"dst_format", to->format},
+                                                            {"dst_range", toFull},
+                                                            {"sws_flags", SWS_BILINEAR | SWS_ACCURATE_RND}}) {
+      AvCheck(av_opt_set_int(context.get(), key, value, 0), key);
+    }
+    AvCheck(sws_init_context(context.get(), nullptr, nullptr), "cannot convert a picture");
+    sws_setColorspaceDetails(context.get(), sws_getCoefficients(fromMatrix), fromFull,
+                             sws_getCoefficients(to->colorspace), toFull, 0, 1 << 16, 1 << 16);
+    context_ = std::move(context);
+    contextInput_ = input;
+    contextOutput_ = wanted;
+  }
+  AvCheck(av_frame_get_buffer(to.get(), 0), "cannot convert a picture");
+  AvCheck(sws_scale(context_.get(), from.data, from.linesize, 0, from.height, to->data, to->linesize),
+          "cannot convert a picture");
+  return to;
+}
+
+void Describe(const ImageDesc& desc, AVCodecContext& codec) {
+  codec.width = desc.size.width;
+  codec.height = desc.size.height;
+  codec.pix_fmt = kFormats.at(static_cast<size_t>(desc.format));
+  codec.colorspace = kMatrices.at(static_cast<size_t>(desc.matrix));
+  codec.color_range = RangeTag(desc);
+  codec.sample_aspect_ratio = av_d2q(desc.pixelAspect, 4096);
+}
+
+}  // namespace MxBase

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "MxBase/Media/Ffmpeg.h"
+#include "MxBase/Runtime/Image.h"
+
+// Pictures between FFmpeg and us.
+namespace MxBase {
+
+/// How to show a stored picture upright: mirror it left to right, then turn it clockwise.
+struct Orientation {
+  bool mirror = false;
+  int degrees = 0;
+
+  bool operator==(const Orientation&) const = default;
+};
+
+/// Brings pictures to another format or size with swscale. Not thread-safe.
+class Rescaler {
+ public:
+  /// The result's planes are `frame`'s own, with no copy, if we have a PixelFormat for them. Other formats, such as
+  /// those of 10 bits, become the nearest one that we have.
+  Image Adopt(AvPointer<AVFrame> frame, double pixelAspect, const Device& device);
+
+  /// A frame that fits `wanted`. It shares the image's planes if they fit already.
+  AvPointer<AVFrame> Export(const Image& image, const ImageDesc& wanted);
+
+ private:
+  AvPointer<AVFrame> Convert(const AVFrame& from, const ImageDesc& wanted);
+
+  AvPointer<SwsContext> context_;
+  std::array<int, 5> contextInput_{};
+  ImageDesc contextOutput_;
+};
+
+/// Sets a codec's size, format and color tags.
+void Describe(const ImageDesc& desc, AVCodecContext& codec);
+
+}  // namespace MxBase

@@ -1,0 +1,86 @@
+#include "MxBase/Media/Painter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <opencv2/imgproc.hpp>
+
+#include "MxBase/Media/OpenCv.h"
+#include "MxBase/Ops/Color.h"
+#include "MxBase/Runtime/PixelLayout.h"
+
+namespace MxBase {
+namespace {
+
+constexpr int kFont = cv::FONT_HERSHEY_SIMPLEX;
+
+// Edges on even pixels cover whole chroma samples, so colors do not bleed.
+int Even(double value) {
+  return 2 * static_cast<int>(std::lround(value / 2));
+}
+
+int ShorterSide(const Image& picture) {
+  return std::min(picture.Desc().size.width, picture.Desc().size.height);
+}
+
+}  // namespace
+
+bool Painter::CanPaint(PixelFormat format) {
+  const PixelLayout& layout = LayoutOf(format);
+  return layout.yuv ? layout.PlaneCount() > 1 : layout.componentCount == 3;
+}
+
+Painter::Painter(const Image& picture)
+    : picture_(picture),
+      lineWidth_(std::max(2, Even(ShorterSide(picture) / 300.0))),
+      fontScale_(std::max(0.4, ShorterSide(picture) / 1400.0)) {
+  KeepOpenCvSingleThreaded();
+}
+
+void Painter::Outline(const Box& box, const Rgb& color) {
+  const int x = Even(box.x0);
+  const int y = Even(box.y0);
+  const int width = std::max(Even(box.x1) - x, lineWidth_);
+  const int height = std::max(Even(box.y1) - y, lineWidth_);
+  Fill({x, y, width, lineWidth_}, color);
+  Fill({x, y + height - lineWidth_, width, lineWidth_}, color);
+  Fill({x, y, lineWidth_, height}, color);
+  Fill({x + width - lineWidth_, y, lineWidth_, height}, color);
+}
+
+void Painter::Label(const std::string& text, float x, float y, const Rgb& color) {
+  const int stroke = std::max(1, static_cast<int>(fontScale_ * 2));
+  int descent = 0;
+  const cv::Size extent = cv::getTextSize(text, kFont, fontScale_, stroke, &descent);
+  const Size size = picture_.Desc().size;
+  Rect tag{0, 0, Even(extent.width + 2.0 * lineWidth_), Even(extent.height + descent + lineWidth_)};
+  tag.x = std::max(0, std::min(Even(x), Even(size.width - tag.width - 1)));
+  tag.y = std::max(0, Even(y) - tag.height);
+  Fill(tag, color);
+  // The first plane is luma, or else all of RGB, and black has the same value in each of its channels.
+  cv::Mat plane = MatOf(picture_.Planes()[0]);
+  cv::putText(plane, text, {tag.x + lineWidth_, tag.y + lineWidth_ + extent.height}, kFont, fontScale_,
+              cv::Scalar::all(SamplesOf({})[0]), stroke, cv::LINE_AA);
+}
+
+std::array<double, 3> Painter::SamplesOf(const Rgb& color) const {
+  const ImageDesc& desc = picture_.Desc();
+  return LayoutOf(desc.format).yuv ? RgbToYuv(color, desc.matrix, desc.range) : color;
+}
+
+void Painter::Fill(const Rect& rect, const Rgb& color) {
+  const PixelLayout& layout = LayoutOf(picture_.Desc().format);
+  const std::array<double, 3> samples = SamplesOf(color);
+  for (size_t plane = 0; plane < layout.PlaneCount(); ++plane) {
+    cv::Scalar value;
+    for (size_t c = 0; c < samples.size(); ++c) {
+      if (layout.components[c].plane == plane) value[layout.components[c].offset] = samples[c];
+    }
+    const int shiftX = layout.OfPlane(plane).shiftX;
+    const int shiftY = layout.OfPlane(plane).shiftY;
+    cv::Mat pixels = MatOf(picture_.Planes()[plane]);
+    cv::rectangle(pixels, cv::Rect(rect.x >> shiftX, rect.y >> shiftY, rect.width >> shiftX, rect.height >> shiftY),
+                  value, cv::FILLED);
+  }
+}
+
+}  // namespace MxBase

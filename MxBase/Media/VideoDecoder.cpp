@@ -1,0 +1,88 @@
+#include "MxBase/Media/VideoDecoder.h"
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+}
+
+#include <cmath>
+#include <cstring>
+#include <numbers>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Limits.h"
+#include "MxBase/Runtime/PixelLayout.h"
+
+namespace MxBase {
+namespace {
+
+// The matrix takes a stored point (x, y) to (m[0] x + m[3] y, m[1] x + m[4] y). Odd angles go to the nearest quarter.
+Orientation OrientationOf(const DisplayMatrix& m) {
+  const bool mirror = static_cast<double>(m[0]) * m[4] < static_cast<double>(m[1]) * m[3];
+  const double sign = mirror ? -1 : 1;
+  const auto turns = static_cast<int>(std::lround(std::atan2(sign * m[1], sign * m[0]) * 2 / std::numbers::pi));
+  return {mirror, (turns + 4) % 4 * 90};
+}
+
+Orientation OrientationOf(const AVFrame& frame, const VideoTrack& track) {
+  const AVFrameSideData* own = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX);
+  if (track.displayMatrix || own == nullptr)
+    return track.displayMatrix ? OrientationOf(*track.displayMatrix) : Orientation{};
+  DisplayMatrix matrix;
+  std::memcpy(matrix.data(), own->data, sizeof matrix);
+  return OrientationOf(matrix);
+}
+
+double PixelAspectOf(const AVFrame& frame, const VideoTrack& track) {
+  const double aspect = track.pixelAspect > 0 ? track.pixelAspect : av_q2d(frame.sample_aspect_ratio);
+  return aspect >= 0.1 && aspect <= 10 ? aspect : 1;
+}
+
+}  // namespace
+
+VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device device)
+    : track_(std::move(track)), device_(std::move(device)) {
+  const AVCodecParameters& parameters = *track_->parameters;
+  if (parameters.width > 0 && parameters.height > 0) CheckPictureSize(parameters.width, parameters.height);
+  const AVCodec* decoder = avcodec_find_decoder(parameters.codec_id);
+  if (decoder == nullptr)
+    Fail(ErrorCode::Unsupported, "there is no decoder for '{}'", avcodec_get_name(parameters.codec_id));
+  codec_ = AvOwn(avcodec_alloc_context3(decoder));
+  AvCheck(avcodec_parameters_to_context(codec_.get(), &parameters), "cannot start the decoder");
+  codec_->thread_count = 1;
+  codec_->max_pixels = Limits::kPicturePixels;
+  AvCheck(avcodec_open2(codec_.get(), decoder, nullptr), "cannot start the decoder");
+}
+
+void VideoDecoder::Send(const AVPacket* packet) {
+  const int status = avcodec_send_packet(codec_.get(), packet);
+  if (status < 0 && status != AVERROR_EOF) NoteDamage(status);
+}
+
+std::optional<DecodedFrame> VideoDecoder::Receive() {
+  AvPointer<AVFrame> frame = AvOwn(av_frame_alloc());
+  // Good frames may wait behind a bad one. The bound guards against a decoder that only ever fails.
+  constexpr int kMostFailuresInARow = 32;
+  for (int attempt = 0;; ++attempt) {
+    const int status = avcodec_receive_frame(codec_.get(), frame.get());
+    if (status >= 0) break;
+    if (status == AVERROR(EAGAIN) || status == AVERROR_EOF || attempt == kMostFailuresInARow) return std::nullopt;
+    NoteDamage(status);
+  }
+  if (frame->decode_error_flags != 0) NoteDamage(AVERROR_INVALIDDATA);
+
+  DecodedFrame decoded{.orientation = OrientationOf(*frame, *track_)};
+  if (frame->best_effort_timestamp != AV_NOPTS_VALUE) {
+    decoded.seconds = static_cast<double>(frame->best_effort_timestamp) * track_->secondsPerTick;
+  }
+  const double pixelAspect = PixelAspectOf(*frame, *track_);
+  decoded.picture = rescaler_.Adopt(std::move(frame), pixelAspect, device_);
+  return decoded;
+}
+
+void VideoDecoder::NoteDamage(int code) {
+  if (code == AVERROR(ENOMEM)) AvCheck(code, "cannot decode");
+  ++damageCount_;
+  lastDamage_ = AvErrorText(code);
+}
+
+}  // namespace MxBase

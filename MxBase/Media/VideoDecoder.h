@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "MxBase/Media/AvImage.h"
+#include "MxBase/Media/Demuxer.h"
+
+namespace MxBase {
+
+struct DecodedFrame {
+  Image picture;
+  Orientation orientation;
+  /// On the stream's own clock, which may start anywhere and may jump.
+  std::optional<double> seconds;
+};
+
+/// Decodes on the calling thread, and gives frames in display order. Damaged packets are counted, not thrown.
+class VideoDecoder {
+ public:
+  VideoDecoder(std::shared_ptr<const VideoTrack> track, Device device);
+
+  /// Call it when Receive has nothing more. Null ends the stream, which brings out the frames held back.
+  void Send(const AVPacket* packet);
+  std::optional<DecodedFrame> Receive();
+
+  int64_t DamageCount() const { return damageCount_; }
+  /// FFmpeg's words for the latest damage.
+  const std::string& LastDamage() const { return lastDamage_; }
+
+ private:
+  void NoteDamage(int code);
+
+  std::shared_ptr<const VideoTrack> track_;
+  Device device_;
+  AvPointer<AVCodecContext> codec_;
+  Rescaler rescaler_;
+  int64_t damageCount_ = 0;
+  std::string lastDamage_;
+};
+
+}  // namespace MxBase

@@ -1,0 +1,69 @@
+#include "MxBase/Media/VideoEncoder.h"
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+}
+
+#include <algorithm>
+#include <cmath>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Runtime/PixelLayout.h"
+
+namespace MxBase {
+namespace {
+
+constexpr int64_t kKeyframeTicks = int64_t{2} * VideoEncoder::kTicksPerSecond;
+
+ImageDesc EncodedDesc(const ImageDesc& first) {
+  const auto even = [](int side) { return side + side % 2; };
+  return {{even(first.size.width), even(first.size.height)},
+          PixelFormat::I420,
+          LayoutOf(first.format).yuv ? first.matrix : ColorMatrix::Bt709,
+          ColorRange::Limited,
+          first.pixelAspect};
+}
+
+}  // namespace
+
+VideoEncoder::VideoEncoder(const ImageDesc& first, const EncoderOptions& options)
+    : desc_(EncodedDesc(first)), frameTicks_(std::max(1LL, std::llround(options.frameInterval * kTicksPerSecond))) {
+  WatchFfmpegLog();
+  const AVCodec* encoder = avcodec_find_encoder_by_name("libx264");
+  if (encoder == nullptr) Fail(ErrorCode::Unsupported, "this build of FFmpeg has no libx264 encoder");
+  codec_ = AvOwn(avcodec_alloc_context3(encoder));
+  Describe(desc_, *codec_);
+  codec_->time_base = {1, kTicksPerSecond};
+  codec_->framerate = av_d2q(1 / options.frameInterval, 60000);
+  codec_->thread_count = 1;
+  codec_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+  AvOptions x264;
+  x264.Set("preset", options.preset);
+  x264.Set("crf", std::to_string(options.crf));
+  x264.Set("tune", "zerolatency");
+  x264.Set("forced-idr", "1");
+  AvCheck(avcodec_open2(codec_.get(), encoder, x264.Address()), "cannot start the H.264 encoder");
+  parameters_ = AvOwn(avcodec_parameters_alloc());
+  AvCheck(avcodec_parameters_from_context(parameters_.get(), codec_.get()), "cannot start the H.264 encoder");
+}
+
+std::vector<AvPointer<AVPacket>> VideoEncoder::Encode(const Image& picture, double seconds) {
+  const AvPointer<AVFrame> frame = rescaler_.Export(picture, desc_);
+  frame->pts = lastTick_ = std::max<int64_t>(std::llround(seconds * kTicksPerSecond), lastTick_ + 1);
+  if (frame->pts - lastKeyTick_ >= kKeyframeTicks) {
+    frame->pict_type = AV_PICTURE_TYPE_I;
+    lastKeyTick_ = frame->pts;
+  }
+  AvCheck(avcodec_send_frame(codec_.get(), frame.get()), "cannot encode");
+  std::vector<AvPointer<AVPacket>> packets;
+  while (true) {
+    AvPointer<AVPacket> packet = AvOwn(av_packet_alloc());
+    const int status = avcodec_receive_packet(codec_.get(), packet.get());
+    if (status == AVERROR(EAGAIN)) return packets;
+    AvCheck(status, "cannot encode");
+    packet->duration = frameTicks_;
+    packets.push_back(std::move(packet));
+  }
+}
+
+}  // namespace MxBase
