@@ -1,0 +1,111 @@
+#include "MxBase/Model/ModelCard.h"
+
+#include <set>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Core/Yaml.h"
+#include "MxBase/Model/Preprocessing.h"
+
+namespace MxBase {
+namespace {
+
+using enum Param::Type;
+
+std::vector<std::string> ReadLabelFile(const std::filesystem::path& path) {
+  const std::string bytes = ReadFile(path, Limits::kTextFileBytes);
+  std::string_view text = bytes;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (!IsUtf8(text)) Fail(ErrorCode::InvalidArgument, "'{}' is not UTF-8 text; save it as UTF-8", path.string());
+  std::vector<std::string> labels;
+  for (const std::string& line : Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+    if (!Trim(line).empty()) labels.emplace_back(Trim(line));
+  }
+  if (labels.empty()) Fail(ErrorCode::InvalidArgument, "'{}' holds no labels", path.string());
+  return labels;
+}
+
+void ReadClasses(const ConfigNode& root, const Params& keys, ModelCard& card) {
+  card.labels = keys.Texts("labels");
+  if (root.Find("labels")->kind == ConfigNode::Kind::Scalar) {
+    card.labels = ReadLabelFile(card.path.parent_path() / card.labels[0]);
+  }
+  std::set<double> unused;
+  if (keys.Has("unused_classes"))
+    unused.insert(keys.Numbers("unused_classes").begin(), keys.Numbers("unused_classes").end());
+  const size_t total = card.labels.size() + unused.size();
+  if (!unused.empty() && *unused.rbegin() >= static_cast<double>(total)) {
+    Fail(ErrorCode::InvalidArgument, "unused class {} is past the last of the {} classes", *unused.rbegin(), total);
+  }
+  int next = 0;
+  for (size_t i = 0; i < total; ++i) card.classIds.push_back(unused.contains(static_cast<double>(i)) ? -1 : next++);
+}
+
+void ReadWeights(const ConfigNode& node, ModelCard& card, Diagnostics& diagnostics) {
+  const Params keys = ReadParams(node, CardWeightsSchema(), diagnostics);
+  const auto text = [&](const char* key) { return keys.Has(key) ? std::string(Trim(keys.Text(key))) : std::string(); };
+  card.weightsFile = text("file");
+  card.url = text("url");
+  card.sha256 = Lowercase(text("sha256"));
+  card.architecture = text("architecture");
+  const bool wellFormed =
+      card.sha256.size() == 64 && card.sha256.find_first_not_of("0123456789abcdef") == std::string::npos;
+  if (!wellFormed && (keys.Has("sha256") || !card.url.empty())) {
+    diagnostics.Add(node.Where("sha256"), "'sha256' must be 64 hexadecimal digits, and a card with a 'url' needs it");
+  }
+}
+
+}  // namespace
+
+const Schema& CardSchema() {
+  static const Schema schema{
+      "card",
+      "",
+      {Param("description", Text, "One line, for `mxpipe models`.").Default(""),
+       Param("license", Text, "The license of the weights.").Default(""),
+       Param("decoder", Text, "How to read the outputs: `yolox` or `detr`.").Required(),
+       Param("labels", Texts, "A list of names, or a UTF-8 file with one on each line.").Required(),
+       Param("unused_classes", Ints, "Class outputs that have no label, which `class_id` does not count.").AtLeast(0)}};
+  return schema;
+}
+
+const Schema& CardWeightsSchema() {
+  static const Schema schema{
+      "weights",
+      "",
+      {Param("file", Text, "The file's name: ONNX, OpenVINO IR or safetensors.").Required(),
+       Param("url", Text, "Where to download it, by HTTP or HTTPS."),
+       Param("sha256", Text, "Its checksum, which is checked at each load."),
+       Param("architecture", Text, "The graph to build around a safetensors checkpoint.").OneOf({"detr_resnet"})}};
+  return schema;
+}
+
+ModelCard ModelCard::Read(const std::filesystem::path& path) {
+  Diagnostics diagnostics;
+  const ConfigNode root = ReadYamlFile(path, diagnostics);
+  const Params keys = ReadParams(root, CardSchema(), diagnostics, {"weights", "preprocess"});
+  ModelCard card{path, path.stem().string(), keys.Text("description"), keys.Text("license")};
+  const auto section = [&](const char* key) {
+    const ConfigNode* node = root.Find(key);
+    return node != nullptr ? *node : ConfigNode{.where = root.where};
+  };
+  ReadWeights(section("weights"), card, diagnostics);
+  card.preprocessing = ReadParams(section("preprocess"), PreprocessingSchema(), diagnostics);
+  if (keys.Has("decoder")) card.decoder = Lowercase(Trim(keys.Text("decoder")));
+  try {
+    if (keys.Has("labels")) ReadClasses(root, keys, card);
+  } catch (const Error&) {
+    diagnostics.AddCurrentError(root.Where("labels"));
+  }
+  try {
+    if (card.preprocessing.Has("size")) PreprocessedDesc(card.preprocessing);
+  } catch (const Error&) {
+    diagnostics.AddCurrentError(root.Where("preprocess"));
+  }
+  diagnostics.ThrowIfAny();
+  return card;
+}
+
+}  // namespace MxBase

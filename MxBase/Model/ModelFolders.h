@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "MxBase/Model/ModelCard.h"
+
+namespace MxBase {
+
+/// Where cards and weights are kept: the folders of MXBASE_MODEL_PATH and of the settings, the shipped cards, and the
+/// user's cache.
+class ModelFolders {
+ public:
+  explicit ModelFolders(const std::vector<std::string>& fromSettings = {});
+
+  std::vector<std::string> CardNames() const;
+  /// `reference` is a card's name, or a path from `base` to a card or to a model file with a card beside it.
+  std::filesystem::path FindCard(const std::string& reference, const std::filesystem::path& base) const;
+
+  /// The weights on this machine, checked against the card. Nothing if they are still to be downloaded.
+  std::optional<std::filesystem::path> FindWeights(const ModelCard& card) const;
+  /// Downloads them into the cache if they are not here.
+  std::filesystem::path FetchWeights(const ModelCard& card, const std::stop_token& stop = {}) const;
+
+ private:
+  std::vector<std::filesystem::path> CardFolders() const;
+
+  std::vector<std::filesystem::path> folders_;
+};
+
+}  // namespace MxBase
