@@ -1,0 +1,9 @@
+#pragma once
+
+// The public API. Headers that are not reached from here are the library's own, and may change in any release.
+#include "MxBase/Core/Error.h"
+#include "MxBase/Core/Logging.h"
+#include "MxBase/Pipeline/Pipeline.h"
+#include "MxBase/Runtime/Image.h"
+#include "MxBase/Runtime/Stream.h"
+#include "MxBase/SingleOp/OpLauncher.h"

@@ -1,0 +1,55 @@
+#include "MxBase/Pipeline/Graph.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "MxBase/Core/Fail.h"
+
+namespace MxBase {
+
+bool Node::ActsOn(const SourceSpec& source) const {
+  const auto names = [&](const std::string& name) { return name == source.name || name == source.group; };
+  return sources.empty() || std::ranges::any_of(sources, names);
+}
+
+std::vector<size_t> Leaves(const Graph& graph) {
+  std::vector<bool> feeds(graph.size());
+  for (const Node& node : graph) {
+    for (const size_t input : node.inputs) feeds[input] = true;
+  }
+  std::vector<size_t> leaves;
+  for (size_t i = 0; i < graph.size(); ++i) {
+    if (!feeds[i]) leaves.push_back(i);
+  }
+  return leaves;
+}
+
+std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& picture) {
+  std::vector<NodeDescription> descriptions(graph.size());
+  std::vector<std::optional<FrameShape>> shapes(graph.size());
+  for (size_t i = 0; i < graph.size(); ++i) {
+    const Node& node = graph[i];
+    std::optional<FrameShape> shape = node.inputs.empty() ? FrameShape{picture} : shapes[node.inputs.front()];
+    if (!shape || !node.stage) continue;
+    try {
+      descriptions[i].lines = node.stage->Describe(*shape);
+      shapes[i] = std::move(shape);
+    } catch (...) {
+      descriptions[i].mistake = CurrentError().what();
+    }
+  }
+  return descriptions;
+}
+
+void CheckFlow(const Graph& graph, Diagnostics& diagnostics) {
+  // No source may be opened, so two large sizes stand in. A mistake that depends on the size reads differently for
+  // each.
+  const std::vector<NodeDescription> first = DescribeGraph(graph, {{7680, 4320}, PixelFormat::I420});
+  const std::vector<NodeDescription> second = DescribeGraph(graph, {{6000, 6002}, PixelFormat::I420});
+  for (size_t i = 0; i < graph.size(); ++i) {
+    if (!first[i].mistake.empty() && first[i].mistake == second[i].mistake)
+      diagnostics.Add(graph[i].where, first[i].mistake);
+  }
+}
+
+}  // namespace MxBase

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "MxBase/Pipeline/Stage.h"
+
+namespace MxBase {
+
+struct Node {
+  std::string name;
+  std::string type;
+  Location where;
+  /// Earlier nodes. Only the first node has none.
+  std::vector<size_t> inputs;
+  /// The sources that it acts on; all of them if empty.
+  std::vector<std::string> sources;
+  std::unique_ptr<Stage> stage;
+
+  bool ActsOn(const SourceSpec& source) const;
+};
+
+/// Stages in an order in which each comes after its inputs. The first is `decode`.
+using Graph = std::vector<Node>;
+
+/// The nodes that feed no other.
+std::vector<size_t> Leaves(const Graph& graph);
+
+/// Sends a frame of `picture` through the graph in thought. Gives each node's lines, or else its mistake.
+struct NodeDescription {
+  std::vector<std::string> lines;
+  std::string mistake;
+};
+std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& picture);
+
+/// Reports the stages that cannot take what comes before them, whatever the size of the source.
+void CheckFlow(const Graph& graph, Diagnostics& diagnostics);
+
+}  // namespace MxBase

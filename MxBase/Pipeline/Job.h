@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "MxBase/Pipeline/Graph.h"
+#include "MxBase/Pipeline/Summary.h"
+
+namespace MxBase {
+
+/// A source while the scheduler runs it.
+struct Feed {
+  size_t id = 0;
+  SourceSpec spec;
+  std::unique_ptr<Source> source;
+  /// For each node.
+  std::vector<bool> actedOn;
+  std::vector<std::shared_ptr<void>> stageStates;
+
+  // The scheduler's mutex guards the rest.
+  SourceSummary summary;
+  double progress = 0;
+  uint64_t jobsMade = 0;
+  int64_t framesRead = 0;
+  double lastTime = 0;
+  int credits = 0;
+  uint64_t lastServed = 0;
+  bool reading = false;
+  bool stopping = false;
+  bool ended = false;  ///< Its last job has been made.
+};
+
+/// One frame, or one of a source's other readings, on its way through the nodes. It visits them one after another, even
+/// where the graph branches: joins are then trivial, and the parallel work comes from other frames.
+class Job {
+ public:
+  /// `consumers` gives, for each node, how many nodes read its output.
+  Job(std::shared_ptr<Feed> from, Reading reading, std::vector<int> consumers);
+
+  /// Makes `frame` the input of the current node: the union of what its inputs gave.
+  void TakeInput(const Graph& graph);
+  /// Keeps `frame` as the current node's output, and moves on to the next node.
+  void GiveOutput();
+
+  std::shared_ptr<Feed> feed;
+  Reading::Kind kind;
+  uint64_t sequence = 0;  ///< Within its feed.
+  double time;
+  size_t node = 0;
+  Frame frame;
+  /// Set once a stage has failed it. It is what the application then gets.
+  std::optional<Result> failure;
+  /// Its place in the order that the last stage across sources gave it.
+  uint64_t ticket = 0;
+  /// The trip through the nodes holds it once, and each piece of offloaded work once more.
+  int holds = 1;
+  int64_t objects = 0;
+
+ private:
+  std::vector<Frame> outputs_;
+  std::vector<int> consumersLeft_;
+};
+
+using JobPointer = std::shared_ptr<Job>;
+
+}  // namespace MxBase

@@ -1,0 +1,99 @@
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "MxBase/Pipeline/Result.h"
+#include "MxBase/Pipeline/Summary.h"
+
+namespace MxBase {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double Rounded(double value, double steps) {
+  return std::round(value * steps) / steps;
+}
+
+double Seconds(double value) {
+  return Rounded(value, 1e6);
+}
+
+// File names need not be UTF-8, but JSON must be.
+std::string Dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json JsonOf(const Value& value) {
+  if (const auto* flag = value.GetIf<bool>()) return *flag;
+  if (const auto* number = value.GetIf<double>()) {
+    return *number == std::floor(*number) && std::abs(*number) < 1e15 ? Json(static_cast<int64_t>(*number))
+                                                                      : Json(*number);
+  }
+  if (const auto* numbers = value.GetIf<Value::Numbers>()) return *numbers;
+  if (const auto* texts = value.GetIf<Value::Texts>()) return *texts;
+  return value.ToString();
+}
+
+Json JsonOf(const Object& object) {
+  const Box& box = object.box;
+  return {{"box", {Rounded(box.x0, 100), Rounded(box.y0, 100), Rounded(box.x1, 100), Rounded(box.y1, 100)}},
+          {"score", Rounded(object.score, 1e4)},
+          {"class_id", object.classId},
+          {"label", object.label},
+          {"stage", object.stage}};
+}
+
+Json JsonOf(const ResultEvent& event, const Result& result) {
+  Json json{{"id", event.id}, {"type", event.type}, {"source", result.source}, {"time", Seconds(result.time)}};
+  for (const auto& [key, value] : event.fields.All()) json[key] = JsonOf(value);
+  return json;
+}
+
+Json JsonOf(const SourceSummary& source) {
+  constexpr std::array kStatuses{"done", "failed", "interrupted"};
+  Json json{{"name", source.name},
+            {"uri", source.uri},
+            {"status", kStatuses.at(static_cast<size_t>(source.status))},
+            {"frames", source.frames},
+            {"objects", source.objects}};
+  if (!source.error.empty()) json["error"] = source.error;
+  return json;
+}
+
+}  // namespace
+
+std::string ToJson(const Result& result) {
+  Json json{{"source", result.source},
+            {"frame", result.frame ? Json(*result.frame) : Json()},
+            {"time", Seconds(result.time)}};
+  if (result.frame) {
+    json["width"] = result.size.width;
+    json["height"] = result.size.height;
+  }
+  if (!result.file.empty()) json["file"] = result.file;
+  if (result.error) json["error"] = result.error->what();
+  Json& objects = json["objects"] = Json::array();
+  for (const Object& object : result.objects) objects.push_back(JsonOf(object));
+  Json& events = json["events"] = Json::array();
+  for (const ResultEvent& event : result.events) events.push_back(JsonOf(event, result));
+  return Dump(json, -1);
+}
+
+std::string ToJson(const Summary& summary) {
+  Json json{{"frames", summary.frames},
+            {"objects", summary.objects},
+            {"seconds", Seconds(summary.seconds)},
+            {"failed", summary.failed},
+            {"interrupted", summary.interrupted},
+            {"device_allocations", summary.deviceAllocations},
+            {"last_allocation_frame", summary.lastAllocationFrame},
+            {"stages", Json::array()},
+            {"sources", Json::array()}};
+  for (const StageSummary& stage : summary.stages) {
+    json["stages"].push_back({{"name", stage.name}, {"frames", stage.frames}, {"seconds", Seconds(stage.seconds)}});
+  }
+  for (const SourceSummary& source : summary.sources) json["sources"].push_back(JsonOf(source));
+  return Dump(json, 1);
+}
+
+}  // namespace MxBase

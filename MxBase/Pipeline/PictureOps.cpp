@@ -1,0 +1,49 @@
+#include "MxBase/Pipeline/PictureOps.h"
+
+#include "MxBase/Ops/Color.h"
+#include "MxBase/Runtime/PixelLayout.h"
+
+namespace MxBase {
+
+std::shared_ptr<const Plan> PlanCache::For(const Device& device, const ImageDesc& picture, const Operators& operators) {
+  return ofPictures_.Get(picture, [&] { return Plan(device, ResolveChain(picture.Planes(), operators())); });
+}
+
+std::shared_ptr<const Plan> PlanCache::For(const Device& device, const TensorDesc& tensor, const Operators& operators) {
+  return ofTensors_.Get(tensor, [&] { return Plan(device, ResolveChain({tensor}, operators())); });
+}
+
+Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream) {
+  const ImageDesc& desc = picture.Desc();
+  if (desc.format == PixelFormat::Bgr) return picture;
+  const auto plan =
+      plans.For(stream.GetDevice(), desc, [&] { return std::vector{ConvertColorDesc(desc, PixelFormat::Bgr)}; });
+  return {{.size = desc.size, .pixelAspect = desc.pixelAspect}, plan->Launch(stream, picture.Planes())};
+}
+
+Image Upright(const Image& picture, const Orientation& orientation, Stream& stream) {
+  const bool swapsAxes = orientation.degrees % 180 != 0;
+  const PixelLayout& layout = LayoutOf(picture.Desc().format);
+  const ComponentLayout& chroma = layout.components[layout.componentCount - 1];
+  const Size size = picture.Desc().size;
+  const bool chromaTurns = (!layout.yuv || layout.PlaneCount() > 1) && (!swapsAxes || chroma.shiftX == chroma.shiftY) &&
+                           size.width % (1 << chroma.shiftX) == 0 && size.height % (1 << chroma.shiftY) == 0;
+  PlanCache once;
+  const Image stored = chromaTurns ? picture : ToBgr(picture, once, stream);
+
+  std::vector<OperatorDesc> operators;
+  if (orientation.mirror) operators.emplace_back("flip");
+  if (orientation.degrees != 0) operators.emplace_back("rotate", Params{{"degrees", orientation.degrees}});
+  std::vector<Tensor> planes;
+  for (const Tensor& plane : stored.Planes()) {
+    planes.push_back(Plan(stream.GetDevice(), ResolveChain({plane.Desc()}, operators)).Launch(stream, {plane})[0]);
+  }
+  ImageDesc desc = stored.Desc();
+  if (swapsAxes) {
+    desc.size = {size.height, size.width};
+    desc.pixelAspect = 1 / desc.pixelAspect;
+  }
+  return {desc, std::move(planes)};
+}
+
+}  // namespace MxBase

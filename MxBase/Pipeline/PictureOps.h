@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "MxBase/Core/RecentCache.h"
+#include "MxBase/Media/AvImage.h"
+#include "MxBase/SingleOp/Plan.h"
+
+namespace MxBase {
+
+/// A stage's plans, one for each kind of input that it has met lately. Thread-safe.
+class PlanCache {
+ public:
+  using Operators = std::function<std::vector<OperatorDesc>()>;
+
+  /// `operators` must depend on nothing but the input and on the stage's own keys.
+  std::shared_ptr<const Plan> For(const Device& device, const ImageDesc& picture, const Operators& operators);
+  std::shared_ptr<const Plan> For(const Device& device, const TensorDesc& tensor, const Operators& operators);
+
+ private:
+  static constexpr size_t kCapacity = 32;
+
+  RecentCache<ImageDesc, Plan> ofPictures_{kCapacity};
+  RecentCache<TensorDesc, Plan> ofTensors_{kCapacity};
+};
+
+/// Queues the conversion of any picture to BGR, unless it is that already. `plans` must serve nothing else.
+Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream);
+
+/// Queues the turning of a stored picture. It stays YUV where its chroma can be turned too.
+Image Upright(const Image& picture, const Orientation& orientation, Stream& stream);
+
+}  // namespace MxBase

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "MxBase/Core/Error.h"
+#include "MxBase/Core/Geometry.h"
+#include "MxBase/Core/Params.h"
+#include "MxBase/Runtime/Image.h"
+
+namespace MxBase {
+
+struct Object {
+  Box box;  ///< In the pixels of the upright source picture.
+  float score = 0;
+  int classId = 0;
+  std::string label;
+  std::string stage;  ///< The stage that found it.
+
+  bool operator==(const Object&) const = default;
+};
+
+/// Something that happened, such as a camera going down.
+struct ResultEvent {
+  std::string id;
+  std::string type;
+  Params fields;
+};
+
+/// What a pipeline found in one frame.
+struct Result {
+  std::string source;
+  /// Counts from 0 in display order, skipped frames too. Unset for events that belong to no frame.
+  std::optional<int64_t> frame;
+  /// Seconds since the source's first frame. It never decreases.
+  double time = 0;
+  Size size;
+  /// The file that the frame came from, if any.
+  std::string file;
+  std::vector<Object> objects;
+  std::vector<ResultEvent> events;
+  /// As the last stage left it. Its pixels are shared, so do not write to them.
+  Image picture;
+  /// Set if the frame could not be processed. It has no objects then, and no output has written it.
+  std::optional<Error> error;
+};
+
+/// One line of JSON, without the line break.
+std::string ToJson(const Result& result);
+
+}  // namespace MxBase

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "MxBase/Core/Config.h"
+#include "MxBase/Pipeline/Source.h"
+#include "MxBase/Runtime/Stream.h"
+
+namespace MxBase {
+
+class ModelLibrary;
+class OutputClaims;
+
+/// What the scheduler offers a stage during one call.
+class StageContext {
+ public:
+  virtual ~StageContext() = default;
+
+  virtual const SourceSpec& GetSource() const = 0;
+
+  /// One of the device's shared streams, leased until the call returns. The scheduler then waits for its work.
+  virtual Stream& GetStream() = 0;
+
+  /// Runs work that blocks, such as a write, outside the worker pool, in the order in which this stage asked for it.
+  /// The frame keeps its credit until then, which bounds the queue. What it throws counts as a failed output.
+  virtual void Offload(std::function<void()> work) = 0;
+
+  /// For a stage that lacks a resource: returns a function to call, once, when the same frames should come again.
+  virtual std::function<void()> Postpone() = 0;
+
+  /// For an ordered stage: its own state for this source, which is made on first use and goes with the source.
+  template <typename State>
+  State& SourceState() {
+    std::shared_ptr<void>& state = StateSlot();
+    if (!state) state = std::make_shared<State>();
+    return *static_cast<State*>(state.get());
+  }
+
+ protected:
+  virtual std::shared_ptr<void>& StateSlot() = 0;
+};
+
+/// What a stage learns just before a run.
+struct RunSetup {
+  /// Those that the stage acts on.
+  std::vector<const SourceSpec*> sources;
+  OutputClaims& outputs;
+  std::stop_token stop;
+};
+
+/// One step of a pipeline. The calls come in this order: the constructor, Describe, Prepare, the calls for each source,
+/// and Finish. Those for sources run on workers and must not block; what they throw fails that frame only.
+class Stage {
+ public:
+  enum class Order {
+    Any,            ///< Many frames at once.
+    PerSource,      ///< One frame at a time for each source, in order.
+    AcrossSources,  ///< One frame at a time in all. Those of files come by rising time.
+  };
+
+  virtual ~Stage() = default;
+
+  virtual Order GetOrder() const { return Order::Any; }
+  /// An output's failure leaves the frame good for the stages after it.
+  virtual bool IsOutput() const { return false; }
+
+  /// Changes `shape` as Process would change a frame, and returns lines for `explain`. Throws if it cannot take it.
+  virtual std::vector<std::string> Describe(FrameShape& /*shape*/) { return {}; }
+  /// Loads models and claims output paths, but touches no output.
+  virtual void Prepare(const RunSetup& /*setup*/) {}
+
+  virtual void Process(Frame& frame, StageContext& context) = 0;
+
+  /// Only ordered stages get these, each in its place among the source's frames.
+  virtual void OnSourceStart(StageContext& /*context*/) {}
+  virtual void OnDiscontinuity(StageContext& /*context*/) {}
+  virtual void OnEvents(const Result& /*events*/, StageContext& /*context*/) {}
+  virtual void OnSourceEnd(StageContext& /*context*/) {}
+
+  /// Runs outside the pool, after everything else.
+  virtual void Finish() {}
+};
+
+/// What a stage is built from. Its keys have been checked against its schema.
+struct StageSetup {
+  std::string name;
+  Params keys;
+  /// As written, for the places of mistakes.
+  const ConfigNode& node;
+  Diagnostics& diagnostics;
+  Device device;
+  ModelLibrary& models;
+  std::filesystem::path fileFolder;
+  std::filesystem::path outputFolder;
+
+  /// Runs `step`, and reports what it throws at the place of `key`. Returns whether it went well.
+  bool Attempt(std::string_view key, const std::function<void()>& step) const;
+};
+
+struct StageType {
+  Schema schema;
+  /// Unset for shorthand.
+  std::function<std::unique_ptr<Stage>(const StageSetup&)> create;
+  /// For shorthand: the types that it stands for. Each gets those of the keys that it knows.
+  std::vector<std::string> expansion{};
+  /// For a stage whose further keys depend on one of its own.
+  std::function<std::vector<Param>(const ConfigNode&)> furtherKeys{};
+};
+
+/// The built-in types. Stages/ defines it.
+const std::vector<StageType>& StageTypes();
+/// Throws, with the nearest name, if there is no such type.
+const StageType& FindStageType(std::string_view name);
+
+}  // namespace MxBase

@@ -1,0 +1,46 @@
+#include "MxBase/Stages/Builtins.h"
+
+#include "MxBase/Core/Text.h"
+#include "MxBase/Model/Model.h"
+
+namespace MxBase {
+namespace {
+
+StageType DetectStageType() {
+  StageType detect{
+      {"detect",
+       "Finds objects. It is shorthand for preprocess, infer and postprocess, filled in from the model's card.",
+       PostprocessStageType().schema.params},
+      nullptr,
+      {"preprocess", "infer", "postprocess"}};
+  for (const Param& param : InferStageType().schema.params) {
+    if (detect.schema.Find(param.name) == nullptr) detect.schema.params.push_back(param);
+  }
+  return detect;
+}
+
+}  // namespace
+
+const std::vector<StageType>& StageTypes() {
+  static const std::vector<StageType> types{
+      DecodeStageType(),      DetectStageType(), PreprocessStageType(), OpStageType(),         InferStageType(),
+      PostprocessStageType(), DrawStageType(),   WriteJsonlStageType(), WriteVideoStageType(), WriteImagesStageType()};
+  return types;
+}
+
+Param ModelParam() {
+  return {"model", Param::Type::Text, "A card's name, or the path of a card or of a model file."};
+}
+
+std::shared_ptr<Model> ModelOf(const StageSetup& setup) {
+  std::shared_ptr<Model> model;
+  // A path from the command line starts in the working folder.
+  const std::filesystem::path base = setup.node.Where("model").line == 0 ? "" : setup.fileFolder;
+  setup.Attempt("model", [&] {
+    model = setup.models.Get(std::string(Trim(setup.keys.Text("model"))), base);
+    model->LoadIfPresent();
+  });
+  return model;
+}
+
+}  // namespace MxBase

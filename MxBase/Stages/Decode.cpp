@@ -1,0 +1,36 @@
+#include <fmt/core.h>
+
+#include "MxBase/Pipeline/SourceList.h"
+#include "MxBase/Stages/Builtins.h"
+
+namespace MxBase {
+namespace {
+
+// A video's codec runs in its source, which must go in order. This stage does the part that need not.
+class Decode final : public Stage {
+ public:
+  explicit Decode(const StageSetup&) {}
+
+  std::vector<std::string> Describe(FrameShape& shape) override {
+    return {
+        fmt::format("{}x{} {}", shape.picture.size.width, shape.picture.size.height, ToString(shape.picture.format))};
+  }
+
+  void Process(Frame& frame, StageContext& context) override {
+    if (frame.finishDecoding) frame.picture = std::exchange(frame.finishDecoding, nullptr)(context.GetStream());
+    frame.size = frame.picture.Desc().size;
+  }
+};
+
+}  // namespace
+
+StageType DecodeStageType() {
+  return {
+      {"decode",
+       "Decodes each source into upright pictures. It is implied when left out. Its keys apply to every source that "
+       "does not set them itself.",
+       PlaybackParams()},
+      &Create<Decode>};
+}
+
+}  // namespace MxBase
