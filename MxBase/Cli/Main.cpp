@@ -1,0 +1,130 @@
+#include <CLI/CLI.hpp>
+#include <optional>
+
+#include "MxBase/Cli/Reference.h"
+#include "MxBase/Cli/Run.h"
+#include "MxBase/Cli/SignalWatcher.h"
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Model/ModelFolders.h"
+
+namespace MxBase::Cli {
+namespace {
+
+struct Arguments {
+  std::string settingsFile;
+  std::optional<int> threads;
+  std::string logLevel;
+  std::string pipelineFile;
+  PipelineOptions pipeline;
+  std::string summaryFile;
+  std::string name;
+};
+
+void DeclareCommands(CLI::App& app, Arguments& arguments) {
+  app.set_version_flag("--version", MXBASE_VERSION);
+  app.require_subcommand(1);
+  app.fallthrough();
+  app.add_option("--settings", arguments.settingsFile, "A file like config/settings.yaml")->envname("MXBASE_SETTINGS");
+  app.add_option("--threads", arguments.threads, "Workers; 0 is one for each core")
+      ->check(CLI::Range(0, Limits::kThreads));
+  app.add_option("--log-level", arguments.logLevel, "How much to log")->check(CLI::IsMember(LogLevelNames()));
+
+  CLI::App* run = app.add_subcommand("run", "Run a pipeline to its end, or to Ctrl-C");
+  for (CLI::App* command : {run, app.add_subcommand("check", "Report every mistake in a pipeline, without running it"),
+                            app.add_subcommand("explain", "Show the expanded graph, its tensors and what is fused")}) {
+    command->add_option("pipeline", arguments.pipelineFile, "The pipeline's YAML file")->required();
+    command->add_option("-i,--input", arguments.pipeline.inputs, "Replaces the file's sources")
+        ->type_name("[NAME=]URI")
+        ->allow_extra_args(false);
+    command->add_option("-o,--output", arguments.pipeline.outputFolder, "The folder for relative output paths")
+        ->capture_default_str();
+    command->add_option("--set", arguments.pipeline.overrides, "Changes one key of one stage")
+        ->type_name("STAGE.KEY=VALUE")
+        ->allow_extra_args(false);
+    // A shell turns `-i *.mp4` into one -i and many names.
+    command->add_option_function<std::vector<std::string>>(
+        "inputs",
+        [&inputs = arguments.pipeline.inputs](const auto& more) {
+          inputs.insert(inputs.end(), more.begin(), more.end());
+        },
+        "Further inputs, as for -i");
+  }
+  run->add_option("--summary", arguments.summaryFile, "Also write the closing summary to this file, as JSON");
+
+  app.add_subcommand("stages", "List the stage types, or describe one")
+      ->add_option("type", arguments.name, "A type, 'source' or 'all'");
+  app.add_subcommand("ops", "List the operators, or describe one")
+      ->add_option("name", arguments.name, "A name, or 'all'");
+  app.add_subcommand("models", "List the model cards")
+      ->add_subcommand("fetch", "Download a model's weights if they are not here, and print their path")
+      ->add_option("name", arguments.name, "A card's name or path")
+      ->required();
+  app.add_subcommand("devices", "List the devices");
+}
+
+Settings ApplySettings(const Arguments& arguments) {
+  Settings settings = arguments.settingsFile.empty() ? Settings() : Settings::FromFile(arguments.settingsFile);
+  if (arguments.threads) settings.device.workers = *arguments.threads;
+  if (!arguments.logLevel.empty()) settings.logLevel = LogLevelNamed(arguments.logLevel);
+  ConfigureLogging(settings.logLevel, settings.logFile);
+  return settings;
+}
+
+std::string Fetch(const std::string& name, const Settings& settings) {
+  const std::stop_source stop;
+  const SignalWatcher watcher([stop]() mutable { stop.request_stop(); });
+  const ModelFolders folders(settings.modelFolders);
+  return folders.FetchWeights(ModelCard::Read(folders.FindCard(name, {})), stop.get_token()).string() + "\n";
+}
+
+std::string Answer(const CLI::App& command, const Arguments& arguments) {
+  const std::string& name = command.get_name();
+  const Settings& settings = arguments.pipeline.settings;
+  if (name == "stages") return StagesReference(arguments.name);
+  if (name == "ops") return OperatorsReference(arguments.name);
+  if (name == "devices") return DevicesReference(settings);
+  if (name == "models")
+    return command.got_subcommand("fetch") ? Fetch(arguments.name, settings) : ModelsReference(settings);
+  const Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
+  return name == "explain" ? pipeline.Explain() : arguments.pipelineFile + ": ok\n";
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Runs MxBase video analytics pipelines.", "mxpipe");
+  Arguments arguments;
+  DeclareCommands(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    app.failure_message([](const CLI::App* self, const CLI::Error& cause) {
+      return WithoutPasswords(CLI::FailureMessage::simple(self, cause));
+    });
+    return app.exit(error) == 0 ? 0 : kExitUsage;
+  }
+  arguments.pipeline.settings = ApplySettings(arguments);
+  if (app.got_subcommand("run")) {
+    Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
+    return Run(pipeline, arguments.summaryFile);
+  }
+  OutputFile::StandardOutput().Write(Answer(*app.get_subcommands().front(), arguments));
+  return 0;
+}
+
+}  // namespace
+}  // namespace MxBase::Cli
+
+int main(int argc, char** argv) {
+  using namespace MxBase;
+  try {
+    return Cli::Main(argc, argv);
+  } catch (...) {
+    const Error error = CurrentError();
+    // Located mistakes stand bare, so that editors can jump to them.
+    std::fprintf(stderr, "%s%s\n", error.Code() == ErrorCode::Config ? "" : "error: ", error.what());
+    return Cli::SignalWatcher::Caught() != 0 ? Cli::kExitSignalBase + Cli::SignalWatcher::Caught() : Cli::kExitUsage;
+  }
+}

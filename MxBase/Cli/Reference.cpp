@@ -1,0 +1,82 @@
+#include "MxBase/Cli/Reference.h"
+
+#include <fmt/core.h>
+
+#include "MxBase/Core/Text.h"
+#include "MxBase/Model/ModelFolders.h"
+#include "MxBase/Pipeline/GraphBuilder.h"
+#include "MxBase/Pipeline/SourceList.h"
+#include "MxBase/SingleOp/Operator.h"
+
+namespace MxBase::Cli {
+namespace {
+
+std::string Page(const Schema& schema) {
+  std::string text = fmt::format("## {}\n\n{}\n\n", schema.name, schema.summary);
+  for (const Param& param : schema.params) {
+    const std::string fallback = param.fallback ? fmt::format("; default `{}`", param.fallback->ToString()) : "";
+    text += fmt::format("- `{}` ({}{}): {}\n", param.name, param.Expectation(),
+                        param.required ? "; required" : fallback, param.help);
+  }
+  return text;
+}
+
+std::string Row(const Schema& schema) {
+  return fmt::format("{:<15}{}\n", schema.name, schema.summary.substr(0, schema.summary.find(". ")));
+}
+
+std::string Page(const Operator& op) {
+  std::vector<std::string> variants;
+  variants.reserve(op.variants.size());
+  for (const KernelVariant& variant : op.variants) variants.push_back(variant.name);
+  return fmt::format("{}\nKernel variants: {}.\n", Page(op.schema), Join(variants));
+}
+
+std::string WeightsState(const ModelFolders& folders, const ModelCard& card) {
+  const std::optional<std::filesystem::path> weights = folders.FindWeights(card);
+  return weights ? weights->string() : "downloaded on first use from " + WithoutPasswords(card.url);
+}
+
+}  // namespace
+
+std::string StagesReference(const std::string& name) {
+  if (name == "source") return Page(SourceSchema());
+  if (!name.empty() && name != "all") return Page(FindStageType(name).schema);
+  std::string text = name.empty() ? "" : Page(SourceSchema()) + "\n" + Page(CommonStageSchema());
+  for (const StageType& type : StageTypes()) text += name.empty() ? Row(type.schema) : "\n" + Page(type.schema);
+  return text;
+}
+
+std::string OperatorsReference(const std::string& name) {
+  if (!name.empty() && name != "all") return Page(Operators().Find(name));
+  std::vector<std::string> parts;
+  for (const Operator& op : Operators().operators) parts.push_back(name.empty() ? Row(op.schema) : Page(op));
+  return Join(parts, name.empty() ? "" : "\n");
+}
+
+std::string ModelsReference(const Settings& settings) {
+  const ModelFolders folders(settings.modelFolders);
+  std::string text;
+  for (const std::string& name : folders.CardNames()) {
+    text += name + "\n";
+    try {
+      const ModelCard card = ModelCard::Read(folders.FindCard(name, {}));
+      text += fmt::format("  {}\n  license: {}\n", card.description, card.license);
+      text += fmt::format("  weights: {}\n", WeightsState(folders, card));
+    } catch (const Error& error) {
+      text += fmt::format("  cannot be used: {}\n", error.what());
+    }
+  }
+  return text;
+}
+
+std::string DevicesReference(const Settings& settings) {
+  std::string text;
+  for (const std::string& name : Device::Available()) {
+    const Device device = Device::Open(name, settings.device);
+    text += fmt::format("{}  {}, {} worker(s)\n", name, device.Description(), device.Workers());
+  }
+  return text;
+}
+
+}  // namespace MxBase::Cli
