@@ -6,6 +6,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.85 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_library(MXBASE_CCTZ cctz REQUIRED)
 include(cmake/OpenVINO.cmake)
 
 # Debian ships OpenCV's CMake files only with all of its modules, so the three that we use are found by hand.

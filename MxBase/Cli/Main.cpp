@@ -9,6 +9,7 @@
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 #include "MxBase/Model/ModelFolders.h"
 
 namespace MxBase::Cli {

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 #include "MxBase/Model/ModelFolders.h"
 #include "MxBase/Pipeline/GraphBuilder.h"
-#include "MxBase/Pipeline/SourceList.h"
+#include "MxBase/Pipeline/Sources/SourceKeys.h"
 #include "MxBase/SingleOp/Operator.h"
 
 namespace MxBase::Cli {

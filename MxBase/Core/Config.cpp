@@ -5,6 +5,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 
 namespace MxBase {
 namespace {
@@ -56,7 +57,7 @@ std::string Location::ToString() const {
 }
 
 void Diagnostics::Add(const Location& where, const std::string& message) {
-  AddEntry({where.line, fmt::format("{}: {}", where.ToString(), message)});
+  AddEntry({where.line, fmt::format("{}: {}", WithoutPasswords(where.ToString()), WithoutPasswords(message))});
 }
 
 void Diagnostics::AddCurrentError(const Location& where) {

@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Url.h"
 
 namespace MxBase {
 namespace {
@@ -65,9 +66,10 @@ bool LogEnabled(LogLevel level) {
 void WriteLog(LogLevel level, const std::string& message) {
   constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err,
                                spdlog::level::off};
+  const std::string clean = WithoutPasswords(message);
   Logger& logger = TheLogger();
   const std::scoped_lock lock(logger.mutex);
-  logger.output.log(kLevels.at(static_cast<size_t>(level)), spdlog::string_view_t(message));
+  logger.output.log(kLevels.at(static_cast<size_t>(level)), spdlog::string_view_t(clean));
 }
 
 }  // namespace MxBase

@@ -94,25 +94,6 @@ bool IsUtf8(std::string_view text) {
   return inLeft == 0;
 }
 
-std::string WithoutPasswords(std::string_view text) {
-  std::string clean;
-  for (size_t scheme = text.find("://"); scheme != std::string_view::npos; scheme = text.find("://")) {
-    clean.append(text.substr(0, scheme + 3));
-    text.remove_prefix(scheme + 3);
-    // People leave '@', '/' and spaces in passwords unescaped, so everything up to the last '@' counts as one.
-    const size_t at = text.substr(0, text.find('\n')).rfind('@');
-    if (const size_t colon = text.find(':'); at != std::string_view::npos && colon < at) {
-      clean.append(text.substr(0, colon)).append(":***");
-      text.remove_prefix(at);
-    }
-    const std::string_view url = text.substr(0, text.find_first_of(" \n'"));
-    const size_t query = url.find('?');
-    clean.append(url.substr(0, query)).append(query == std::string_view::npos ? "" : "?***");
-    text.remove_prefix(url.size());
-  }
-  return clean.append(text);
-}
-
 std::optional<double> ParseNumber(std::string_view text) {
   text = Trim(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);

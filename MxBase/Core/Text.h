@@ -14,9 +14,6 @@ std::vector<std::string> Split(std::string_view text, char separator);
 
 bool IsUtf8(std::string_view text);
 
-/// `text` with `***` for the password and the query of every URL in it.
-std::string WithoutPasswords(std::string_view text);
-
 /// Always decimal: "010" is ten. Nothing unless the whole text is one finite number.
 std::optional<double> ParseNumber(std::string_view text);
 

@@ -11,6 +11,7 @@ extern "C" {
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 
 namespace MxBase {
 namespace {
@@ -19,9 +20,10 @@ thread_local std::string lastComplaint;
 
 void OnFfmpegLog(void*, int level, const char* format, va_list arguments) {
   if (level > AV_LOG_WARNING) return;
-  std::array<char, 1024> buffer{};
-  std::vsnprintf(buffer.data(), buffer.size(), format, arguments);
-  const std::string line(Trim(buffer.data()));
+  char* text = nullptr;  // Whole, since a URL that was cut short might keep its password.
+  if (vasprintf(&text, format, arguments) < 0) return;
+  const std::unique_ptr<char, void (*)(void*)> owner(text, &std::free);
+  const std::string line = WithoutPasswords(Trim(text));
   if (level <= AV_LOG_ERROR) lastComplaint = line;
   Log(LogLevel::Debug, "ffmpeg: {}", line);
 }

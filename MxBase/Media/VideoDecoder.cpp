@@ -53,7 +53,16 @@ VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device devic
   AvCheck(avcodec_open2(codec_.get(), decoder, nullptr), "cannot start the decoder");
 }
 
-void VideoDecoder::Send(const AVPacket* packet) {
+void VideoDecoder::Restart() {
+  avcodec_flush_buffers(codec_.get());
+}
+
+bool VideoDecoder::Reorders() const {
+  return codec_->has_b_frames > 0;
+}
+
+void VideoDecoder::Send(const AVPacket* packet, bool expendable) {
+  codec_->skip_frame = expendable ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
   const int status = avcodec_send_packet(codec_.get(), packet);
   if (status < 0 && status != AVERROR_EOF) NoteDamage(status);
 }

@@ -21,7 +21,12 @@ class VideoDecoder {
   VideoDecoder(std::shared_ptr<const VideoTrack> track, Device device);
 
   /// Call it when Receive has nothing more. Null ends the stream, which brings out the frames held back.
-  void Send(const AVPacket* packet);
+  /// With `expendable`, a frame that no other is predicted from may be left out.
+  void Send(const AVPacket* packet, bool expendable = false);
+  /// Forgets the frames so far. Call it when packets were left out before a keyframe.
+  void Restart();
+  /// Whether frames are stored in another order than they are shown.
+  bool Reorders() const;
   std::optional<DecodedFrame> Receive();
 
   int64_t DamageCount() const { return damageCount_; }

@@ -7,6 +7,7 @@
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 #include "MxBase/Model/Download.h"
 #include "MxBase/Model/Sha256.h"
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 
 namespace MxBase {
 namespace {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "MxBase/Pipeline/Calendar.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Pipeline/Summary.h"
 
@@ -45,6 +46,7 @@ Json JsonOf(const Object& object) {
 
 Json JsonOf(const ResultEvent& event, const Result& result) {
   Json json{{"id", event.id}, {"type", event.type}, {"source", result.source}, {"time", Seconds(result.time)}};
+  if (result.timestamp) json["timestamp"] = ToRfc3339(*result.timestamp);
   for (const auto& [key, value] : event.fields.All()) json[key] = JsonOf(value);
   return json;
 }
@@ -66,11 +68,13 @@ std::string ToJson(const Result& result) {
   Json json{{"source", result.source},
             {"frame", result.frame ? Json(*result.frame) : Json()},
             {"time", Seconds(result.time)}};
+  if (result.timestamp) json["timestamp"] = ToRfc3339(*result.timestamp);
   if (result.frame) {
     json["width"] = result.size.width;
     json["height"] = result.size.height;
   }
   if (!result.file.empty()) json["file"] = result.file;
+  if (!result.tag.empty()) json["tag"] = result.tag;
   if (result.error) json["error"] = result.error->what();
   Json& objects = json["objects"] = Json::array();
   for (const Object& object : result.objects) objects.push_back(JsonOf(object));

@@ -103,12 +103,13 @@ class Pipeline::Impl {
       const Node& node = graph_[i];
       // A stage after a model that could not be fetched would only try again. Outputs are checked in any case.
       if (!node.inputs.empty() && !ready[node.inputs.front()] && !node.stage->IsOutput()) continue;
-      RunSetup setup{{}, claims_, stop_.get_token()};
+      std::vector<const SourceSpec*> sources;
       for (const SourceSpec& source : sources_) {
-        if (node.ActsOn(source)) setup.sources.push_back(&source);
+        if (node.ActsOn(source)) sources.push_back(&source);
       }
       try {
-        node.stage->Prepare(setup);
+        node.stage->Prepare({claims_, stop_.get_token()});
+        node.stage->Admit(sources);
         ready[i] = true;
       } catch (...) {
         diagnostics.AddCurrentError(node.where);

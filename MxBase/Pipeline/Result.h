@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,6 +12,8 @@
 #include "MxBase/Runtime/Image.h"
 
 namespace MxBase {
+
+using Timestamp = std::chrono::system_clock::time_point;
 
 struct Object {
   Box box;  ///< In the pixels of the upright source picture.
@@ -36,9 +39,13 @@ struct Result {
   std::optional<int64_t> frame;
   /// Seconds since the source's first frame. It never decreases.
   double time = 0;
+  /// When a live frame arrived, or a file's `start_time` plus `time`.
+  std::optional<Timestamp> timestamp;
   Size size;
   /// The file that the frame came from, if any.
   std::string file;
+  /// What the application pushed with the picture, if anything.
+  std::string tag;
   std::vector<Object> objects;
   std::vector<ResultEvent> events;
   /// As the last stage left it. Its pixels are shared, so do not write to them.

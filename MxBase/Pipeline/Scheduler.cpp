@@ -6,6 +6,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 #include "MxBase/Runtime/DeviceState.h"
 
 namespace MxBase {

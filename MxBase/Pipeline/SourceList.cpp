@@ -7,6 +7,7 @@
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Pipeline/FileNames.h"
+#include "MxBase/Pipeline/Sources/SourceKeys.h"
 
 namespace MxBase {
 namespace {
@@ -101,20 +102,6 @@ class Lister {
 };
 
 }  // namespace
-
-const std::vector<Param>& PlaybackParams() {
-  static const std::vector<Param> params{Param("max_frames", Int, "Ends a source after this many frames.").AtLeast(1)};
-  return params;
-}
-
-const Schema& SourceSchema() {
-  static const Schema schema = [] {
-    Schema made{"source", "", {Param("uri", Text, "A video, an image, a folder or a glob.").Required()}};
-    made.params.insert(made.params.end(), PlaybackParams().begin(), PlaybackParams().end());
-    return made;
-  }();
-  return schema;
-}
 
 ConfigNode SourcesFromArguments(const std::vector<std::string>& inputs) {
   ConfigNode sources{.kind = Kind::List, .where = {"-i"}};

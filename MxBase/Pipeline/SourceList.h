@@ -8,13 +8,11 @@
 
 namespace MxBase {
 
-/// The keys that a source may set for itself and that the decode stage sets for all.
-const std::vector<Param>& PlaybackParams();
-/// All the keys of a source.
-const Schema& SourceSchema();
-
 /// A `sources` list from arguments of the form [NAME=]URI.
 ConfigNode SourcesFromArguments(const std::vector<std::string>& inputs);
+
+/// A `sources` map that holds one source.
+ConfigNode SourceFromKeys(const std::string& name, const Params& keys);
 
 /// Checks a `sources` map or list, lists its folders and globs, and names each source. It opens none.
 std::vector<SourceSpec> ReadSources(const ConfigNode& sources, const Params& decodeKeys,

@@ -48,14 +48,16 @@ class StageContext {
 
 /// What a stage learns just before a run.
 struct RunSetup {
-  /// Those that the stage acts on.
-  std::vector<const SourceSpec*> sources;
   OutputClaims& outputs;
   std::stop_token stop;
+  /// Whether the stage acts on a live source, or may come to.
+  bool live = false;
+  /// Whether the run goes on from an earlier one. Sources that had finished then are left out.
+  bool resumes = false;
 };
 
-/// One step of a pipeline. The calls come in this order: the constructor, Describe, Prepare, the calls for each source,
-/// and Finish. Those for sources run on workers and must not block; what they throw fails that frame only.
+/// One step of a pipeline. The calls come in this order: the constructor, Describe, Prepare, Admit, the calls for each
+/// source, and Finish. Those for sources run on workers and must not block; what they throw fails that frame only.
 class Stage {
  public:
   enum class Order {
@@ -72,8 +74,11 @@ class Stage {
 
   /// Changes `shape` as Process would change a frame, and returns lines for `explain`. Throws if it cannot take it.
   virtual std::vector<std::string> Describe(FrameShape& /*shape*/) { return {}; }
-  /// Loads models and claims output paths, but touches no output.
+  /// Loads models, but touches no output.
   virtual void Prepare(const RunSetup& /*setup*/) {}
+  /// Hears of the sources that it will act on, and claims their output paths. For a source that is added during the run
+  /// it comes again, outside the pool and beside the calls for other sources. What it throws refuses them.
+  virtual void Admit(const std::vector<const SourceSpec*>& /*sources*/) {}
 
   virtual void Process(Frame& frame, StageContext& context) = 0;
 

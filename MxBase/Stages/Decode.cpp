@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "MxBase/Pipeline/SourceList.h"
+#include "MxBase/Pipeline/Sources/SourceKeys.h"
 #include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {

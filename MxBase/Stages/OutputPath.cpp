@@ -79,8 +79,7 @@ fs::path OutputPath::Resolve(const Fields& fields) const {
 
 void OutputPath::Prepare(const RunSetup& setup) {
   claims_ = &setup.outputs;
-  const bool live = std::ranges::any_of(setup.sources, [](const SourceSpec* source) { return source->live; });
-  if (!policyGiven_ && live) policy_ = IfExists::Append;
+  if (!policyGiven_ && setup.live) policy_ = IfExists::Append;
 }
 
 void OutputPath::Claim(const fs::path& path, const std::string& owner) const {

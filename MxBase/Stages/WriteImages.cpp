@@ -27,11 +27,12 @@ class WriteImages final : public Stage {
   bool IsOutput() const override { return true; }
   std::vector<std::string> Describe(FrameShape&) override { return {"writes " + path_.Typed()}; }
 
-  void Prepare(const RunSetup& setup) override {
-    path_.Prepare(setup);
+  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
+
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
     // Stems need only differ within what the rest of the path leaves alike.
     std::map<std::string, std::vector<std::string>> filesOfScope;
-    for (const SourceSpec* source : setup.sources) {
+    for (const SourceSpec* source : sources) {
       std::vector<std::string>& files = filesOfScope[ScopeOf(source->name)];
       files.insert(files.end(), source->files.begin(), source->files.end());
     }
@@ -39,7 +40,7 @@ class WriteImages final : public Stage {
       const std::vector<std::string> stems = DistinctNames(files);
       for (size_t i = 0; i < files.size(); ++i) stems_.emplace(std::pair(scope, files[i]), stems[i]);
     }
-    for (const SourceSpec* source : setup.sources) Claim(*source);
+    for (const SourceSpec* source : sources) Claim(*source);
   }
 
   void Process(Frame& frame, StageContext& context) override {

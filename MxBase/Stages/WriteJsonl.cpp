@@ -15,10 +15,11 @@ class WriteJsonl final : public Stage {
   bool IsOutput() const override { return true; }
   std::vector<std::string> Describe(FrameShape&) override { return {"writes " + path_.Typed()}; }
 
-  void Prepare(const RunSetup& setup) override {
-    path_.Prepare(setup);
+  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
+
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
     if (ToStandardOutput()) return;
-    for (const SourceSpec* source : setup.sources) path_.Claim(path_.Resolve({source->name}), KeyOf(source->name));
+    for (const SourceSpec* source : sources) path_.Claim(path_.Resolve({source->name}), KeyOf(source->name));
   }
 
   void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }

@@ -43,9 +43,10 @@ class WriteVideo final : public Stage {
   bool IsOutput() const override { return true; }
   std::vector<std::string> Describe(FrameShape&) override { return {"writes " + path_.Typed()}; }
 
-  void Prepare(const RunSetup& setup) override {
-    path_.Prepare(setup);
-    for (const SourceSpec* source : setup.sources) path_.Claim(path_.Resolve({source->name}), source->name);
+  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
+
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
+    for (const SourceSpec* source : sources) path_.Claim(path_.Resolve({source->name}), source->name);
   }
 
   void Process(Frame& frame, StageContext& context) override {

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace MxBase {
+
+/// A URL as people type it, with nothing escaped in its password.
+struct Url {
+  /// Whether `text` opens with a scheme and "://".
+  static bool Is(std::string_view text);
+  static Url Parse(std::string_view text);
+
+  /// "USER:PASSWORD", with escapes wherever a character would mean something in a URL.
+  std::string EscapedCredentials() const;
+  /// The whole URL, password and all.
+  std::string ToString() const;
+
+  std::string scheme;  ///< In lower case.
+  std::string username;
+  std::string password;
+  std::string host;  ///< With its port.
+  std::string path;  ///< With its query.
+};
+
+/// `text` with `***` for every URL's password and query, and for a password that a camera's URL holds in its path.
+std::string WithoutPasswords(std::string_view text);
+
+}  // namespace MxBase

@@ -1,0 +1,71 @@
+#include "MxBase/Pipeline/Calendar.h"
+
+#include <cctz/time_zone.h>
+
+#include <cctype>
+#include <ctime>
+
+#include "MxBase/Core/Fail.h"
+
+namespace MxBase {
+namespace {
+
+// A Timestamp counts nanoseconds, and so ends in 2262.
+bool IsPlausible(int64_t year) {
+  return year >= 1970 && year < 2200;
+}
+
+cctz::time_zone Load(const std::string& name) {
+  if (name == "local") return cctz::local_time_zone();
+  cctz::time_zone zone;
+  if (!cctz::load_time_zone(name, &zone)) {
+    Fail(ErrorCode::NotFound, "unknown time zone '{}'; expected 'local', 'UTC' or a name such as 'Europe/Paris'", name);
+  }
+  return zone;
+}
+
+}  // namespace
+
+std::string ToRfc3339(Timestamp timestamp) {
+  return cctz::format("%Y-%m-%dT%H:%M:%E3SZ", std::chrono::round<std::chrono::milliseconds>(timestamp),
+                      cctz::utc_time_zone());
+}
+
+Timestamp After(Timestamp start, double seconds) {
+  return start + std::chrono::round<Timestamp::duration>(std::chrono::duration<double>(seconds));
+}
+
+TimeZone::TimeZone(std::string name) : name_(std::move(name)) {
+  Load(name_);
+}
+
+std::string TimeZone::Format(const std::string& format, Timestamp timestamp) const {
+  return cctz::format(format, timestamp, Load(name_));
+}
+
+std::optional<Timestamp> TimeZone::Parse(const std::string& text) const {
+  const cctz::time_zone zone = Load(name_);
+  for (const char* date : {"%Y-%m-%dT", "%Y-%m-%d "}) {
+    for (const char* time : {"%H:%M:%E*S", "%H:%M:%E*S%Ez", "%H:%M", "%H:%M%Ez"}) {
+      cctz::time_point<std::chrono::microseconds> parsed;
+      if (!cctz::parse(std::string(date) + time, text, zone, &parsed)) continue;
+      if (IsPlausible(cctz::convert(parsed, zone).year())) return parsed;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Timestamp> TimeZone::Find(const std::string& pattern, const std::string& text) const {
+  for (size_t start = 0; start < text.size(); ++start) {
+    std::tm parts{};
+    if (start > 0 && std::isdigit(static_cast<unsigned char>(text[start - 1])) != 0) continue;
+    if (strptime(text.c_str() + start, pattern.c_str(), &parts) == nullptr) continue;
+    const cctz::civil_second civil(parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min,
+                                   parts.tm_sec);
+    // A day past the month's end would roll over.
+    if (IsPlausible(civil.year()) && civil.day() == parts.tm_mday) return cctz::convert(civil, Load(name_));
+  }
+  return std::nullopt;
+}
+
+}  // namespace MxBase

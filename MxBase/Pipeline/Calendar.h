@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "MxBase/Pipeline/Result.h"
+
+// Timestamps as text.
+namespace MxBase {
+
+/// In UTC, to the millisecond.
+std::string ToRfc3339(Timestamp timestamp);
+
+Timestamp After(Timestamp start, double seconds);
+
+class TimeZone {
+ public:
+  /// `name` is "local", "UTC" or one such as "Europe/Paris". Throws if the machine does not know it.
+  explicit TimeZone(std::string name);
+
+  /// `format` is that of strftime.
+  std::string Format(const std::string& format, Timestamp timestamp) const;
+
+  /// An ISO 8601 date and time, which is in this zone unless it names an offset.
+  std::optional<Timestamp> Parse(const std::string& text) const;
+
+  /// The first place in `text` that fits a strptime pattern, and has no further digit before it.
+  std::optional<Timestamp> Find(const std::string& pattern, const std::string& text) const;
+
+ private:
+  std::string name_;
+};
+
+}  // namespace MxBase

@@ -1,0 +1,51 @@
+#include "MxBase/Pipeline/Sources/SourceKeys.h"
+
+#include "MxBase/Core/Limits.h"
+
+namespace MxBase {
+
+using enum Param::Type;
+
+const std::vector<Param>& PlaybackParams() {
+  const auto seconds = [](const char* name, const char* help, double fallback) {
+    return Param(name, Number, help).Range(0.01, 3600).Default(fallback);
+  };
+  static const std::vector<Param> params{
+      Param("max_frames", Int, "Ends a source after this many frames.").AtLeast(1),
+      Param("max_fps", Number, "Takes at most this many frames of a video a second, and decodes only what they need.")
+          .Range(0.0001, 1000),
+      Param("realtime", Flag, "Plays a video file at its own speed, and drops frames as a camera does.").Default(false),
+      Param("loop", Flag, "Starts a file again at its end. `frame` and `time` go on counting.").Default(false),
+      Param("start_time", Text,
+            "When a file began, for the results' `timestamp`: a time such as `2026-03-01T08:00:00Z`, `from_name` for a "
+            "name with the year first, or a pattern to find in the name, such as `%d-%m-%Y_%H%M%S`."),
+      Param("time_zone", Text, "The zone of a `start_time` that names none, such as `UTC` or `Europe/Paris`.")
+          .Default("local"),
+      Param("username", Text, "For a URL. It overrules one in the URL itself."),
+      Param("password", Text, "For a URL. Any character will do, unescaped."),
+      Param("transport", Text, "How RTSP carries the video.").OneOf({"tcp", "udp"}).Default("tcp"),
+      seconds("connect_timeout", "Seconds that a camera gets to answer.", 10),
+      seconds("first_frame_timeout", "Seconds from then until its first picture, which needs a keyframe.", 20),
+      seconds("read_timeout", "Seconds of silence after which it counts as down. HLS gets `first_frame_timeout`.", 5),
+      seconds("max_delay", "A live frame that has waited longer than this is dropped, if there is a newer one.", 0.25)};
+  return params;
+}
+
+const Schema& SourceSchema() {
+  static const Schema schema = [] {
+    Schema made{
+        "source",
+        "An entry under `sources`. A plain text stands for its `uri`.",
+        {Param("uri", Text,
+               "A video, an image, a folder, a glob, /dev/videoN, or an rtsp, rtsps, http, https or rtmp URL."),
+         Param("push", Flag, "Takes pictures from the application instead of a `uri`.").Default(false),
+         Param("size", Ints, "The [width, height] to ask of a V4L2 camera.").Items(2, 2).Range(1, Limits::kPictureSide),
+         Param("fps", Number, "The rate to ask of a V4L2 camera.").Range(0.01, 1000),
+         Param("format", Text, "The format to ask of a V4L2 camera, such as `mjpeg` or `yuyv422`.")}};
+    made.params.insert(made.params.end(), PlaybackParams().begin(), PlaybackParams().end());
+    return made;
+  }();
+  return schema;
+}
+
+}  // namespace MxBase
