@@ -129,7 +129,7 @@ class Builder {
       if (type.furtherKeys) std::ranges::move(type.furtherKeys(stage), std::back_inserter(schema.params));
       return &type;
     } catch (const Error&) {
-      diagnostics_.AddCurrentError(stage.Where(stage.Find("op") != nullptr ? "op" : "type"));
+      diagnostics_.AddCurrentError(stage.Where(TextOf(stage, "type") == "op" ? "op" : "type"));
       return nullptr;
     }
   }
@@ -172,7 +172,6 @@ class Builder {
       // With no sources at all, they are still to come from the command line or from the application.
       if (sourceNames_.empty() || sourceNames_.contains(name)) continue;
       diagnostics_.Add(stage.Where("sources"), UnknownName("source", name, {sourceNames_.begin(), sourceNames_.end()}));
-      break;
     }
     return keys.Texts("sources");
   }
