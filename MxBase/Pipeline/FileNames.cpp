@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
@@ -79,16 +80,16 @@ Listing ListMedia(const fs::path& base, const std::string& typed) {
 
 std::vector<std::string> DistinctNames(const std::vector<std::string>& paths) {
   std::vector<std::string> full;
-  std::map<std::string, int> withSameStem;
+  std::map<std::string, std::set<std::string>> withSameStem;
   for (const std::string& path : paths) {
     fs::path absolute = fs::absolute(path).lexically_normal();
     if (!absolute.has_filename()) absolute = absolute.parent_path();
     full.push_back(absolute);
-    if (!fs::is_directory(absolute)) ++withSameStem[absolute.replace_extension()];
+    if (!fs::is_directory(absolute)) withSameStem[absolute.replace_extension()].insert(full.back());
   }
   for (std::string& path : full) {
     const fs::path stem = fs::path(path).replace_extension();
-    if (!fs::is_directory(path) && withSameStem[stem] == 1) path = stem;
+    if (!fs::is_directory(path) && withSameStem[stem].size() == 1) path = stem;
   }
 
   std::vector<std::string> names(paths.size());
@@ -104,10 +105,16 @@ std::vector<std::string> DistinctNames(const std::vector<std::string>& paths) {
     }
   }
   // What is still alike is the same file, named twice.
+  const std::set<std::string> plainNames(names.begin(), names.end());
   std::map<std::string, int> uses;
   for (std::string& name : names) {
     const std::string plain = name;
-    while (++uses[name] > 1) name = fmt::format("{}_{}", plain, uses[plain]++);
+    int& number = uses[plain];
+    if (number == 0) {
+      number = 1;
+    } else {
+      while (plainNames.contains(name)) name = fmt::format("{}_{}", plain, ++number);
+    }
   }
   return names;
 }
