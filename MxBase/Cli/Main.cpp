@@ -21,7 +21,7 @@ struct Arguments {
   std::string logLevel;
   std::string pipelineFile;
   PipelineOptions pipeline;
-  std::string summaryFile;
+  RunOptions run;
   std::string name;
 };
 
@@ -54,7 +54,9 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
         },
         "Further inputs, as for -i");
   }
-  run->add_option("--summary", arguments.summaryFile, "Also write the closing summary to this file, as JSON");
+  run->add_option("--summary", arguments.run.summaryFile,
+                  "Where to keep a summary as JSON; for several files, summary.json in the output folder by default");
+  run->add_flag("--resume", arguments.run.resume, "Skip the files that the summary lists as done");
 
   app.add_subcommand("stages", "List the stage types, or describe one")
       ->add_option("type", arguments.name, "A type, 'source' or 'all'");
@@ -109,7 +111,7 @@ int Main(int argc, char** argv) {
   arguments.pipeline.settings = ApplySettings(arguments);
   if (app.got_subcommand("run")) {
     Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
-    return Run(pipeline, arguments.summaryFile);
+    return Run(pipeline, arguments.run, arguments.pipeline.outputFolder);
   }
   OutputFile::StandardOutput().Write(Answer(*app.get_subcommands().front(), arguments));
   return 0;
@@ -125,7 +127,8 @@ int main(int argc, char** argv) {
   } catch (...) {
     const Error error = CurrentError();
     // Located mistakes stand bare, so that editors can jump to them.
-    std::fprintf(stderr, "%s%s\n", error.Code() == ErrorCode::Config ? "" : "error: ", error.what());
+    std::fprintf(stderr, "%s%s\n",
+                 error.Code() == ErrorCode::Config ? "" : "error: ", WithoutPasswords(error.what()).c_str());
     return Cli::SignalWatcher::Caught() != 0 ? Cli::kExitSignalBase + Cli::SignalWatcher::Caught() : Cli::kExitUsage;
   }
 }

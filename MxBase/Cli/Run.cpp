@@ -6,10 +6,11 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <filesystem>
 #include <mutex>
 
 #include "MxBase/Cli/SignalWatcher.h"
-#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 
 namespace MxBase::Cli {
@@ -32,6 +33,11 @@ void ShowProgress(const std::stop_token& stop, const Pipeline& pipeline) {
     }
     const double rate =
         static_cast<double>(progress.frames) / std::chrono::duration<double>(Clock::now() - start).count();
+    if (progress.live) {
+      fmt::print(stderr, "{}{} frames, {:.1f} a second, {} dropped, {} of {} sources down", kWipeLine, progress.frames,
+                 rate, progress.dropped, progress.sourcesDown, progress.sources);
+      continue;
+    }
     const int filled = std::clamp(static_cast<int>(progress.fraction * kBarWidth), 0, kBarWidth);
     fmt::print(stderr, "{}[{:#<{}}{:.<{}}] {:3.0f}%  {} frames, {:.1f} a second, {}/{} sources", kWipeLine, "", filled,
                "", kBarWidth - filled, progress.fraction * 100, progress.frames, rate, progress.sourcesDone,
@@ -53,29 +59,35 @@ void PrintSummary(const Summary& summary) {
   }
   using enum SourceSummary::Status;
   text += fmt::format("sources: {} done", count(Done));
+  if (summary.finishedEarlier > 0) text += fmt::format(", {} done earlier", summary.finishedEarlier);
   if (count(Interrupted) > 0) text += fmt::format(", {} interrupted", count(Interrupted));
   if (count(Failed) > 0) text += fmt::format(", {} failed", count(Failed));
   for (const SourceSummary& source : summary.sources) {
     if (source.status == Failed) text += fmt::format("\n  {}: {}", source.name, source.error);
+    if (source.dropped + source.outages == 0) continue;
+    text += fmt::format("\n  {}: {} frames, {} dropped, {} outage(s)", source.name, source.frames, source.dropped,
+                        source.outages);
   }
   std::fputs((text + "\n").c_str(), stderr);
 }
 
-bool WriteSummary(const Summary& summary, const std::string& path) {
-  try {
-    AtomicFile file(path);
-    file.File().Write(ToJson(summary) + "\n");
-    file.Commit();
-    return true;
-  } catch (const Error& error) {
-    Log(LogLevel::Error, "{}", error.what());
-    return false;
+// A batch keeps a summary without being asked, since nobody knows beforehand that it will need resuming.
+RunOptions Completed(RunOptions options, const Pipeline& pipeline, const std::string& outputFolder) {
+  const std::vector<SourceSummary> sources = pipeline.Sources();
+  for (const SourceSummary& source : sources) {
+    if (source.uri.empty())
+      Fail(ErrorCode::InvalidArgument, "only an application can push pictures into '{}'; give mxpipe an input with -i",
+           source.name);
   }
+  const bool isBatch = sources.size() > 1 && std::ranges::none_of(sources, &SourceSummary::live);
+  if (options.summaryFile.empty() && (isBatch || options.resume))
+    options.summaryFile = std::filesystem::path(outputFolder) / "summary.json";
+  return options;
 }
 
 }  // namespace
 
-int Run(Pipeline& pipeline, const std::string& summaryFile) {
+int Run(Pipeline& pipeline, const RunOptions& options, const std::string& outputFolder) {
   const SignalWatcher watcher([&] {
     Log(LogLevel::Info, "stopping, and finishing the outputs");
     pipeline.Stop();
@@ -85,15 +97,14 @@ int Run(Pipeline& pipeline, const std::string& summaryFile) {
     std::jthread bar;
     if (isatty(STDERR_FILENO) != 0 && LogEnabled(LogLevel::Info))
       bar = std::jthread(&ShowProgress, std::cref(pipeline));
-    summary = pipeline.Run();
+    summary = pipeline.Run(Completed(options, pipeline, outputFolder));
   } catch (const Error&) {
     if (SignalWatcher::Caught() != 0) return kExitSignalBase + SignalWatcher::Caught();
     throw;
   }
   if (LogEnabled(LogLevel::Info)) PrintSummary(summary);
-  const bool written = summaryFile.empty() || WriteSummary(summary, summaryFile);
   if (summary.interrupted && SignalWatcher::Caught() != 0) return kExitSignalBase + SignalWatcher::Caught();
-  return summary.failed || !written ? kExitFailure : 0;
+  return summary.failed ? kExitFailure : 0;
 }
 
 }  // namespace MxBase::Cli

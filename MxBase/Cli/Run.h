@@ -10,7 +10,7 @@ constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
 constexpr int kExitSignalBase = 128;
 
-/// Runs with a progress bar and a closing summary, which also goes to `summaryFile` as JSON. Gives the exit status.
-int Run(Pipeline& pipeline, const std::string& summaryFile);
+/// Runs with a progress bar and a closing summary. Gives the exit status.
+int Run(Pipeline& pipeline, const RunOptions& options, const std::string& outputFolder);
 
 }  // namespace MxBase::Cli

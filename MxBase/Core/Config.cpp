@@ -132,7 +132,11 @@ Params ReadParams(const ConfigNode& map, const Schema& schema, Diagnostics& diag
         diagnostics.Add(child.kind == Kind::Null ? child.keyWhere : child.where, error.what());
       }
     } else if (std::ranges::find(nestedKeys, child.key) == nestedKeys.end()) {
-      diagnostics.Add(child.keyWhere, UnknownName(schema.name + " key", child.key, keys));
+      // In `{password: ab,cd}` the rest of the password reads as a key.
+      const ConfigNode* password = map.Find("password");
+      const bool mayBeSecret = password != nullptr && password < &child && password->where.line == child.keyWhere.line;
+      diagnostics.Add(child.keyWhere, mayBeSecret ? "unknown key after the password; put a password with ',' in quotes"
+                                                  : UnknownName(schema.name + " key", child.key, keys));
     }
   }
   for (const Param& param : schema.params) {

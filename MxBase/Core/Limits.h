@@ -16,6 +16,9 @@ constexpr size_t kYamlNodes = 100'000;
 constexpr size_t kYamlExpandedBytes = size_t{1} << 23;
 constexpr size_t kStages = 256;
 constexpr size_t kDeclaredSources = 1024;
+constexpr size_t kMosaicTiles = 64;
+constexpr size_t kSummaryBytes = size_t{1} << 28;
+constexpr int kBatch = 64;
 constexpr int kThreads = 1024;
 
 }  // namespace MxBase::Limits

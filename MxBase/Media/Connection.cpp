@@ -18,14 +18,6 @@ constexpr auto kSteady = 30s;
 
 }  // namespace
 
-Connection::Clock::duration ToDuration(double seconds) {
-  return std::chrono::duration_cast<Connection::Clock::duration>(std::chrono::duration<double>(seconds));
-}
-
-double ToSeconds(Connection::Clock::duration duration) {
-  return std::chrono::duration<double>(duration).count();
-}
-
 int Connection::Control::Interrupt(void* control) {
   Control& self = *static_cast<Control*>(control);
   const std::scoped_lock lock(self.mutex_);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include "MxBase/Core/Seconds.h"
 
 namespace MxBase {
 
@@ -68,8 +69,5 @@ class Connection {
   std::shared_ptr<Control> control_ = std::make_shared<Control>();
   std::thread thread_;
 };
-
-Connection::Clock::duration ToDuration(double seconds);
-double ToSeconds(Connection::Clock::duration duration);
 
 }  // namespace MxBase

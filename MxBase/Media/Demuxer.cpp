@@ -3,7 +3,10 @@
 extern "C" {
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
+#include <libavutil/time.h>
 }
+
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <cstring>
@@ -15,10 +18,22 @@ extern "C" {
 namespace MxBase {
 namespace {
 
-// Formats that hold their own video. Playlists are left out: one saved as x.mp4 would read other local files.
-constexpr const char* kFileFormats =
-    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,dv,dhav,rm,wtv,gif,apng,ivf,yuv4mpegpipe,"
-    "h264,hevc,av1,obu,m4v,mpegvideo,mjpeg,mpjpeg,jpeg_pipe";
+constexpr double kArrivalTick = 1e-6;
+
+// libavdevice brings in desktop and sound libraries, so only those who use a V4L2 camera load it.
+const AVInputFormat* V4l2Format() {
+  static const std::string failure = []() -> std::string {
+    void* library = dlopen("libavdevice.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR), RTLD_NOW);
+    void* enable = library != nullptr ? dlsym(library, "avdevice_register_all") : nullptr;
+    if (enable == nullptr) return dlerror();
+    reinterpret_cast<void (*)()>(enable)();
+    return "it has no V4L2 input";
+  }();
+  const AVInputFormat* format = av_find_input_format("v4l2");
+  if (format == nullptr)
+    Fail(ErrorCode::Unsupported, "V4L2 needs FFmpeg's libavdevice, which the package ffmpeg brings: {}", failure);
+  return format;
+}
 
 std::optional<DisplayMatrix> DisplayMatrixOf(const AVStream& stream) {
 #if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 15, 100)
@@ -40,19 +55,42 @@ void Demuxer::Close::operator()(AVFormatContext* context) const {
   avformat_close_input(&context);
 }
 
-Demuxer::Demuxer(const std::string& path) {
+Demuxer::Demuxer(const Address& address, Connection::Control* control, const std::function<void()>& onConnected)
+    : kind_(address.kind), control_(control) {
+  Open(address);
+  if (onConnected) onConnected();
+  if (kind_ == Address::Kind::File) fileBytes_ = avio_size(context_->pb);
+  stampsArrivals_ = kind_ == Address::Kind::OtherNetwork &&
+                    av_match_name(context_->iformat->name, "mpjpeg,mjpeg,jpeg_pipe,h264,hevc") != 0;
+  // RTSP and V4L2 have named the codec already, and probing would only hold back the first seconds.
+  const bool named = (kind_ == Address::Kind::Rtsp || kind_ == Address::Kind::Device) && context_->nb_streams > 0 &&
+                     context_->streams[0]->codecpar->codec_id != AV_CODEC_ID_NONE;
+  if (!named) Probe();
+  ChooseStream();
+}
+
+Demuxer::~Demuxer() {
+  // A camera has few sessions to give, and frees one at once only if it is told.
+  if (control_ != nullptr) control_->AllowFarewell();
+}
+
+void Demuxer::Open(const Address& address) {
   WatchFfmpegLog();
   AvOptions options;
-  options.Set("protocol_whitelist", "file");
-  options.Set("format_whitelist", kFileFormats);
+  for (const auto& [key, value] : address.options) options.Set(key.c_str(), value);
   // FFmpeg would take a jump back for a wrapped counter, and turn it into a jump forward by a day.
   options.Set("correct_ts_overflow", "0");
-  AVFormatContext* context = nullptr;
-  AvCheck(avformat_open_input(&context, ("file:" + path).c_str(), nullptr, options.Address()), "cannot open the video");
+  const AVInputFormat* format = kind_ == Address::Kind::Device ? V4l2Format() : nullptr;
+  AVFormatContext* context = avformat_alloc_context();
+  if (context == nullptr) throw std::bad_alloc();
+  if (control_ != nullptr) context->interrupt_callback = {&Connection::Control::Interrupt, control_};
+  // A blocking read of a device ignores the callback.
+  if (kind_ == Address::Kind::Device) context->flags |= AVFMT_FLAG_NONBLOCK;
+  const int status = avformat_open_input(&context, address.url.c_str(), format, options.Address());
+  if (status == AVERROR_HTTP_UNAUTHORIZED)
+    Fail(ErrorCode::Io, "the username or password was refused (401 Unauthorized)");
+  AvCheck(status, kind_ == Address::Kind::File ? "cannot open the video" : "cannot connect");
   context_.reset(context);
-  fileBytes_ = avio_size(context->pb);
-  Probe();
-  ChooseStream();
 }
 
 void Demuxer::Probe() {
@@ -81,9 +119,10 @@ void Demuxer::ChooseStream() {
   auto track = std::make_shared<VideoTrack>();
   track->parameters = AvOwn(avcodec_parameters_alloc());
   AvCheck(avcodec_parameters_copy(track->parameters.get(), stream->codecpar), "cannot read the video");
-  track->secondsPerTick = av_q2d(stream->time_base);
+  track->secondsPerTick = stampsArrivals_ ? kArrivalTick : av_q2d(stream->time_base);
   const AVRational rate = av_guess_frame_rate(context_.get(), stream, nullptr);
-  track->frameInterval = rate.num > 0 && rate.den > 0 ? 1 / av_q2d(rate) : 1.0 / 25;
+  if (kind_ == Address::Kind::File || HasEnd())
+    track->frameInterval = rate.num > 0 && rate.den > 0 ? 1 / av_q2d(rate) : 1.0 / 25;
   if (stream->sample_aspect_ratio.num > 0) track->pixelAspect = av_q2d(stream->sample_aspect_ratio);
   track->displayMatrix = DisplayMatrixOf(*stream);
   track_ = std::move(track);
@@ -93,14 +132,19 @@ AvPointer<AVPacket> Demuxer::Read() {
   AvPointer<AVPacket> packet = AvOwn(av_packet_alloc());
   while (true) {
     const int status = av_read_frame(context_.get(), packet.get());
+    if (control_ != nullptr && Connection::Control::Interrupt(control_) != 0) control_->ThrowIfInterrupted();
     if (status == AVERROR_EOF) return nullptr;
-    if (status == AVERROR(EAGAIN)) continue;
+    if (status == AVERROR(EAGAIN)) {
+      if (kind_ == Address::Kind::Device) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      continue;
+    }
     AvCheck(status, "cannot read on");
     // An empty packet would tell the decoder that the stream has ended.
     if (packet->stream_index == stream_ && packet->size > 0) break;
     av_packet_unref(packet.get());
   }
   ++packetsRead_;
+  if (stampsArrivals_) packet->pts = packet->dts = av_gettime_relative();
   return packet;
 }
 
@@ -109,10 +153,20 @@ double Demuxer::Progress() const {
   return std::min(1.0, static_cast<double>(avio_tell(context_->pb)) / static_cast<double>(fileBytes_));
 }
 
-int64_t Demuxer::PacketsOutstanding() const {
+void Demuxer::CheckComplete() const {
   // Only MP4's index lists every packet and nothing else.
-  if (av_match_name("mp4", context_->iformat->name) == 0) return 0;
-  return avformat_index_get_entries_count(context_->streams[stream_]) - packetsRead_;
+  if (av_match_name("mp4", context_->iformat->name) == 0) return;
+  const int64_t missing = avformat_index_get_entries_count(context_->streams[stream_]) - packetsRead_;
+  if (missing > 0)
+    Fail(ErrorCode::Io, "the file is cut short: {} frames were read, and {} more are missing", packetsRead_, missing);
+}
+
+bool Demuxer::HasEnd() const {
+  return kind_ == Address::Kind::OtherNetwork && context_->duration > 0;
+}
+
+bool Demuxer::ComesInPieces() const {
+  return av_match_name("hls", context_->iformat->name) != 0;
 }
 
 }  // namespace MxBase

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "MxBase/Media/Address.h"
+#include "MxBase/Media/Connection.h"
 #include "MxBase/Media/Ffmpeg.h"
 
 struct AVFormatContext;
@@ -18,35 +20,50 @@ using DisplayMatrix = std::array<int32_t, 9>;
 struct VideoTrack {
   AvPointer<AVCodecParameters> parameters;
   double secondsPerTick = 0;
-  /// A guess, for frames that have no timestamp.
+  /// A guess, for frames that have no timestamp. 0 if a camera does not tell.
   double frameInterval = 0;
   /// The container's, which overrules the codec's. 0 if it names none.
   double pixelAspect = 0;
   std::optional<DisplayMatrix> displayMatrix;
 };
 
-/// Reads the packets of a file's main video stream.
+/// Reads the packets of the main video stream of a file or a camera.
 class Demuxer {
  public:
-  explicit Demuxer(const std::string& path);
+  /// `control` interrupts its blocking calls. `onConnected` is called before it waits for the first packet.
+  explicit Demuxer(const Address& address, Connection::Control* control = nullptr,
+                   const std::function<void()>& onConnected = {});
+  Demuxer(const Demuxer&) = delete;
+  Demuxer& operator=(const Demuxer&) = delete;
+  ~Demuxer();
 
   const std::shared_ptr<const VideoTrack>& Track() const { return track_; }
   /// Null at the end.
   AvPointer<AVPacket> Read();
   /// How much of the file has been read, from 0 to 1.
   double Progress() const;
-  /// How many packets the container's index promises beyond those read.
-  int64_t PacketsOutstanding() const;
+  /// At the end of a file: throws if its index promised more packets.
+  void CheckComplete() const;
+
+  /// Whether a URL leads to a recording.
+  bool HasEnd() const;
+  /// Whether seconds of video arrive at once, as in HLS.
+  bool ComesInPieces() const;
 
  private:
   struct Close {
     void operator()(AVFormatContext* context) const;
   };
 
+  void Open(const Address& address);
   void Probe();
   void ChooseStream();
 
+  Address::Kind kind_;
+  Connection::Control* control_;
   std::unique_ptr<AVFormatContext, Close> context_;
+  /// For streams with no timestamps of their own, where FFmpeg would assume 25 frames a second.
+  bool stampsArrivals_ = false;
   std::shared_ptr<const VideoTrack> track_;
   int stream_ = -1;
   int64_t packetsRead_ = 0;

@@ -17,16 +17,32 @@ class FrameClock {
   Tick Next(std::optional<double> stamp, double interval) {
     // A stamp that is only slightly early is a glitch. Moving the offset for each of those would make the clock drift.
     constexpr double kGlitchIntervals = 2.5;
-    const double expected = last_ ? *last_ + interval : 0;
-    const bool jumped = stamp && offset_ && last_ && *stamp + *offset_ < *last_ - kGlitchIntervals * interval;
+    const double expected = last_ ? std::max(*last_ + interval, resumeAt_.value_or(0)) : 0;
+    const bool jumped =
+        last_ && (resumeAt_ || (stamp && offset_ && *stamp + *offset_ < *last_ - kGlitchIntervals * interval));
     if (stamp && (!offset_ || jumped)) offset_ = expected - *stamp;
     last_ = std::max(stamp && offset_ ? *stamp + *offset_ : expected, last_.value_or(0));
+    resumeAt_.reset();
     return {*last_, jumped};
+  }
+
+  /// The timestamps start over, and the next frame is at `time` or later.
+  void ResumeAt(double time) {
+    resumeAt_ = time;
+    offset_.reset();
+  }
+
+  double Last() const { return last_.value_or(0); }
+
+  /// What Next would say of a later frame, if that is known.
+  std::optional<double> Foresee(double stamp) const {
+    return offset_ && stamp + *offset_ > Last() ? std::optional(stamp + *offset_) : std::nullopt;
   }
 
  private:
   std::optional<double> offset_;
   std::optional<double> last_;
+  std::optional<double> resumeAt_;
 };
 
 }  // namespace MxBase

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/Runtime/Cpu/Cores.h"
@@ -25,10 +26,16 @@ const Network& Model::Load(const std::stop_token& stop) {
 void Model::Read(const std::filesystem::path& weights) {
   std::unique_ptr<Network> network = ReadWithOpenVino(weights, card_);
   const TensorDesc picture = PreprocessedDesc(card_.preprocessing);
-  const TensorDesc expected{{1, picture.shape[0], picture.shape[1], picture.shape[2]}, picture.type};
+  const int64_t batch = std::clamp<int64_t>(network->Input().shape[0], 1, Limits::kBatch);
+  const TensorDesc expected{{batch, picture.shape[0], picture.shape[1], picture.shape[2]}, picture.type};
   if (network->Input() != expected) {
     Fail(ErrorCode::Model, "the model '{}' does not fit its card: it takes {}, but the card's preprocessing gives {}",
          card_.name, ToString(network->Input()), ToString(expected));
+  }
+  for (const TensorDesc& output : network->Outputs()) {
+    if (batch == 1 || output.shape[0] == batch) continue;
+    Fail(ErrorCode::Model, "the model '{}' takes {} pictures at once, but its output {} does not start with that axis",
+         card_.name, batch, ToString(output));
   }
   weightBytes_ = std::filesystem::file_size(weights);
   network_ = std::move(network);

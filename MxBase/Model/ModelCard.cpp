@@ -67,6 +67,9 @@ const Schema& CardSchema() {
        Param("license", Text, "The license of the weights.").Default(""),
        Param("decoder", Text, "How to read the outputs: `yolox` or `detr`.").Required(),
        Param("labels", Texts, "A list of names, or a UTF-8 file with one on each line.").Required(),
+       Param("batch", Int, "Pictures to run at once, if the model file leaves that open.")
+           .Range(1, Limits::kBatch)
+           .Default(1),
        Param("unused_classes", Ints, "Class outputs that have no label, which `class_id` does not count.").AtLeast(0)}};
   return schema;
 }
@@ -93,6 +96,7 @@ ModelCard ModelCard::Read(const std::filesystem::path& path) {
   };
   ReadWeights(section("weights"), card, diagnostics);
   card.preprocessing = ReadParams(section("preprocess"), PreprocessingSchema(), diagnostics);
+  card.batch = keys.Int("batch");
   if (keys.Has("decoder")) card.decoder = Lowercase(Trim(keys.Text("decoder")));
   try {
     if (keys.Has("labels")) ReadClasses(root, keys, card);

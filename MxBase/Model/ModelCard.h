@@ -25,6 +25,8 @@ struct ModelCard {
   std::string architecture;
 
   Params preprocessing;
+  /// For a network whose batch size is open.
+  int batch = 1;
   std::string decoder;
   std::vector<std::string> labels;
   /// For each class that the network scores: its index in `labels`, or -1 if it is unused.

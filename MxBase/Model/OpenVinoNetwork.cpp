@@ -65,7 +65,7 @@ class OpenVinoNetwork final : public Network {
                                          : BuildDetr(weights, PreprocessedSize(card.preprocessing))) {
     if (model_->inputs().size() != 1)
       Fail(ErrorCode::Unsupported, "it has {} inputs, not one", model_->inputs().size());
-    SettleOpenAxes(PreprocessedDesc(card.preprocessing).shape);
+    SettleOpenAxes(PreprocessedDesc(card.preprocessing).shape, card.batch);
     input_ = DescOf(model_->input());
     for (const auto& output : model_->outputs()) outputs_.push_back(DescOf(output));
   }
@@ -93,11 +93,11 @@ class OpenVinoNetwork final : public Network {
   }
 
  private:
-  void SettleOpenAxes(const Shape& picture) {
+  void SettleOpenAxes(const Shape& picture, int batch) {
     ov::PartialShape shape = model_->input().get_partial_shape();
     if (shape.is_static() || shape.rank() != static_cast<int64_t>(picture.Rank()) + 1) return;
     for (ptrdiff_t axis = 0; axis < shape.rank().get_length(); ++axis) {
-      if (shape[axis].is_dynamic()) shape[axis] = axis == 0 ? 1 : picture[axis - 1];
+      if (shape[axis].is_dynamic()) shape[axis] = axis == 0 ? batch : picture[axis - 1];
     }
     model_->reshape(shape);
   }

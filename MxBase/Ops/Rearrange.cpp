@@ -78,6 +78,12 @@ std::vector<TensorDesc> InferTranspose(const OpProblem& problem) {
   return {{Permute(input.shape, problem), input.type}};
 }
 
+Mapping TransposeMapping(const OpProblem& problem) {
+  const Value::Numbers& order = problem.attributes.Numbers("order");
+  const bool swapsRowsAndColumns = std::ranges::find(order, 1) < std::ranges::find(order, 0);
+  return swapsRowsAndColumns ? Mapping{.xx = 0, .xy = 1, .yx = 1, .yy = 0} : Mapping();
+}
+
 void Transpose(const OpProblem& problem, const Command& command) {
   CopyStrided(command.inputs[0].Data(), Permute(command.inputs[0].ByteStrides(), problem), command.outputs[0]);
 }
@@ -105,7 +111,8 @@ Operator TransposeOperator() {
                 .Range(0, Shape::kMaxRank - 1)
                 .Default({2, 0, 1})}},
           &InferTranspose,
-          {PixelChainVariant(), Reference(&Transpose)}};
+          {PixelChainVariant(), Reference(&Transpose)},
+          &TransposeMapping};
 }
 
 }  // namespace MxBase

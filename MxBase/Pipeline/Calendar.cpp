@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Seconds.h"
 
 namespace MxBase {
 namespace {
@@ -32,7 +33,7 @@ std::string ToRfc3339(Timestamp timestamp) {
 }
 
 Timestamp After(Timestamp start, double seconds) {
-  return start + std::chrono::round<Timestamp::duration>(std::chrono::duration<double>(seconds));
+  return start + ToDuration(seconds);
 }
 
 TimeZone::TimeZone(std::string name) : name_(std::move(name)) {

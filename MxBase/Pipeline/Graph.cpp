@@ -24,6 +24,46 @@ std::vector<size_t> Leaves(const Graph& graph) {
   return leaves;
 }
 
+std::vector<bool> Route(const Graph& graph, const SourceSpec& source) {
+  const bool derived = source.kind == SourceSpec::Kind::Derived;
+  std::vector<bool> acts(graph.size());
+  std::vector<bool> passesOn(graph.size());
+  for (size_t i = 0; i < graph.size(); ++i) {
+    const Node& node = graph[i];
+    const bool reached = node.inputs.empty()
+                             ? !derived
+                             : std::ranges::any_of(node.inputs, [&](size_t input) { return passesOn[input]; });
+    acts[i] = reached && node.ActsOn(source);
+    const bool makesSource = node.stage && node.stage->MakesSource();
+    passesOn[i] = makesSource && derived ? reached || node.name == source.name : reached && !(makesSource && acts[i]);
+  }
+  acts.front() = true;  // Every frame is decoded.
+  return acts;
+}
+
+SourceSpec DerivedSource(const Node& node) {
+  return {.name = node.name, .kind = SourceSpec::Kind::Derived, .live = true};
+}
+
+void CheckDerivedSources(const Graph& graph, const std::vector<SourceSpec>& sources, Diagnostics& diagnostics) {
+  for (const Node& maker : graph) {
+    if (!maker.stage || !maker.stage->MakesSource()) continue;
+    if (std::ranges::find(sources, maker.name, &SourceSpec::name) != sources.end()) {
+      diagnostics.Add(maker.where, fmt::format("a source is named '{}' too; give this stage another name", maker.name));
+    }
+    if (maker.name.find('/') != std::string::npos || maker.name.starts_with('.')) {
+      diagnostics.Add(maker.where, fmt::format("the name '{}' goes into paths, so it cannot hold '/' or start with '.'",
+                                               maker.name));
+    }
+    const std::vector<bool> route = Route(graph, DerivedSource(maker));
+    for (size_t i = 0; i < graph.size(); ++i) {
+      if (!route[i] || !graph[i].stage || graph[i].stage->GetOrder() != Stage::Order::AcrossSources) continue;
+      diagnostics.Add(graph[i].where, fmt::format("'{}' cannot act on what '{}' makes; set its 'input' or 'sources'",
+                                                  graph[i].name, maker.name));
+    }
+  }
+}
+
 std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& picture) {
   std::vector<NodeDescription> descriptions(graph.size());
   std::vector<std::optional<FrameShape>> shapes(graph.size());

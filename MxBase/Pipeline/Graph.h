@@ -27,6 +27,14 @@ using Graph = std::vector<Node>;
 /// The nodes that feed no other.
 std::vector<size_t> Leaves(const Graph& graph);
 
+/// For each node, whether it acts on this source's frames.
+std::vector<bool> Route(const Graph& graph, const SourceSpec& source);
+
+/// The source that a node's stage makes.
+SourceSpec DerivedSource(const Node& node);
+/// Reports where such a source has another's name, or meets a stage that cannot take it.
+void CheckDerivedSources(const Graph& graph, const std::vector<SourceSpec>& sources, Diagnostics& diagnostics);
+
 /// Sends a frame of `picture` through the graph in thought. Gives each node's lines, or else its mistake.
 struct NodeDescription {
   std::vector<std::string> lines;

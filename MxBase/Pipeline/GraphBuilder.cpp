@@ -97,6 +97,7 @@ class Builder {
     }
     if (type->expansion.empty()) {
       node.stage = Create(*type, node.name, keys, stage, keysAreGood);
+      if (node.stage && node.stage->MakesSource() && !sourceNames_.empty()) sourceNames_.insert(node.name);
       return graph_.push_back(std::move(node));
     }
     for (const std::string& part : type->expansion) {

@@ -48,6 +48,7 @@ void Job::GiveOutput() {
   objects = std::ssize(frame.objects);
   if (consumersLeft_[node] > 0) outputs_[node] = std::move(frame);
   frame = {};
+  announced = false;
   ++node;
 }
 

@@ -29,6 +29,8 @@ struct Feed {
   bool reading = false;
   bool stopping = false;
   bool ended = false;  ///< Its last job has been made.
+
+  bool IsDerived() const { return spec.kind == SourceSpec::Kind::Derived; }
 };
 
 /// One frame, or one of a source's other readings, on its way through the nodes. It visits them one after another, even
@@ -42,6 +44,8 @@ class Job {
   void TakeInput(const Graph& graph);
   /// Keeps `frame` as the current node's output, and moves on to the next node.
   void GiveOutput();
+  /// Whether the current node has a frame to process.
+  bool IsProcessed() const { return kind == Reading::Kind::Frame && !failure && feed->actedOn[node]; }
 
   std::shared_ptr<Feed> feed;
   Reading::Kind kind;
@@ -56,6 +60,12 @@ class Job {
   /// The trip through the nodes holds it once, and each piece of offloaded work once more.
   int holds = 1;
   int64_t objects = 0;
+  /// Whether the current node has heard what comes with it, which a postponed visit must not tell again.
+  bool announced = false;
+  /// The rest of the batch that it takes through the current node.
+  std::vector<std::shared_ptr<Job>> companions;
+  /// The job during which a stage made it.
+  std::shared_ptr<Job> parent;
 
  private:
   std::vector<Frame> outputs_;

@@ -1,10 +1,11 @@
+#include "MxBase/Pipeline/Json.h"
+
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Pipeline/Calendar.h"
-#include "MxBase/Pipeline/Result.h"
-#include "MxBase/Pipeline/Summary.h"
 
 namespace MxBase {
 namespace {
@@ -51,14 +52,36 @@ Json JsonOf(const ResultEvent& event, const Result& result) {
   return json;
 }
 
+constexpr int kSummaryVersion = 1;
+constexpr std::array<std::string_view, 5> kStatuses{"done", "failed", "interrupted", "pending", "running"};
+
 Json JsonOf(const SourceSummary& source) {
-  constexpr std::array kStatuses{"done", "failed", "interrupted"};
   Json json{{"name", source.name},
             {"uri", source.uri},
             {"status", kStatuses.at(static_cast<size_t>(source.status))},
             {"frames", source.frames},
             {"objects", source.objects}};
+  if (source.live) json.update({{"dropped", source.dropped}, {"outages", source.outages}});
   if (!source.error.empty()) json["error"] = source.error;
+  return json;
+}
+
+Json JsonOf(const Summary& summary) {
+  Json json{{"version", kSummaryVersion},
+            {"frames", summary.frames},
+            {"objects", summary.objects},
+            {"seconds", Seconds(summary.seconds)},
+            {"failed", summary.failed},
+            {"interrupted", summary.interrupted},
+            {"finished_earlier", summary.finishedEarlier},
+            {"device_allocations", summary.deviceAllocations},
+            {"last_allocation_frame", summary.lastAllocationFrame},
+            {"stages", Json::array()},
+            {"sources", Json::array()}};
+  for (const StageSummary& stage : summary.stages) {
+    json["stages"].push_back({{"name", stage.name}, {"frames", stage.frames}, {"seconds", Seconds(stage.seconds)}});
+  }
+  for (const SourceSummary& source : summary.sources) json["sources"].push_back(JsonOf(source));
   return json;
 }
 
@@ -84,20 +107,38 @@ std::string ToJson(const Result& result) {
 }
 
 std::string ToJson(const Summary& summary) {
-  Json json{{"frames", summary.frames},
-            {"objects", summary.objects},
-            {"seconds", Seconds(summary.seconds)},
-            {"failed", summary.failed},
-            {"interrupted", summary.interrupted},
-            {"device_allocations", summary.deviceAllocations},
-            {"last_allocation_frame", summary.lastAllocationFrame},
-            {"stages", Json::array()},
-            {"sources", Json::array()}};
-  for (const StageSummary& stage : summary.stages) {
-    json["stages"].push_back({{"name", stage.name}, {"frames", stage.frames}, {"seconds", Seconds(stage.seconds)}});
+  return Dump(JsonOf(summary), 1);
+}
+
+std::string ToJson(const StoredSummary& stored) {
+  Json json = JsonOf(stored.summary);
+  json["pipeline"] = stored.pipeline;
+  for (Json& source : json["sources"]) {
+    const auto bytes = stored.bytes.find(source["name"]);
+    source["bytes"] = bytes != stored.bytes.end() ? bytes->second : 0;
   }
-  for (const SourceSummary& source : summary.sources) json["sources"].push_back(JsonOf(source));
   return Dump(json, 1);
+}
+
+StoredSummary ReadSummary(const std::string& text) {
+  try {
+    const Json json = Json::parse(text);
+    if (const int version = json.at("version"); version != kSummaryVersion) {
+      Fail(ErrorCode::Unsupported, "it has version {}, and this release reads {}", version, kSummaryVersion);
+    }
+    StoredSummary stored{{}, json.at("pipeline")};
+    for (const Json& source : json.at("sources")) {
+      // An unknown status counts as the last, which is not done.
+      const auto* status = std::find(kStatuses.begin(), kStatuses.end() - 1, source.at("status").get<std::string>());
+      stored.summary.sources.push_back({source.at("name"), source.at("uri"),
+                                        static_cast<SourceSummary::Status>(status - kStatuses.begin()),
+                                        source.value("error", ""), source.at("frames"), source.at("objects")});
+      stored.bytes[source.at("name")] = source.at("bytes");
+    }
+    return stored;
+  } catch (const Json::exception& error) {
+    Fail(ErrorCode::Io, "it is damaged, or is no summary: {}", error.what());
+  }
 }
 
 }  // namespace MxBase

@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "MxBase/Pipeline/Push.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Pipeline/Settings.h"
 #include "MxBase/Pipeline/Summary.h"
@@ -19,9 +21,19 @@ struct PipelineOptions {
   /// Each is `STAGE.KEY=VALUE`.
   std::vector<std::string> overrides;
   Settings settings;
+  /// For an application that adds sources: Run goes on while there are none.
+  bool runUntilStopped = false;
 };
 
-/// A checked pipeline, which runs once.
+struct RunOptions {
+  /// Where to keep the summary up to date as JSON. Empty for nowhere.
+  std::string summaryFile;
+  /// Leaves out the files that `summaryFile` lists as done.
+  bool resume = false;
+};
+
+/// A checked pipeline, which runs once. Except for OnResult, its methods may be called from any thread at any time,
+/// though not from a signal handler.
 class Pipeline {
  public:
   /// These open no source, download nothing and write nothing. They throw one Error that lists every mistake, each as
@@ -39,13 +51,26 @@ class Pipeline {
 
   /// Runs until every source has ended, or until Stop, and finishes the outputs. It throws only before it has touched
   /// any output, as when a model cannot be fetched. Later failures are logged, and listed in the summary.
-  Summary Run();
-
-  /// These two may be called from any thread at any time, though not from a signal handler.
+  Summary Run(const RunOptions& options = {});
   void Stop();
+
+  /// `keys` are those of an entry under `sources`, as in `{{"uri", "rtsp://camera/main"}}`. It does not wait for the
+  /// source to open. Throws if a key is wrong, the name is in use, or the run is over.
+  void AddSource(const std::string& name, const Params& keys);
+  /// Does not block. The frames on their way still give results, as do all pictures that were pushed.
+  void RemoveSource(const std::string& name);
+  /// Those that are pending or running.
+  std::vector<SourceSummary> Sources() const;
   Progress GetProgress() const;
 
-  /// The expanded graph with its tensors and fusions, for the first source's picture.
+  /// Gives a picture, or the bytes of an image file, to a source with `push: true`. It holds eight, before Run too.
+  /// The result callback must not wait here.
+  PushStatus Push(const std::string& source, const Image& picture, const PushOptions& options = {});
+  PushStatus PushEncoded(const std::string& source, std::span<const std::byte> bytes, const PushOptions& options = {});
+  /// That source ends after the pictures pushed so far.
+  void EndOfStream(const std::string& source);
+
+  /// The expanded graph with its tensors and fusions, for the first source's picture. Call it before Run.
   std::string Explain() const;
 
  private:

@@ -12,10 +12,15 @@ class Scheduler::Context final : public StageContext {
   Context(Scheduler& scheduler, const JobPointer& job) : scheduler_(scheduler), job_(job) {}
 
   const SourceSpec& GetSource() const override { return job_->feed->spec; }
-
   Stream& GetStream() override { return *(lease_ ? *lease_ : lease_.emplace(scheduler_.device_)); }
-
   void Offload(std::function<void()> work) override { scheduler_.Offload(job_, job_->node, std::move(work)); }
+  void Emit(Frame frame) override { scheduler_.Emit(job_, std::move(frame)); }
+
+  std::vector<Frame*> Batch() override {
+    std::vector<Frame*> frames{&job_->frame};
+    for (const JobPointer& companion : job_->companions) frames.push_back(&companion->frame);
+    return frames;
+  }
 
   // The stage's call and the end of this visit may come in either order, and the later of them starts the next visit.
   std::function<void()> Postpone() override {
@@ -27,12 +32,21 @@ class Scheduler::Context final : public StageContext {
     return retry_;
   }
 
-  void FinishStream() {
-    if (lease_) (*lease_)->Synchronize();
-  }
-
-  void EndLease() { lease_.reset(); }
   const std::function<void()>& Retry() const { return retry_; }
+
+  /// Runs `call` and the work that it queues, and gives their failure.
+  template <typename Call>
+  std::optional<Error> Attempt(const Call& call) {
+    std::optional<Error> failure;
+    try {
+      call();
+      if (lease_) (*lease_)->Synchronize();
+    } catch (...) {
+      failure = CurrentError();
+    }
+    lease_.reset();
+    return failure;
+  }
 
  private:
   std::shared_ptr<void>& StateSlot() override { return job_->feed->stageStates[job_->node]; }
@@ -46,7 +60,7 @@ class Scheduler::Context final : public StageContext {
 void Scheduler::Travel(const JobPointer& job) {
   while (job->node < graph_.size()) {
     job->TakeInput(graph_);
-    if (Gate* gate = nodes_[job->node].gate.get()) {
+    if (Gate* gate = GateFor(*job)) {
       const Lock lock(mutex_);
       gate->Arrive(job);
       JobPointer next = gate->Take();
@@ -54,11 +68,20 @@ void Scheduler::Travel(const JobPointer& job) {
         if (next) PostVisit(std::move(next));
         return;
       }
+    } else if (job->IsProcessed() && graph_[job->node].stage->GetBatching().size > 1) {
+      const Lock lock(mutex_);
+      if (!JoinBatch(job)) return;
     }
     if (!Visit(job)) return;
   }
   const Lock lock(mutex_);
   Release(*job);
+}
+
+// A frame that a stage has made holds up the frame that it came from, so it must not queue behind other sources'.
+Gate* Scheduler::GateFor(const Job& job) const {
+  const bool passes = job.feed->IsDerived() && graph_[job.node].stage->GetOrder() == Stage::Order::AcrossSources;
+  return passes ? nullptr : nodes_[job.node].gate.get();
 }
 
 void Scheduler::PostVisit(JobPointer job) {
@@ -72,22 +95,42 @@ void Scheduler::PostVisit(JobPointer job) {
 bool Scheduler::Visit(const JobPointer& job) {
   const size_t node = job->node;
   const Clock::time_point start = Clock::now();
-  const bool acts = job->feed->actedOn[node];
-  const bool processes = acts && job->kind == Reading::Kind::Frame && !job->failure;
   Context context(*this, job);
-  std::optional<Error> failure;
-  try {
-    if (acts) Call(*job, context);
-    context.FinishStream();
-  } catch (...) {
-    failure = CurrentError();
-  }
-  context.EndLease();
-  if (context.Retry()) {
+  const std::optional<Error> failure = context.Attempt([&] { Call(*job, context); });
+  if (context.Retry() && !failure) {
     context.Retry()();
     return false;
   }
-  if (failure && processes && !graph_[node].stage->IsOutput()) {
+  const std::vector<JobPointer> companions = std::exchange(job->companions, {});
+  const int frames = job->IsProcessed() ? 1 + static_cast<int>(companions.size()) : 0;
+  Gate* gate = GateFor(*job);
+  Leave(job, failure);
+  for (const JobPointer& companion : companions) Leave(companion, failure);
+
+  const Lock lock(mutex_);
+  NoteTime(node, start, frames);
+  for (const JobPointer& companion : companions) Post(static_cast<int>(node), [this, companion] { Travel(companion); });
+  if (gate != nullptr) {
+    gate->Leave(*job);
+    if (JobPointer next = gate->Take()) PostVisit(std::move(next));
+  }
+  return true;
+}
+
+void Scheduler::Call(Job& job, Context& context) {
+  Stage& stage = *graph_[job.node].stage;
+  if (job.feed->actedOn[job.node] && stage.GetOrder() != Stage::Order::Any && !std::exchange(job.announced, true)) {
+    if (job.sequence == 0) stage.OnSourceStart(context);
+    if (job.frame.afterDiscontinuity) stage.OnDiscontinuity(context);
+    if (job.kind == Reading::Kind::Event) stage.OnEvents(job.frame, context);
+    if (job.kind == Reading::Kind::End) stage.OnSourceEnd(context);
+  }
+  if (job.IsProcessed()) stage.Process(job.frame, context);
+}
+
+void Scheduler::Leave(const JobPointer& job, const std::optional<Error>& failure) {
+  const size_t node = job->node;
+  if (failure && job->IsProcessed() && !graph_[node].stage->IsOutput()) {
     Result& result = job->failure.emplace(job->frame);
     result.objects.clear();
     result.picture = {};
@@ -97,26 +140,19 @@ bool Scheduler::Visit(const JobPointer& job) {
     Offload(job, node, [this, result = job->failure.value_or(Result(job->frame))] { onResult_(result); });
   }
   job->GiveOutput();
-
+  if (!failure) return;
   const Lock lock(mutex_);
-  NoteTime(node, start, processes ? 1 : 0);
-  if (failure) NoteFailure(*job->feed, node, failure->what());
-  if (Gate* gate = nodes_[node].gate.get()) {
-    gate->Leave(*job);
-    if (JobPointer next = gate->Take()) PostVisit(std::move(next));
-  }
-  return true;
+  NoteFailure(*job->feed, node, failure->what());
 }
 
-void Scheduler::Call(Job& job, Context& context) {
-  Stage& stage = *graph_[job.node].stage;
-  if (stage.GetOrder() != Stage::Order::Any) {
-    if (job.sequence == 0) stage.OnSourceStart(context);
-    if (job.frame.afterDiscontinuity) stage.OnDiscontinuity(context);
-    if (job.kind == Reading::Kind::Event) stage.OnEvents(job.frame, context);
-    if (job.kind == Reading::Kind::End) stage.OnSourceEnd(context);
-  }
-  if (job.kind == Reading::Kind::Frame && !job.failure) stage.Process(job.frame, context);
+void Scheduler::Tick(const JobPointer& job) {
+  const Clock::time_point start = Clock::now();
+  Context context(*this, job);
+  const std::optional<Error> failure = context.Attempt([&] { graph_[job->node].stage->OnTimer(context); });
+  const Lock lock(mutex_);
+  NoteTime(job->node, start, 0);
+  if (failure) NoteFailure(*job->feed, job->node, failure->what());
+  Release(*job);
 }
 
 void Scheduler::Offload(const JobPointer& job, size_t node, std::function<void()> work) {
@@ -136,6 +172,18 @@ void Scheduler::Offload(const JobPointer& job, size_t node, std::function<void()
     Release(*job);
   });
   ++job->holds;
+}
+
+// The new job starts at the first node like any other, and is passed through those that do not act on it.
+void Scheduler::Emit(const JobPointer& parent, Frame frame) {
+  const FeedPointer& feed = nodes_[parent->node].derived;
+  const auto job = std::make_shared<Job>(feed, Reading{Reading::Kind::Frame, std::move(frame)}, consumers_);
+  job->parent = parent;
+  const Lock lock(mutex_);
+  ++parent->holds;
+  TakeCredit(*feed);
+  job->sequence = feed->jobsMade++;
+  Post(static_cast<int>(parent->node), [this, job] { Travel(job); });
 }
 
 }  // namespace MxBase

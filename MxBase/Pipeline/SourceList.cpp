@@ -6,14 +6,16 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
+#include "MxBase/Media/Address.h"
 #include "MxBase/Pipeline/FileNames.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
+#include "MxBase/Pipeline/Sources/StartTime.h"
 
 namespace MxBase {
 namespace {
 
 using Kind = ConfigNode::Kind;
-using enum Param::Type;
 
 // A name goes into output paths, so it must not lead out of the output folder.
 void CheckName(const std::string& name) {
@@ -22,6 +24,20 @@ void CheckName(const std::string& name) {
     Fail(ErrorCode::InvalidArgument, "the source name '{}' must work as a relative path: no empty, '.' or '..' part",
          name);
   }
+}
+
+// A path to name a camera by, with nothing secret in it.
+std::string PathOfCamera(const std::string& uri) {
+  if (!Url::Is(uri)) return uri;
+  const Url url = Url::Parse(uri);
+  const auto plain = [](std::string text, std::string_view allowed) {
+    std::ranges::replace_if(
+        text, [&](unsigned char c) { return std::isalnum(c) == 0 && allowed.find(c) == std::string_view::npos; }, '-');
+    return text;
+  };
+  const std::string path =
+      Url::Parse(WithoutPasswords("url://host" + plain(url.path.substr(0, url.path.find('?')), "/._="))).path;
+  return "/" + plain(url.host, "") + std::filesystem::path(plain(path, "/._")).lexically_normal().string();
 }
 
 class Lister {
@@ -45,7 +61,7 @@ class Lister {
     const size_t first = sources_.size();
     try {
       if (!source.name.empty()) CheckName(source.name);
-      if (diagnostics_.Count() == mistakesBefore) Expand(source);
+      if (diagnostics_.Count() == mistakesBefore) source.keys.Flag("push") ? AddPushed(source, map) : Expand(source);
     } catch (...) {
       diagnostics_.AddCurrentError(map.Where("uri"));
     }
@@ -65,22 +81,59 @@ class Lister {
         diagnostics_.Add(places_[i], fmt::format("duplicate source name '{}'", sources_[i].name));
       }
     }
+    if (const auto live = std::ranges::count(sources_, false, &SourceSpec::CanQueue);
+        live > std::ptrdiff_t{Limits::kDeclaredSources}) {
+      diagnostics_.Add(places_.back(),
+                       fmt::format("{} sources are live or loop, and the limit is {}", live, Limits::kDeclaredSources));
+    }
     return std::move(sources_);
   }
 
  private:
+  void AddPushed(const SourceSpec& source, const ConfigNode& map) {
+    if (source.name.empty()) Fail(ErrorCode::InvalidArgument, "a source with 'push' needs a name");
+    for (const ConfigNode& child : map.children) {
+      if (child.key != "push")
+        diagnostics_.Add(child.keyWhere, fmt::format("a source with 'push' takes no '{}'", child.key));
+    }
+    sources_.push_back({.name = source.name, .group = source.group, .kind = SourceSpec::Kind::Pushed, .live = true});
+  }
+
+  void AddCamera(const SourceSpec& source, const std::string& uri) {
+    Address::OfCamera(uri, source.keys);
+    SourceSpec& camera = Append(source, PathOfCamera(uri));
+    camera.kind = SourceSpec::Kind::Camera;
+    camera.uri = uri;
+    camera.live = true;
+  }
+
   void Expand(const SourceSpec& source) {
+    if (!source.keys.Has("uri")) Fail(ErrorCode::InvalidArgument, "a source needs the key 'uri', or 'push: true'");
     const std::string uri(Trim(source.keys.Text("uri")));
     if (uri.empty()) Fail(ErrorCode::InvalidArgument, "'uri' is empty");
+    for (const char* key : {"size", "fps", "format"}) {
+      if (!source.keys.Has(key) || (Address::IsCamera(uri) && !Url::Is(uri))) continue;
+      Fail(ErrorCode::InvalidArgument, "'{}' is for V4L2 cameras only; 'max_fps' thins out any video", key);
+    }
+    if (Address::IsCamera(uri)) return AddCamera(source, uri);
+    std::error_code ignored;
+    if (uri.find('@', uri.find(':')) != std::string::npos && !std::filesystem::exists(base_ / uri, ignored)) {
+      Fail(ErrorCode::NotFound,
+           "the input is no file, and no URL such as rtsp://camera/main; it may hold a password, so it is not shown");
+    }
+    std::ignore = StartTime(source.keys);
     Listing listing = ListMedia(base_, uri);
     const bool several = !listing.folder.empty();
     const std::vector<std::string> names = DistinctNames(listing.videos);
     for (size_t i = 0; i < names.size(); ++i) {
       SourceSpec& video = Append(source, listing.videos[i]);
       video.files = {listing.videos[i]};
+      video.live = source.keys.Flag("realtime");
       if (several && !source.name.empty()) video.name += "/" + names[i];
     }
     if (listing.images.empty()) return;
+    if (source.keys.Flag("realtime"))
+      Fail(ErrorCode::InvalidArgument, "'realtime' needs a video, and '{}' is an image", listing.images[0]);
     SourceSpec& images = Append(source, several ? listing.folder.lexically_normal().string() : listing.images[0]);
     images.kind = SourceSpec::Kind::Images;
     images.files = std::move(listing.images);
@@ -115,6 +168,23 @@ ConfigNode SourcesFromArguments(const std::vector<std::string>& inputs) {
     }
     sources.children.push_back(std::move(entry));
   }
+  return sources;
+}
+
+ConfigNode SourceFromKeys(const std::string& name, const Params& keys) {
+  const Location where{fmt::format("source '{}'", name)};
+  ConfigNode source{.kind = Kind::Map, .where = where};
+  for (const auto& [key, value] : keys.All()) {
+    ConfigNode node{.kind = Kind::Scalar, .where = where, .text = value.ToString()};
+    if (const auto* numbers = value.GetIf<Value::Numbers>()) {
+      node.kind = Kind::List;
+      for (const double number : *numbers)
+        node.children.push_back({.kind = Kind::Scalar, .text = Value(number).ToString()});
+    }
+    source.Set(key, std::move(node));
+  }
+  ConfigNode sources{.kind = Kind::Map, .where = where};
+  sources.Set(name, std::move(source));
   return sources;
 }
 

@@ -34,6 +34,13 @@ class StageContext {
   /// For a stage that lacks a resource: returns a function to call, once, when the same frames should come again.
   virtual std::function<void()> Postpone() = 0;
 
+  /// For a stage that takes batches: the frame that Process was given, and the others that it must process with it.
+  virtual std::vector<Frame*> Batch() = 0;
+
+  /// For a stage that makes a source: sends that source's next frame. The present call keeps its credit until that
+  /// frame is through.
+  virtual void Emit(Frame frame) = 0;
+
   /// For an ordered stage: its own state for this source, which is made on first use and goes with the source.
   template <typename State>
   State& SourceState() {
@@ -66,11 +73,23 @@ class Stage {
     AcrossSources,  ///< One frame at a time in all. Those of files come by rising time.
   };
 
+  struct Batching {
+    int size = 1;
+    /// How long a live frame waits for others.
+    double seconds = 0;
+  };
+
   virtual ~Stage() = default;
 
   virtual Order GetOrder() const { return Order::Any; }
   /// An output's failure leaves the frame good for the stages after it.
   virtual bool IsOutput() const { return false; }
+  /// Whether the stages after it get a new source, named after it, in place of those that it acts on.
+  virtual bool MakesSource() const { return false; }
+  /// These two are asked after Prepare. Only an unordered stage takes batches. Only a live run may have a timer, since
+  /// results from files must not depend on timing.
+  virtual Batching GetBatching() const { return {}; }
+  virtual double TimerSeconds() const { return 0; }
 
   /// Changes `shape` as Process would change a frame, and returns lines for `explain`. Throws if it cannot take it.
   virtual std::vector<std::string> Describe(FrameShape& /*shape*/) { return {}; }
@@ -87,6 +106,9 @@ class Stage {
   virtual void OnDiscontinuity(StageContext& /*context*/) {}
   virtual void OnEvents(const Result& /*events*/, StageContext& /*context*/) {}
   virtual void OnSourceEnd(StageContext& /*context*/) {}
+
+  /// Runs beside the calls for sources. A tick is left out while the last one's work is still under way.
+  virtual void OnTimer(StageContext& /*context*/) {}
 
   /// Runs outside the pool, after everything else.
   virtual void Finish() {}

@@ -7,14 +7,19 @@
 namespace MxBase {
 
 struct SourceSummary {
-  enum class Status { Done, Failed, Interrupted };
+  enum class Status { Done, Failed, Interrupted, Pending, Running };
 
   std::string name;
-  std::string uri;  ///< Without any password.
+  std::string uri;  ///< Without any password. Empty for a source that the application pushes into.
   Status status = Status::Done;
   std::string error;  ///< The first failure of the source, of one of its frames, or of one of its outputs.
   int64_t frames = 0;
   int64_t objects = 0;
+  bool live = false;
+  /// For a live source: the frames dropped under overload, how often it went down, and whether it is down now.
+  int64_t dropped = 0;
+  int64_t outages = 0;
+  bool down = false;
 };
 
 struct StageSummary {
@@ -27,12 +32,15 @@ struct Summary {
   int64_t frames = 0;
   int64_t objects = 0;
   double seconds = 0;
+  /// One for each name, even if it was removed and added again.
   std::vector<SourceSummary> sources;
   std::vector<StageSummary> stages;
+  /// How many files were left out because the run that this one resumes had finished them.
+  size_t finishedEarlier = 0;
   /// How often the device's pool had to allocate during the run, and how many frames had finished at the last time.
   size_t deviceAllocations = 0;
   int64_t lastAllocationFrame = 0;
-  /// Whether any source or output failed. The rest was still processed.
+  /// Whether any source or output failed. The rest was still processed. A camera's outage is no failure.
   bool failed = false;
   /// Whether a stop left some of the files unfinished.
   bool interrupted = false;
@@ -42,9 +50,12 @@ std::string ToJson(const Summary& summary);
 
 struct Progress {
   int64_t frames = 0;
+  int64_t dropped = 0;
   size_t sourcesDone = 0;
+  size_t sourcesDown = 0;
   size_t sources = 0;
-  double fraction = 0;  ///< An estimate, from 0 to 1.
+  bool live = false;
+  double fraction = 0;  ///< An estimate, from 0 to 1. It means little in a live run.
 };
 
 }  // namespace MxBase

@@ -45,6 +45,13 @@ Image::Image(const ImageDesc& desc, std::vector<Tensor> planes) : desc_(desc), p
   }
 }
 
+Image Image::Borrow(void* data, const ImageDesc& desc, const Device& device) {
+  std::vector<Tensor> planes;
+  for (const TensorDesc& plane : desc.Planes())
+    data = planes.emplace_back(Tensor::Borrow(data, plane, device)).Data() + plane.ByteSize();
+  return {desc, std::move(planes)};
+}
+
 Image Image::Crop(const Rect& part) const {
   const PixelLayout& layout = LayoutOf(desc_.format);
   const ComponentLayout& chroma = layout.components[layout.componentCount - 1];

@@ -38,6 +38,9 @@ class Image {
   /// Throws unless the planes are those of desc.Planes(). Their rows may have any stride.
   Image(const ImageDesc& desc, std::vector<Tensor> planes);
 
+  /// Uses the caller's memory, in which the planes follow each other with no gaps, as Tensor::Borrow does.
+  static Image Borrow(void* data, const ImageDesc& desc, const Device& device = Device::Current());
+
   bool Empty() const { return planes_.empty(); }
   const ImageDesc& Desc() const { return desc_; }
   const std::vector<Tensor>& Planes() const { return planes_; }

@@ -13,6 +13,7 @@ StageType OpStageType();
 StageType InferStageType();
 StageType PostprocessStageType();
 StageType DrawStageType();
+StageType MosaicStageType();
 StageType WriteJsonlStageType();
 StageType WriteVideoStageType();
 StageType WriteImagesStageType();

@@ -10,7 +10,10 @@ namespace {
 class Infer final : public Stage {
  public:
   explicit Infer(const StageSetup& setup)
-      : device_(setup.device), model_(ModelOf(setup)), precision_(setup.keys.Text("precision")) {
+      : device_(setup.device),
+        model_(ModelOf(setup)),
+        precision_(setup.keys.Text("precision")),
+        batchTimeout_(setup.keys.Number("batch_timeout")) {
     if (setup.keys.Text("device") != "cpu") {
       setup.diagnostics.Add(setup.node.Where("device"), "this build has no CUDA back end; use 'device: cpu'");
     }
@@ -40,20 +43,40 @@ class Infer final : public Stage {
     slots_ = &model_->Slots(precision_, device_);
   }
 
-  void Process(Frame& frame, StageContext& context) override {
-    if (frame.tensors.empty())
-      Fail(ErrorCode::InvalidArgument, "no stage before it made a model's input for this source");
-    CheckInput(frame.tensors[0].Desc());
+  Batching GetBatching() const override { return {network_->BatchSize(), batchTimeout_}; }
+
+  void Process(Frame&, StageContext& context) override {
+    const std::vector<Frame*> frames = context.Batch();
+    for (const Frame* frame : frames) {
+      if (frame->tensors.empty())
+        Fail(ErrorCode::InvalidArgument, "no stage before it made a model's input for '{}'", frame->source);
+      CheckInput(frame->tensors[0].Desc());
+    }
     std::shared_ptr<const Kernel> slot = slots_->TryLease();
     if (!slot) return slots_->WhenFree(context.Postpone());
 
-    Command command{std::move(slot), {frame.tensors[0].Reshape(network_->Input().shape)}};
+    Command command{std::move(slot), {Gather(frames, context.GetStream())}};
     for (const TensorDesc& output : network_->Outputs()) command.outputs.emplace_back(output, device_);
-    frame.tensors = command.outputs;
+    for (int64_t i = 0; i < std::ssize(frames); ++i) {
+      frames[i]->tensors = command.outputs;
+      if (network_->BatchSize() == 1) continue;
+      for (Tensor& output : frames[i]->tensors) output = output.Slice(0, i, i + 1);
+    }
     context.GetStream().Submit(std::move(command));
   }
 
  private:
+  // A batch that is not full repeats its last picture.
+  Tensor Gather(const std::vector<Frame*>& frames, Stream& stream) const {
+    if (network_->BatchSize() == 1) return frames[0]->tensors[0].Reshape(network_->Input().shape);
+    Tensor batch(network_->Input(), device_);
+    for (int64_t i = 0; i < network_->BatchSize(); ++i) {
+      stream.Copy(frames[std::min(i, std::ssize(frames) - 1)]->tensors[0],
+                  batch.Slice(0, i, i + 1).Reshape(picture_.shape));
+    }
+    return batch;
+  }
+
   void CheckInput(const TensorDesc& input) const {
     if (input == picture_) return;
     Fail(ErrorCode::InvalidArgument, "the model '{}' takes {}, but the stage before gives {}", model_->Card().name,
@@ -63,6 +86,7 @@ class Infer final : public Stage {
   Device device_;
   std::shared_ptr<Model> model_;
   std::string precision_;
+  double batchTimeout_;
   TensorDesc picture_;
   const Network* network_ = nullptr;
   ModelSlots* slots_ = nullptr;
@@ -79,6 +103,10 @@ StageType InferStageType() {
         Param("precision", Text, "`auto` is bf16 where the CPU has it.")
             .OneOf({"auto", "fp32", "bf16"})
             .Default("auto"),
+        Param("batch_timeout", Number,
+              "For a model that takes batches: the seconds that a live frame waits for others.")
+            .Range(0, 10)
+            .Default(0.04),
         Param("device", Text, "Where it runs. This build has the CPU only.").OneOf({"cpu", "cuda"}).Default("cpu")}},
       &Create<Infer>};
 }

@@ -29,7 +29,7 @@ class Postprocess final : public Stage {
     setup.Attempt("model", [&] {
       decoder_ = &FindDecoder(card.decoder);
       nmsIou_ = setup.keys.Has("nms_iou") ? static_cast<float>(setup.keys.Number("nms_iou")) : decoder_->usualNmsIou;
-      if (const Network* network = model_->LoadIfPresent()) CheckOutputs(network->Outputs());
+      if (const Network* network = model_->LoadIfPresent()) CheckOutputs(network->OutputsOfOne());
     });
   }
 
@@ -44,7 +44,7 @@ class Postprocess final : public Stage {
                         model_->Card().labels.size(), options_.minScore, nmsIou_)};
   }
 
-  void Prepare(const RunSetup& setup) override { CheckOutputs(model_->Load(setup.stop).Outputs()); }
+  void Prepare(const RunSetup& setup) override { CheckOutputs(model_->Load(setup.stop).OutputsOfOne()); }
 
   void Process(Frame& frame, StageContext&) override {
     std::vector<TensorDesc> outputs;

@@ -1,0 +1,79 @@
+#include "MxBase/Media/Address.h"
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
+
+namespace MxBase {
+namespace {
+
+// Formats that hold their own video. Playlists are left out: one saved as x.mp4 would read other local files.
+constexpr std::string_view kFileFormats =
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,dv,dhav,rm,wtv,gif,apng,ivf,yuv4mpegpipe,"
+    "h264,hevc,av1,obu,m4v,mpegvideo,mjpeg,mpjpeg,jpeg_pipe";
+
+Address OfDevice(const std::string& path, const Params& keys) {
+  Address address{Address::Kind::Device, path};
+  if (keys.Has("size"))
+    address.options["video_size"] = fmt::format("{}x{}", keys.Numbers("size")[0], keys.Numbers("size")[1]);
+  if (keys.Has("fps")) address.options["framerate"] = fmt::format("{}", keys.Number("fps"));
+  if (keys.Has("format")) address.options["input_format"] = Lowercase(Trim(keys.Text("format")));
+  return address;
+}
+
+Address OfRtsp(const Url& url, const Params& keys) {
+  constexpr size_t kLongestCredentials = 127;
+  if (url.EscapedCredentials().size() > kLongestCredentials) {
+    Fail(ErrorCode::InvalidArgument,
+         "the username and password are too long for RTSP: FFmpeg takes {} bytes, and most punctuation counts as three",
+         kLongestCredentials - 1);
+  }
+  return {Address::Kind::Rtsp,
+          url.ToString(),
+          {{"protocol_whitelist", "rtp,srtp,udp,tcp,tls"},
+           {"format_whitelist", "rtsp,mpegts"},
+           {"allowed_media_types", "video"},
+           {"rtsp_transport", keys.Text("transport")},
+           // A keyframe comes as one burst, which overflows the usual UDP buffer.
+           {"buffer_size", "4194304"}}};
+}
+
+}  // namespace
+
+Address Address::OfFile(const std::string& path) {
+  return {
+      Kind::File, "file:" + path, {{"protocol_whitelist", "file"}, {"format_whitelist", std::string(kFileFormats)}}};
+}
+
+bool Address::IsCamera(const std::string& uri) {
+  return Url::Is(uri) || uri.starts_with("/dev/video") || uri.starts_with("/dev/v4l/");
+}
+
+Address Address::OfCamera(const std::string& uri, const Params& keys) {
+  if (!Url::Is(uri)) return OfDevice(uri, keys);
+  Url url = Url::Parse(uri);
+  if (keys.Has("username")) url.username = keys.Text("username");
+  if (keys.Has("password")) url.password = keys.Text("password");
+  const bool rtsp = url.scheme == "rtsp" || url.scheme == "rtsps";
+  const bool rtmp = url.scheme == "rtmp" || url.scheme == "rtmps";
+  if (!rtsp && !rtmp && url.scheme != "http" && url.scheme != "https") {
+    throw Error(ErrorCode::Unsupported,
+                UnknownName("URL scheme", url.scheme, {"rtsp", "rtsps", "http", "https", "rtmp", "rtmps"}));
+  }
+  if (url.host.empty()) Fail(ErrorCode::InvalidArgument, "the URL names no host");
+  if ((url.host + url.path).find_first_of("\r\n") != std::string::npos)
+    Fail(ErrorCode::InvalidArgument, "the URL holds a line break");
+  if (url.username.find(':') != std::string::npos) {
+    Fail(ErrorCode::InvalidArgument, "a username cannot hold ':', which the protocol puts between it and the password");
+  }
+  if (rtsp) return OfRtsp(url, keys);
+  return {Kind::OtherNetwork,
+          url.ToString(),
+          {{"protocol_whitelist", rtmp ? "rtmp,rtmps,tcp,tls" : "http,https,tcp,tls,crypto"},
+           {"format_whitelist", fmt::format("{},hls,aac,ac3,eac3,mp3,webvtt", kFileFormats)},
+           {"analyzeduration", "500000"},
+           {"fpsprobesize", "0"},
+           {"live_start_index", "-1"}}};
+}
+
+}  // namespace MxBase

@@ -1,0 +1,146 @@
+#include "MxBase/Media/FrameReader.h"
+
+extern "C" {
+#include <libavcodec/packet.h>
+#include <libavutil/avutil.h>
+}
+
+#include <cmath>
+
+namespace MxBase {
+
+bool Packet::IsKeyframe() const {
+  return (data->flags & AV_PKT_FLAG_KEY) != 0;
+}
+
+void FrameReader::Send(Packet packet) {
+  constexpr size_t kMostHeld = 300;
+  if (packet.track != track_) Drain();
+  const bool continues = std::exchange(track_, packet.track) == packet.track && decoder_ && !packet.resumeAt;
+  MeasureInterval(packet);
+  if (packet.IsKeyframe()) packet.lostBefore += DiscardHeld();
+
+  const std::optional<double> stamp = continues ? StampOf(packet) : std::nullopt;
+  const bool expendable = stamp && (packet.late || !MayOpenPeriod(*stamp));
+  // Where frames are reordered, some that follow a keyframe are predicted from those before it.
+  const bool canWait = expendable && !packet.late && !decoder_->Reorders() && held_.size() < kMostHeld;
+  held_.push_back({std::move(packet), expendable});
+  if (canWait) return;
+  std::ranges::move(held_, std::back_inserter(ready_));
+  held_.clear();
+}
+
+void FrameReader::Drain() {
+  if (std::exchange(track_, nullptr)) ready_.push_back({{.lostBefore = DiscardHeld()}});
+}
+
+std::optional<NumberedFrame> FrameReader::Receive() {
+  while (true) {
+    if (std::optional<DecodedFrame> decoded = decoder_ ? decoder_->Receive() : std::nullopt) {
+      NumberedFrame frame = Number(std::move(*decoded));
+      if (Take(frame)) return frame;
+    } else if (std::exchange(draining_, false)) {
+      CloseDecoder();
+    } else if (ready_.empty()) {
+      return std::nullopt;
+    } else {
+      const Entry entry = std::move(ready_.front());
+      ready_.pop_front();
+      Feed(entry);
+    }
+  }
+}
+
+std::optional<double> FrameReader::StampOf(const Packet& packet) const {
+  const bool inOrder = decoder_ && !decoder_->Reorders();
+  const int64_t ticks = packet.data->pts == AV_NOPTS_VALUE && inOrder ? packet.data->dts : packet.data->pts;
+  if (ticks == AV_NOPTS_VALUE) return std::nullopt;
+  return static_cast<double>(ticks) * packet.track->secondsPerTick;
+}
+
+// A camera does not tell its rate, and probing for it would delay the first picture by seconds.
+void FrameReader::MeasureInterval(const Packet& packet) {
+  constexpr double kLongestStep = 2;
+  constexpr double kWeight = 0.1;
+  const std::optional<double> stamp = StampOf(packet);
+  const std::optional<double> before = std::exchange(lastStamp_, stamp);
+  if (packet.track->frameInterval > 0) {
+    interval_ = packet.track->frameInterval;
+  } else if (stamp && before && packet.lostBefore == 0 && std::abs(*stamp - *before) < kLongestStep) {
+    interval_ = std::max(0.001, interval_ + kWeight * (*stamp - *before - interval_));
+  }
+}
+
+// Periods turn between frames, so that rounding and jitter in the timestamps do not decide which is taken.
+int64_t FrameReader::PeriodOf(double time) const {
+  return static_cast<int64_t>((time + 0.45 * std::min(interval_, 1 / maxFps_)) * maxFps_);
+}
+
+bool FrameReader::MayOpenPeriod(double stamp) {
+  const std::optional<double> time = maxFps_ > 0 ? clock_.Foresee(stamp) : std::nullopt;
+  if (!time) return true;
+  if (PeriodOf(*time) <= lastPeriod_) return false;
+  double& first = firstOfPeriod_.try_emplace(PeriodOf(*time), stamp).first->second;
+  first = std::min(first, stamp);
+  return first == stamp;
+}
+
+int64_t FrameReader::DiscardHeld() {
+  int64_t count = 0;
+  for (; !held_.empty(); held_.pop_front()) count += 1 + held_.front().packet.lostBefore;
+  return count;
+}
+
+void FrameReader::Feed(const Entry& entry) {
+  const Packet& packet = entry.packet;
+  count_ += packet.lostBefore;
+  if (!packet.data) {
+    if (decoder_) decoder_->Send(nullptr);
+    draining_ = true;
+    return;
+  }
+  if (!decoder_) decoder_.emplace(packet.track, device_);
+  if (packet.lostBefore > 0) decoder_->Restart();
+  if (packet.resumeAt) clock_.ResumeAt(*packet.resumeAt);
+  if (const std::optional<double> stamp = StampOf(packet); stamp && entry.expendable) unseen_.insert(*stamp);
+  late_ = packet.late;
+  decoder_->Send(packet.data.get(), entry.expendable);
+}
+
+void FrameReader::CloseDecoder() {
+  lastDamage_ = LastDamage();
+  earlierDamage_ = DamageCount();
+  decoder_.reset();
+  count_ += std::ssize(std::exchange(unseen_, {}));
+  firstOfPeriod_.clear();
+  if (lastDecoded_ >= 0) clock_.ResumeAt(clock_.Last() + static_cast<double>(count_ - lastDecoded_) * interval_);
+}
+
+NumberedFrame FrameReader::Number(DecodedFrame decoded) {
+  const FrameClock::Tick tick = clock_.Next(decoded.seconds, interval_);
+  if (decoded.seconds) {
+    const double stamp = *decoded.seconds;
+    if (const auto own = unseen_.find(stamp); own != unseen_.end()) unseen_.erase(own);
+    count_ += static_cast<int64_t>(std::erase_if(unseen_, [&](double other) { return other < stamp || tick.jumped; }));
+  }
+  if (tick.jumped) firstOfPeriod_.clear();
+  jumped_ |= tick.jumped;
+  lastDecoded_ = count_++;
+  return {std::move(decoded),
+          lastDecoded_,
+          {tick.time, jumped_},
+          maxFps_ > 0 ? std::max(interval_, 1 / maxFps_) : interval_};
+}
+
+bool FrameReader::Take(const NumberedFrame& frame) {
+  const int64_t period = maxFps_ > 0 ? PeriodOf(frame.tick.time) : frame.number;
+  if (late_ || period <= lastPeriod_) return false;
+  if (maxFps_ == 0 || !jumped_) dropped_ += std::min(period - lastPeriod_, frame.number - lastTaken_) - 1;
+  lastPeriod_ = period;
+  lastTaken_ = frame.number;
+  jumped_ = false;
+  firstOfPeriod_.erase(firstOfPeriod_.begin(), firstOfPeriod_.upper_bound(period));
+  return true;
+}
+
+}  // namespace MxBase

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "MxBase/Media/FrameClock.h"
+#include "MxBase/Media/VideoDecoder.h"
+
+namespace MxBase {
+
+struct Packet {
+  /// Another track than the last packet's means a new connection, or a file that starts again.
+  std::shared_ptr<const VideoTrack> track;
+  AvPointer<AVPacket> data;
+  /// How many packets were dropped just before this one, which is then a keyframe.
+  int64_t lostBefore = 0;
+  /// Its frame comes too late to be of use, though later ones may be predicted from it.
+  bool late = false;
+  /// Set where the timestamps start over: the time of its frame.
+  std::optional<double> resumeAt;
+
+  bool IsKeyframe() const;
+};
+
+struct NumberedFrame {
+  DecodedFrame decoded;
+  int64_t number = 0;
+  FrameClock::Tick tick;
+  double interval = 0;
+};
+
+/// Turns one source's packets into frames with a number and a time. Under a limit on their rate it gives the first
+/// frame of each period, and avoids what decoding it can without changing which frames those are.
+class FrameReader {
+ public:
+  /// `maxFps` is 0 for no limit.
+  FrameReader(Device device, double maxFps) : device_(std::move(device)), maxFps_(maxFps) {}
+
+  /// Call these two when Receive has nothing more. Drain brings out the frames that the decoder holds back.
+  void Send(Packet packet);
+  void Drain();
+  std::optional<NumberedFrame> Receive();
+
+  /// Frames that were late or lost. Those that `maxFps` leaves out do not count.
+  int64_t Dropped() const { return dropped_; }
+  int64_t DamageCount() const { return earlierDamage_ + (decoder_ ? decoder_->DamageCount() : 0); }
+  const std::string& LastDamage() const {
+    return decoder_ && decoder_->DamageCount() > 0 ? decoder_->LastDamage() : lastDamage_;
+  }
+
+ private:
+  struct Entry {
+    Packet packet;  ///< Without data, it ends the track.
+    bool expendable = false;
+  };
+
+  std::optional<double> StampOf(const Packet& packet) const;
+  void MeasureInterval(const Packet& packet);
+  int64_t PeriodOf(double time) const;
+  bool MayOpenPeriod(double stamp);
+  int64_t DiscardHeld();
+  void Feed(const Entry& entry);
+  void CloseDecoder();
+  NumberedFrame Number(DecodedFrame decoded);
+  bool Take(const NumberedFrame& frame);
+
+  Device device_;
+  double maxFps_;
+  std::shared_ptr<const VideoTrack> track_;
+  std::optional<VideoDecoder> decoder_;
+  FrameClock clock_;
+  double interval_ = 0.04;
+  std::optional<double> lastStamp_;
+
+  std::deque<Entry> ready_;
+  /// Packets that are decoded only if a wanted frame comes before the next keyframe.
+  std::deque<Entry> held_;
+  /// The stamps of packets that the decoder may have left out, and the earliest stamp sent for each coming period.
+  std::multiset<double> unseen_;
+  std::map<int64_t, double> firstOfPeriod_;
+  bool draining_ = false;
+  bool late_ = false;
+  bool jumped_ = false;  ///< Since the last frame that was taken.
+
+  int64_t count_ = 0;
+  int64_t lastDecoded_ = -1;
+  int64_t lastTaken_ = -1;
+  int64_t lastPeriod_ = -1;
+  int64_t dropped_ = 0;
+  int64_t earlierDamage_ = 0;
+  std::string lastDamage_;
+};
+
+}  // namespace MxBase

@@ -1,0 +1,87 @@
+#include "MxBase/Pipeline/Blueprint.h"
+
+#include <algorithm>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
+#include "MxBase/Model/Sha256.h"
+#include "MxBase/Pipeline/GraphBuilder.h"
+#include "MxBase/Pipeline/SourceList.h"
+
+namespace MxBase {
+namespace {
+
+// Joins the graph's leaves, so that the summary counts, and the application gets, each frame once.
+class ResultStage final : public Stage {
+ public:
+  Order GetOrder() const override { return Order::PerSource; }
+  void Process(Frame&, StageContext&) override {}
+};
+
+Device DeviceFor(const DeviceOptions& options) {
+  return options.workers == 0 && options.poolCapBytes == 0 ? Device::Current() : Device::Open("cpu", options);
+}
+
+void CheckVersion(const ConfigNode& root, Diagnostics& diagnostics) {
+  const Schema schema{"pipeline", "", {Param("version", Param::Type::Int, "").Default(1)}};
+  if (const int version = ReadParams(root, schema, diagnostics, {"sources", "stages"}).Int("version"); version != 1) {
+    diagnostics.Add(root.Where("version"),
+                    fmt::format("version {} is not supported; this release reads version 1", version));
+  }
+}
+
+// The same for any layout of the file. Passwords stay out, since a checksum lets anyone test a guess.
+std::string CanonicalText(const ConfigNode& node) {
+  std::vector<std::string> parts;
+  for (const ConfigNode& child : node.children) {
+    if (child.key != "password") parts.push_back(child.key + ":" + CanonicalText(child));
+  }
+  if (node.kind == ConfigNode::Kind::Map) std::ranges::sort(parts);
+  return fmt::format("{}[{}]", WithoutPasswords(Trim(node.text)), Join(parts));
+}
+
+}  // namespace
+
+Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics)
+    : device(DeviceFor(options.settings.device)), models(ModelFolders(options.settings.modelFolders)) {
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  const bool replacesSources = !options.inputs.empty();
+  // Replaced sources go first, so that their variables need not be set.
+  if (replacesSources && root.kind == ConfigNode::Kind::Map) root.Set("sources", {});
+  ExpandVariables(root, diagnostics);
+  CheckVersion(root, diagnostics);
+
+  ConfigNode stages = root.Find("stages") != nullptr ? *root.Find("stages") : ConfigNode{.where = root.where};
+  CompleteStageList(stages, options.overrides, diagnostics);
+  Diagnostics reportedWithTheGraph;
+  decodeKeys = ReadParams(stages.children.front(), FindStageType("decode").schema, reportedWithTheGraph);
+  if (replacesSources) {
+    sources = ReadSources(SourcesFromArguments(options.inputs), decodeKeys, {}, diagnostics);
+  } else if (const ConfigNode* listed = root.Find("sources")) {
+    sources = ReadSources(*listed, decodeKeys, folder, diagnostics);
+  }
+
+  const std::vector<SourceSpec> anyMayCome;
+  graph = BuildGraph(stages, options.runUntilStopped ? anyMayCome : sources,
+                     {device, models, folder, options.outputFolder}, diagnostics);
+  CheckFlow(graph, diagnostics);
+  CheckDerivedSources(graph, sources, diagnostics);
+  diagnostics.ThrowIfAny();
+  graph.push_back({"result", "result", root.where, Leaves(graph), {}, std::make_unique<ResultStage>()});
+
+  Sha256 checksum;
+  checksum.Add(CanonicalText(stages));
+  fingerprint = checksum.Finish();
+}
+
+std::vector<SourceSpec> Blueprint::ReadFurtherSources(const std::string& name, const Params& keys) const {
+  if (name.empty()) Fail(ErrorCode::InvalidArgument, "a source that is added needs a name");
+  Diagnostics diagnostics;
+  std::vector<SourceSpec> further = ReadSources(SourceFromKeys(name, keys), decodeKeys, {}, diagnostics);
+  CheckDerivedSources(graph, further, diagnostics);
+  diagnostics.ThrowIfAny();
+  return further;
+}
+
+}  // namespace MxBase

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "MxBase/Model/Model.h"
+#include "MxBase/Pipeline/Graph.h"
+#include "MxBase/Pipeline/Pipeline.h"
+
+namespace MxBase {
+
+/// A pipeline file, checked and built, before anything runs.
+struct Blueprint {
+  /// Throws one Error that lists every mistake, with those already in `diagnostics`. `path` may be empty.
+  Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics);
+
+  /// The sources that the application describes with `keys`. Throws in the same way.
+  std::vector<SourceSpec> ReadFurtherSources(const std::string& name, const Params& keys) const;
+
+  Device device;
+  ModelLibrary models;
+  Params decodeKeys;
+  std::vector<SourceSpec> sources;
+  /// Its last node joins all the leaves.
+  Graph graph;
+  /// A checksum of the stages and their keys.
+  std::string fingerprint;
+};
+
+}  // namespace MxBase

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "MxBase/Pipeline/Blueprint.h"
+#include "MxBase/Pipeline/Ledger.h"
+#include "MxBase/Pipeline/OutputClaims.h"
+#include "MxBase/Pipeline/Scheduler.h"
+
+namespace MxBase {
+
+/// Takes a blueprint through its one run. Pipeline.h describes the methods.
+class Runner {
+ public:
+  Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics);
+
+  void OnResult(Scheduler::Callback callback) { onResult_ = std::move(callback); }
+  Summary Run(const RunOptions& options);
+  void Stop();
+
+  void AddSource(const std::string& name, const Params& keys);
+  void RemoveSource(const std::string& name);
+  std::vector<SourceSummary> Sources() const;
+  Progress GetProgress() const;
+  std::shared_ptr<PushQueue> PushQueueOf(const std::string& source) const;
+  std::string Explain() const;
+
+ private:
+  void Start();
+  size_t OpenLedger();
+  void PrepareStages();
+  std::vector<std::vector<const SourceSpec*>> SourcesOfEachNode(const std::vector<SourceSpec>& sources) const;
+  void ConnectPushQueues(std::vector<SourceSpec>& sources);
+  bool Has(const std::string& name) const;
+
+  bool runUntilStopped_;
+  RunOptions options_;
+  Blueprint blueprint_;
+  OutputClaims claims_;
+  Scheduler::Callback onResult_;
+  std::stop_source stop_;
+  std::optional<Ledger> ledger_;
+  size_t finishedEarlier_ = 0;
+
+  /// Held while the list of sources changes, and while the run starts, which may take long.
+  std::mutex changing_;
+  bool started_ = false;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<PushQueue>> pushQueues_;
+  bool over_ = false;
+  std::optional<Scheduler> scheduler_;
+};
+
+}  // namespace MxBase

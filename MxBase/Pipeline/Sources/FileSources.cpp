@@ -1,0 +1,131 @@
+#include <optional>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Media/StillImage.h"
+#include "MxBase/Pipeline/Sources/Sources.h"
+#include "MxBase/Pipeline/Sources/StartTime.h"
+
+namespace MxBase {
+namespace {
+
+class VideoFile final : public Source {
+ public:
+  VideoFile(const SourceSpec& spec, const Device& device)
+      : name_(spec.name),
+        path_(spec.uri),
+        loops_(spec.keys.Flag("loop")),
+        startTime_(spec.keys),
+        reader_(ReaderFor(spec, device)) {}
+
+  Reading Read() override {
+    try {
+      return ReadFrame();
+    } catch (const Error& error) {
+      Fail(error.Code(), "'{}': {}", path_, error.what());
+    }
+  }
+
+  double Progress() const override { return demuxer_ && !loops_ ? demuxer_->Progress() : 0; }
+
+ private:
+  Reading ReadFrame() {
+    if (!demuxer_) {
+      start_ = startTime_.Of(path_);
+      demuxer_.emplace(Address::OfFile(path_));
+    }
+    std::optional<NumberedFrame> numbered = reader_.Receive();
+    for (; !numbered && !drained_; numbered = reader_.Receive()) SendPacket();
+    if (!numbered) return End();
+    gaveFrame_ = true;
+    Frame frame = FrameOf(*numbered);
+    frame.file = path_;
+    if (start_) frame.timestamp = After(*start_, frame.time);
+    return {Reading::Kind::Frame, std::move(frame)};
+  }
+
+  // After a read error, the frames that the decoder holds are still good.
+  void SendPacket() {
+    AvPointer<AVPacket> packet;
+    try {
+      packet = demuxer_->Read();
+    } catch (const Error& error) {
+      readFailure_ = error;
+    }
+    drained_ = packet == nullptr;
+    drained_ ? reader_.Drain() : reader_.Send({demuxer_->Track(), std::move(packet)});
+  }
+
+  Reading End() {
+    if (readFailure_) throw Error(*readFailure_);
+    if (!gaveFrame_)
+      Fail(ErrorCode::Io, "no frame could be decoded{}{}", reader_.DamageCount() > 0 ? ": " : "", reader_.LastDamage());
+    demuxer_->CheckComplete();
+    if (reader_.DamageCount() > 0 && !std::exchange(warned_, true)) {
+      Log(LogLevel::Warning, "{}: went on past {} damaged packet(s): {}", name_, reader_.DamageCount(),
+          reader_.LastDamage());
+    }
+    if (!loops_) return {};
+    demuxer_.reset();
+    drained_ = false;
+    return {Reading::Kind::Nothing};
+  }
+
+  std::string name_;
+  std::string path_;
+  bool loops_;
+  StartTime startTime_;
+  std::optional<Timestamp> start_;
+  std::optional<Demuxer> demuxer_;
+  FrameReader reader_;
+  bool gaveFrame_ = false;
+  bool drained_ = false;
+  bool warned_ = false;
+  std::optional<Error> readFailure_;
+};
+
+// Pictures have no timestamps, so they count as one a second.
+class ImageFiles final : public Source {
+ public:
+  explicit ImageFiles(const SourceSpec& spec)
+      : files_(spec.files), loops_(spec.keys.Flag("loop")), startTime_(spec.keys) {}
+
+  Reading Read() override {
+    if (next_ == files_.size() && !loops_) return {};
+    Frame frame;
+    frame.frame = next_;
+    frame.time = static_cast<double>(next_);
+    frame.interval = 1;
+    frame.file = files_[next_++ % files_.size()];
+    frame.finishDecoding = [path = frame.file](Stream& stream) { return ReadImage(path, stream.GetDevice()); };
+    try {
+      const std::optional<Timestamp> start = startTime_.Of(frame.file);
+      if (start) frame.timestamp = After(*start, startTime_.DependsOnName() ? 0 : frame.time);
+    } catch (const Error& error) {
+      frame.finishDecoding = [error](Stream&) -> Image { throw Error(error); };  // Fails this picture alone.
+    }
+    return {Reading::Kind::Frame, std::move(frame)};
+  }
+
+  double Progress() const override {
+    return loops_ ? 0 : static_cast<double>(next_) / static_cast<double>(files_.size());
+  }
+
+ private:
+  std::vector<std::string> files_;
+  bool loops_;
+  StartTime startTime_;
+  size_t next_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> MakeVideoFile(const SourceSpec& spec, const Device& device) {
+  return std::make_unique<VideoFile>(spec, device);
+}
+
+std::unique_ptr<Source> MakeImageFiles(const SourceSpec& spec) {
+  return std::make_unique<ImageFiles>(spec);
+}
+
+}  // namespace MxBase

@@ -1,0 +1,191 @@
+// Decodes what a Receiver has queued, drops what is late, and tells when the source comes and goes.
+extern "C" {
+#include <libavcodec/packet.h>
+#include <libavutil/avutil.h>
+}
+
+#include <cmath>
+#include <random>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Pipeline/Sources/Receiver.h"
+#include "MxBase/Pipeline/Sources/Sources.h"
+
+namespace MxBase {
+namespace {
+
+using Clock = Delivery::Clock;
+using Kind = Delivery::Kind;
+
+// How long one turn may spend on late frames. Past that, decoding itself is what cannot keep up.
+constexpr std::chrono::milliseconds kCatchUpBudget(100);
+// Timestamps that run this many seconds ahead of the arrivals have jumped.
+constexpr double kLargestLead = 10;
+
+std::string NewEventId() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+class LiveSource final : public Source {
+ public:
+  LiveSource(const SourceSpec& spec, const Device& device)
+      : spec_(spec), maxDelay_(ToDuration(spec.keys.Number("max_delay"))), reader_(ReaderFor(spec, device)) {}
+  ~LiveSource() override { queue_->wake.Set(nullptr); }
+
+  void Start(const std::function<void()>& wake) override {
+    queue_->wake.Set(wake);
+    connection_ = StartReceiving(spec_, queue_);
+  }
+
+  void Stop() override {
+    if (connection_) connection_->Stop();
+  }
+
+  bool Ready() const override { return waiting_ || notice_ || !queue_->Empty(); }
+
+  Reading Read() override {
+    if (!waiting_) waiting_ = Decode();
+    if (!waiting_) return notice_ ? Announce(*std::exchange(notice_, std::nullopt)) : Reading{Reading::Kind::Nothing};
+    if (state_ == State::Up) return {Reading::Kind::Frame, *std::exchange(waiting_, std::nullopt)};
+    Log(LogLevel::Info, "{}: up", spec_.name);
+    state_ = State::Up;
+    lastReason_.clear();
+    return EventAt(waiting_->time, *waiting_->timestamp, "source_up", {});
+  }
+
+  void Report(SourceSummary& summary) const override {
+    summary.dropped = reader_.Dropped();
+    summary.outages = outages_;
+    summary.down = state_ == State::Down;
+  }
+
+ private:
+  enum class State { Starting, Up, Down };
+
+  struct Moment {
+    double time = 0;
+    Clock::time_point arrival;
+  };
+
+  std::optional<Frame> Decode() {
+    const Clock::time_point start = Clock::now();
+    bool overBudget = false;
+    std::optional<NumberedFrame> numbered = Receive();
+    for (; !numbered && !notice_; numbered = Receive()) {
+      std::optional<Delivery> delivery = queue_->Pop(Clock::now() - maxDelay_);
+      if (!delivery) return std::nullopt;
+      overBudget = Clock::now() - start > kCatchUpBudget;
+      if (overBudget) delivery->packet.late = false;  // A late result is better than none at all.
+      Send(std::move(*delivery));
+    }
+    if (overBudget) queue_->Shed(Clock::now() - maxDelay_);
+    if (!numbered) return std::nullopt;
+    Frame frame = FrameOf(*numbered);
+    frame.time = std::max(frame.time, latestTime_);
+    frame.timestamp = timestamp_;
+    if (!spec_.files.empty()) frame.file = spec_.uri;
+    lastFrame_ = {frame.time, arrival_};
+    barrenSince_ = arrival_;
+    return frame;
+  }
+
+  void Send(Delivery delivery) {
+    if (delivery.kind != Kind::Packet) {
+      reader_.Drain();
+      notice_ = std::move(delivery);
+      return;
+    }
+    Packet& packet = delivery.packet;
+    const bool reconnected = std::exchange(track_, packet.track) != packet.track;
+    if (!reconnected && abandoned_) return;
+    abandoned_ = false;
+    if (reconnected) barrenSince_ = delivery.arrival;
+    const bool leapt = Leapt(delivery);
+    if (spec_.files.empty() && (reconnected || leapt)) packet.resumeAt = TimeAt(delivery.arrival);
+    arrival_ = delivery.arrival;
+    timestamp_ = delivery.timestamp;
+    const double patience = spec_.keys.Number("first_frame_timeout");
+    const double period = spec_.keys.Has("max_fps") ? 1 / spec_.keys.Number("max_fps") : 0;
+    if (packet.late || packet.lostBefore > 0) barrenSince_ = arrival_;
+    if (ToSeconds(arrival_ - barrenSince_) > patience + period) {
+      return Abandon(fmt::format("no picture could be decoded within {} s", patience));
+    }
+    reader_.Send(std::move(packet));
+  }
+
+  bool Leapt(const Delivery& delivery) {
+    if (delivery.packet.data->pts == AV_NOPTS_VALUE) return false;
+    const double stamp = static_cast<double>(delivery.packet.data->pts) * track_->secondsPerTick;
+    return stamp - std::exchange(stamp_, stamp) - ToSeconds(delivery.arrival - arrival_) > kLargestLead;
+  }
+
+  std::optional<NumberedFrame> Receive() {
+    try {
+      return reader_.Receive();
+    } catch (const Error& error) {
+      Abandon(error.what());
+      return std::nullopt;
+    }
+  }
+
+  // The camera may do better on a new connection, or after someone has changed its settings.
+  void Abandon(const std::string& reason) {
+    if (!spec_.files.empty()) Fail(ErrorCode::Io, "'{}': {}", spec_.uri, reason);
+    if (!std::exchange(abandoned_, true)) connection_->Break(reason);
+  }
+
+  Reading Announce(const Delivery& notice) {
+    if (notice.kind == Kind::End && !notice.reason.empty()) Fail(ErrorCode::Io, "'{}': {}", spec_.uri, notice.reason);
+    if (notice.kind == Kind::End) return {};
+    if (std::exchange(lastReason_, notice.reason) != notice.reason) {
+      Log(LogLevel::Warning, "{}: down, and trying again: {}", spec_.name, notice.reason);
+    }
+    if (std::exchange(state_, State::Down) == State::Down) return {Reading::Kind::Nothing};
+    ++outages_;
+    return EventAt(TimeAt(notice.arrival), notice.timestamp, "source_down", {{"reason", notice.reason}});
+  }
+
+  double TimeAt(Clock::time_point arrival) const {
+    return lastFrame_ ? lastFrame_->time + ToSeconds(arrival - lastFrame_->arrival) : 0;
+  }
+
+  Reading EventAt(double time, Timestamp timestamp, const char* type, Params fields) {
+    Reading reading{Reading::Kind::Event};
+    reading.frame.time = latestTime_ = time;
+    reading.frame.timestamp = timestamp;
+    reading.frame.events = {{NewEventId(), type, std::move(fields)}};
+    return reading;
+  }
+
+  SourceSpec spec_;
+  Clock::duration maxDelay_;
+  std::shared_ptr<PacketQueue> queue_ = std::make_shared<PacketQueue>();
+  std::unique_ptr<Connection> connection_;
+  FrameReader reader_;
+
+  State state_ = State::Starting;
+  std::string lastReason_;
+  int64_t outages_ = 0;
+  std::optional<Frame> waiting_;    ///< Behind its source_up event.
+  std::optional<Delivery> notice_;  ///< Behind the frames that the decoder holds.
+  std::optional<Moment> lastFrame_;
+  double latestTime_ = 0;
+
+  // Of the latest packet.
+  std::shared_ptr<const VideoTrack> track_;
+  bool abandoned_ = false;
+  double stamp_ = 0;
+  Clock::time_point arrival_;
+  Timestamp timestamp_;
+  Clock::time_point barrenSince_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> MakeLiveSource(const SourceSpec& spec, const Device& device) {
+  return std::make_unique<LiveSource>(spec, device);
+}
+
+}  // namespace MxBase

@@ -1,0 +1,108 @@
+#include "MxBase/Pipeline/Sources/PushQueue.h"
+
+#include <cmath>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Seconds.h"
+#include "MxBase/Media/StillImage.h"
+#include "MxBase/Pipeline/Sources/Sources.h"
+#include "MxBase/Runtime/DeviceState.h"
+
+namespace MxBase {
+namespace {
+
+class PushSource final : public Source {
+ public:
+  explicit PushSource(std::shared_ptr<PushQueue> queue) : queue_(std::move(queue)) {}
+  ~PushSource() override { queue_->wake.Set(nullptr); }
+
+  void Start(const std::function<void()>& wake) override { queue_->wake.Set(wake); }
+  void Stop() override { queue_->Close(); }
+  bool Ready() const override { return !queue_->Empty() || queue_->Closed(); }
+  bool OwesFrames() const override { return !queue_->Empty(); }
+  Reading Read() override { return queue_->Pop(); }
+
+ private:
+  std::shared_ptr<PushQueue> queue_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> MakePushSource(const SourceSpec& spec) {
+  return std::make_unique<PushSource>(spec.pushed);
+}
+
+PushStatus PushQueue::Push(const Image& picture, const PushOptions& options) {
+  if (picture.Empty()) Fail(ErrorCode::InvalidArgument, "the pushed picture is empty");
+  std::vector<Tensor> planes;
+  for (const Tensor& plane : picture.Planes()) {
+    if (options.owner) {
+      auto owners = std::make_shared<std::pair<Tensor, std::shared_ptr<const void>>>(plane, options.owner);
+      planes.push_back(Tensor::Borrow(plane.Data(), plane.Desc(), device_, plane.ByteStrides(), std::move(owners)));
+    } else {
+      device_.State().Backend().CopyNow(plane, planes.emplace_back(plane.Desc(), device_));
+    }
+  }
+  Frame frame;
+  frame.picture = Image(picture.Desc(), std::move(planes));
+  return Add(std::move(frame), options);
+}
+
+PushStatus PushQueue::PushEncoded(std::span<const std::byte> bytes, const PushOptions& options) {
+  if (bytes.size() > Limits::kImageFileBytes) {
+    Fail(ErrorCode::InvalidArgument, "the pushed image has {} bytes, and the limit is {}", bytes.size(),
+         Limits::kImageFileBytes);
+  }
+  Frame frame;
+  frame.finishDecoding = [copy = std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size())](
+                             Stream& stream) { return DecodeImage(copy, stream.GetDevice()); };
+  return Add(std::move(frame), options);
+}
+
+PushStatus PushQueue::Add(Frame frame, const PushOptions& options) {
+  const double time = options.time.value_or(ToSeconds(std::chrono::steady_clock::now().time_since_epoch()));
+  if (!std::isfinite(time))
+    Fail(ErrorCode::InvalidArgument, "the time of a pushed picture must be finite, not {}", time);
+  frame.tag = options.tag;
+  frame.timestamp = std::chrono::system_clock::now();
+  {
+    std::unique_lock lock(mutex_);
+    if (options.wait) changed_.wait(lock, [this] { return closed_ || frames_.size() < kCapacity; });
+    if (closed_) return PushStatus::Closed;
+    if (frames_.size() >= kCapacity) return PushStatus::Full;
+    if (count_ == 0) firstTime_ = time;
+    frame.frame = count_++;
+    frame.time = lastTime_ = std::max(time - firstTime_, lastTime_);
+    frames_.push_back(std::move(frame));
+  }
+  wake();
+  return PushStatus::Accepted;
+}
+
+void PushQueue::Close() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+}
+
+bool PushQueue::Empty() const {
+  const std::scoped_lock lock(mutex_);
+  return frames_.empty();
+}
+
+bool PushQueue::Closed() const {
+  const std::scoped_lock lock(mutex_);
+  return closed_;
+}
+
+Reading PushQueue::Pop() {
+  const std::scoped_lock lock(mutex_);
+  if (frames_.empty()) return {closed_ ? Reading::Kind::End : Reading::Kind::Nothing};
+  Reading reading{Reading::Kind::Frame, std::move(frames_.front())};
+  frames_.pop_front();
+  changed_.notify_one();
+  return reading;
+}
+
+}  // namespace MxBase

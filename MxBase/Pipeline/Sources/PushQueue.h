@@ -1,0 +1,44 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <span>
+
+#include "MxBase/Pipeline/Push.h"
+#include "MxBase/Pipeline/Source.h"
+#include "MxBase/Pipeline/Sources/Waker.h"
+
+namespace MxBase {
+
+/// The pictures that an application has pushed into one source. Thread-safe.
+class PushQueue {
+ public:
+  static constexpr size_t kCapacity = 8;
+
+  explicit PushQueue(Device device) : device_(std::move(device)) {}
+
+  PushStatus Push(const Image& picture, const PushOptions& options);
+  PushStatus PushEncoded(std::span<const std::byte> bytes, const PushOptions& options);
+  /// Those that were accepted still come out. It does not wake the scheduler.
+  void Close();
+
+  bool Empty() const;
+  bool Closed() const;
+  Reading Pop();
+
+  Waker wake;
+
+ private:
+  PushStatus Add(Frame frame, const PushOptions& options);
+
+  Device device_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Frame> frames_;
+  bool closed_ = false;
+  int64_t count_ = 0;
+  double firstTime_ = 0;
+  double lastTime_ = 0;
+};
+
+}  // namespace MxBase

@@ -1,0 +1,97 @@
+#include "MxBase/Pipeline/Sources/Receiver.h"
+
+extern "C" {
+#include <libavcodec/packet.h>
+#include <libavutil/avutil.h>
+}
+
+#include <algorithm>
+
+#include "MxBase/Core/Fail.h"
+
+namespace MxBase {
+namespace {
+
+using Clock = Connection::Clock;
+
+// Lets packets go at the speed of their timestamps.
+class Pacer {
+ public:
+  void Wait(const AVPacket& packet, const VideoTrack& track, bool remote, Connection::Control& control) {
+    constexpr double kLongestStep = 10;
+    // A stream that comes in pieces sets its own delay: waiting for a late piece adds to it, and playing a little fast
+    // takes it away again.
+    constexpr double kRemoteSpeed = 1.02;
+    const std::optional<double> stamp = packet.dts != AV_NOPTS_VALUE
+                                            ? std::optional(static_cast<double>(packet.dts) * track.secondsPerTick)
+                                            : std::nullopt;
+    double step = stamp && lastStamp_ ? *stamp - *lastStamp_ : -1;
+    if (step < 0 || step > kLongestStep) step = track.frameInterval;
+    lastStamp_ = stamp;
+    due_ = due_ ? *due_ + ToDuration(remote ? step / kRemoteSpeed : step) : Clock::now();
+    if (remote) due_ = std::max(*due_, Clock::now());
+    control.SleepUntil(*due_);
+  }
+
+ private:
+  std::optional<double> lastStamp_;
+  std::optional<Clock::time_point> due_;
+};
+
+class Receiver {
+ public:
+  Receiver(const SourceSpec& spec, std::shared_ptr<PacketQueue> queue)
+      : keys_(spec.keys),
+        address_(spec.kind == SourceSpec::Kind::Camera ? Address::OfCamera(spec.uri, spec.keys)
+                                                       : Address::OfFile(spec.uri)),
+        queue_(std::move(queue)) {}
+
+  void operator()(Connection::Control& control) const {
+    try {
+      Pacer pacer;
+      do {
+        Play(control, pacer);
+      } while (keys_.Flag("loop"));
+      queue_->Push({Delivery::Kind::End});
+    } catch (const Error& error) {
+      if (address_.kind != Address::Kind::File || control.Stopped()) throw;
+      queue_->Push({Delivery::Kind::End, {}, error.what()});  // A file would be no better the next time.
+    }
+  }
+
+ private:
+  // Returns at the end of a recording. A camera has no end, so there it throws.
+  void Play(Connection::Control& control, Pacer& pacer) const {
+    control.Allow(keys_.Number("connect_timeout"), "no answer within");
+    Demuxer demuxer(address_, &control,
+                    [&] { control.Allow(keys_.Number("first_frame_timeout"), "no picture within"); });
+    const bool isFile = address_.kind == Address::Kind::File;
+    const bool isRecording = isFile || demuxer.HasEnd();
+    const double silence = keys_.Number(demuxer.ComesInPieces() ? "first_frame_timeout" : "read_timeout");
+    bool started = false;
+    while (AvPointer<AVPacket> data = demuxer.Read()) {
+      Packet packet{demuxer.Track(), std::move(data)};
+      started |= isFile || packet.IsKeyframe();
+      if (!started) continue;
+      if (isRecording || demuxer.ComesInPieces()) pacer.Wait(*packet.data, *packet.track, !isFile, control);
+      control.ThrowIfInterrupted();
+      queue_->Push({Delivery::Kind::Packet, std::move(packet)});
+      control.Allow(silence, "nothing received for");
+    }
+    if (!isRecording) Fail(ErrorCode::Io, "the stream ended");
+    if (!started) Fail(ErrorCode::Io, "it holds no frame");
+  }
+
+  Params keys_;
+  Address address_;
+  std::shared_ptr<PacketQueue> queue_;
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> StartReceiving(const SourceSpec& spec, const std::shared_ptr<PacketQueue>& queue) {
+  return std::make_unique<Connection>(
+      Receiver(spec, queue), [queue](const std::string& reason) { queue->Push({Delivery::Kind::Down, {}, reason}); });
+}
+
+}  // namespace MxBase

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "MxBase/Media/FrameReader.h"
+#include "MxBase/Pipeline/Source.h"
+
+// What the files that define sources share.
+namespace MxBase {
+
+std::unique_ptr<Source> MakeVideoFile(const SourceSpec& spec, const Device& device);
+std::unique_ptr<Source> MakeImageFiles(const SourceSpec& spec);
+std::unique_ptr<Source> MakeLiveSource(const SourceSpec& spec, const Device& device);
+std::unique_ptr<Source> MakePushSource(const SourceSpec& spec);
+
+FrameReader ReaderFor(const SourceSpec& spec, const Device& device);
+Frame FrameOf(const NumberedFrame& numbered);
+
+}  // namespace MxBase
