@@ -7,7 +7,7 @@ readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/mxbase
 readonly COMPUTE_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libspdlog-dev libfmt-dev)
 readonly BUILD_PACKAGES=(
   "${COMPUTE_PACKAGES[@]}" pkg-config python3 python3-pip ca-certificates
-  libopencv-imgcodecs-dev libopencv-imgproc-dev libavformat-dev libavcodec-dev libswscale-dev
+  libopencv-imgcodecs-dev libopencv-imgproc-dev libjpeg-dev libavformat-dev libavcodec-dev libswscale-dev
   libyaml-cpp-dev nlohmann-json3-dev libcli11-dev libcurl4-openssl-dev libssl-dev libcctz-dev tzdata
 )
 readonly TEST_PACKAGES=(libgtest-dev libgmock-dev ffmpeg python3-venv)

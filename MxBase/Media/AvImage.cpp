@@ -2,13 +2,18 @@
 
 extern "C" {
 #include <libavcodec/avcodec.h>
+#include <libavutil/imgutils.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
 }
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
+#include "MxBase/Core/Limits.h"
+#include "MxBase/Media/OpenCv.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -19,6 +24,7 @@ constexpr std::array kFormats{AV_PIX_FMT_GRAY8,   AV_PIX_FMT_RGB24,   AV_PIX_FMT
                               AV_PIX_FMT_YUV422P, AV_PIX_FMT_YUV444P, AV_PIX_FMT_NV12,  AV_PIX_FMT_NV21,
                               AV_PIX_FMT_YUYV422, AV_PIX_FMT_UYVY422};
 constexpr std::array kMatrices{AVCOL_SPC_SMPTE170M, AVCOL_SPC_BT709, AVCOL_SPC_BT2020_NCL};
+constexpr int kScalerFlags = SWS_BILINEAR | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT;
 
 // The "J" formats are the plain ones in full range.
 int WithoutJ(int format) {
@@ -68,6 +74,15 @@ AVColorRange RangeTag(const ImageDesc& desc) {
   return desc.range == ColorRange::Full || !LayoutOf(desc.format).yuv ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
 }
 
+// Our gray pictures have the full range, and swscale takes all gray for that.
+Image StretchedToFullRange(const Image& gray, const Device& device) {
+  Image full(gray.Desc(), device);
+  cv::Mat pixels = MatOf(full.Planes()[0]);
+  constexpr double kGain = 255.0 / 219;
+  MatOf(gray.Planes()[0]).convertTo(pixels, CV_8U, kGain, -16 * kGain);
+  return full;
+}
+
 AvPointer<AVFrame> EmptyFrame(const ImageDesc& desc) {
   AvPointer<AVFrame> frame = AvOwn(av_frame_alloc());
   frame->width = desc.size.width;
@@ -76,6 +91,32 @@ AvPointer<AVFrame> EmptyFrame(const ImageDesc& desc) {
   frame->colorspace = kMatrices.at(static_cast<size_t>(desc.matrix));
   frame->color_range = RangeTag(desc);
   return frame;
+}
+
+// The largest size within `canvas` that keeps the picture's proportions. The slack is for sides that were made even.
+Size FittedSize(const ImageDesc& picture, const ImageDesc& canvas) {
+  const double ratio = picture.size.width * picture.pixelAspect / canvas.pixelAspect / picture.size.height;
+  const auto side = [](double exact, int most) {
+    return exact > most * 0.98 - 2 ? most : std::max(2, 2 * static_cast<int>(std::lround(exact / 2)));
+  };
+  return {side(canvas.size.height * ratio, canvas.size.width), side(canvas.size.width / ratio, canvas.size.height)};
+}
+
+AvPointer<AVFrame> CenteredOnBlack(const AVFrame& picture, const ImageDesc& desc) {
+  constexpr const char* kWhat = "cannot pad a picture";
+  AvPointer<AVFrame> canvas = EmptyFrame(desc);
+  AvCheck(av_frame_get_buffer(canvas.get(), 0), kWhat);
+  std::array<ptrdiff_t, 4> strides{};
+  std::copy_n(canvas->linesize, strides.size(), strides.begin());
+  AvCheck(av_image_fill_black(canvas->data, strides.data(), static_cast<AVPixelFormat>(canvas->format),
+                              canvas->color_range, canvas->width, canvas->height),
+          kWhat);
+  const AvPointer<AVFrame> window = AvOwn(av_frame_clone(canvas.get()));
+  window->crop_left = (canvas->width - picture.width) / 4 * 2;
+  window->crop_top = (canvas->height - picture.height) / 4 * 2;
+  AvCheck(av_frame_apply_cropping(window.get(), AV_FRAME_CROP_UNALIGNED), kWhat);
+  AvCheck(av_frame_copy(window.get(), &picture), kWhat);
+  return canvas;
 }
 
 }  // namespace
@@ -90,6 +131,7 @@ Image Rescaler::Adopt(AvPointer<AVFrame> frame, double pixelAspect, const Device
                        MatrixOf(*frame),
                        IsFullRange(*frame) ? ColorRange::Full : ColorRange::Limited,
                        pixelAspect};
+  const bool limitedGray = desc.format == PixelFormat::Gray && frame->color_range == AVCOL_RANGE_MPEG;
   const std::vector<TensorDesc> shapes = desc.Planes();
   const std::shared_ptr<AVFrame> owner = usable ? std::move(frame) : Convert(*frame, desc);
   std::vector<Tensor> planes;
@@ -97,10 +139,17 @@ Image Rescaler::Adopt(AvPointer<AVFrame> frame, double pixelAspect, const Device
     planes.push_back(
         Tensor::Borrow(owner->data[i], shapes[i], device, {owner->linesize[i], shapes[i].shape[2], 1}, owner));
   }
-  return {desc, std::move(planes)};
+  const Image image(desc, std::move(planes));
+  return limitedGray ? StretchedToFullRange(image, device) : image;
 }
 
 AvPointer<AVFrame> Rescaler::Export(const Image& image, const ImageDesc& wanted) {
+  ImageDesc fitted = wanted;
+  fitted.size = FittedSize(image.Desc(), wanted);
+  return fitted == wanted ? Stretch(image, wanted) : CenteredOnBlack(*Stretch(image, fitted), wanted);
+}
+
+AvPointer<AVFrame> Rescaler::Stretch(const Image& image, const ImageDesc& wanted) {
   ImageDesc desc = image.Desc();
   desc.pixelAspect = wanted.pixelAspect;
   std::vector<Tensor> planes = image.Planes();
@@ -138,16 +187,15 @@ AvPointer<AVFrame> Rescaler::Convert(const AVFrame& from, const ImageDesc& wante
   if (!context_ || input != contextInput_ || wanted != contextOutput_) {
     AvPointer<SwsContext> context = AvOwn(sws_alloc_context());
     // The ranges must be known before the context starts, or it picks a plain copy that ignores them.
-    for (const auto& [key, value] :
-         std::initializer_list<std::pair<const char*, int>>{{"srcw", from.width},
-                                                            {"srch", from.height},
-                                                            {"src_format", input[2]},
-                                                            {"src_range", fromFull},
-                                                            {"dstw", to->width},
-                                                            {"dsth", to->height},
-                                                            {"dst_format", to->format},
-                                                            {"dst_range", toFull},
-                                                            {"sws_flags", SWS_BILINEAR | SWS_ACCURATE_RND}}) {
+    for (const auto& [key, value] : std::initializer_list<std::pair<const char*, int>>{{"srcw", from.width},
+                                                                                       {"srch", from.height},
+                                                                                       {"src_format", input[2]},
+                                                                                       {"src_range", fromFull},
+                                                                                       {"dstw", to->width},
+                                                                                       {"dsth", to->height},
+                                                                                       {"dst_format", to->format},
+                                                                                       {"dst_range", toFull},
+                                                                                       {"sws_flags", kScalerFlags}}) {
       AvCheck(av_opt_set_int(context.get(), key, value, 0), key);
     }
     AvCheck(sws_init_context(context.get(), nullptr, nullptr), "cannot convert a picture");
@@ -161,6 +209,25 @@ AvPointer<AVFrame> Rescaler::Convert(const AVFrame& from, const ImageDesc& wante
   AvCheck(sws_scale(context_.get(), from.data, from.linesize, 0, from.height, to->data, to->linesize),
           "cannot convert a picture");
   return to;
+}
+
+void SizeGuard::Watch(AVCodecContext& codec) {
+  codec.opaque = this;
+  codec.get_buffer2 = [](AVCodecContext* context, AVFrame* frame, int flags) {
+    try {
+      CheckPictureSize(context->width, context->height);
+    } catch (...) {
+      static_cast<SizeGuard*>(context->opaque)->refusal_ = std::current_exception();
+      return AVERROR(EINVAL);
+    }
+    return avcodec_default_get_buffer2(context, frame, flags);
+  };
+  // dav1d allocates its pictures itself.
+  if (codec.codec_id == AV_CODEC_ID_AV1) codec.max_pixels = Limits::kPicturePixels;
+}
+
+void SizeGuard::ThrowIfRefused() {
+  if (refusal_) std::rethrow_exception(std::exchange(refusal_, nullptr));
 }
 
 void Describe(const ImageDesc& desc, AVCodecContext& codec) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <array>
+#include <exception>
 
 #include "MxBase/Media/Ffmpeg.h"
 #include "MxBase/Runtime/Image.h"
@@ -23,15 +24,33 @@ class Rescaler {
   /// those of 10 bits, become the nearest one that we have.
   Image Adopt(AvPointer<AVFrame> frame, double pixelAspect, const Device& device);
 
-  /// A frame that fits `wanted`. It shares the image's planes if they fit already.
+  /// A frame that fits `wanted`, with black bars if its proportions differ. It shares the image's planes if they fit
+  /// already.
   AvPointer<AVFrame> Export(const Image& image, const ImageDesc& wanted);
 
  private:
+  AvPointer<AVFrame> Stretch(const Image& image, const ImageDesc& wanted);
   AvPointer<AVFrame> Convert(const AVFrame& from, const ImageDesc& wanted);
 
   AvPointer<SwsContext> context_;
   std::array<int, 5> contextInput_{};
   ImageDesc contextOutput_;
+};
+
+/// Stops a decoder between the header and the pixels of a picture that is past the limits. FFmpeg's own `max_pixels`
+/// reports that as damage, and forgets the size.
+class SizeGuard {
+ public:
+  SizeGuard() = default;
+  SizeGuard(const SizeGuard&) = delete;
+  SizeGuard& operator=(const SizeGuard&) = delete;
+
+  /// Call it before opening the codec, which must then decode only on the calling thread.
+  void Watch(AVCodecContext& codec);
+  void ThrowIfRefused();
+
+ private:
+  std::exception_ptr refusal_;
 };
 
 /// Sets a codec's size, format and color tags.

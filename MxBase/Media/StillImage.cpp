@@ -1,6 +1,7 @@
 #include "MxBase/Media/StillImage.h"
 
 #include <algorithm>
+#include <array>
 #include <opencv2/imgcodecs.hpp>
 
 #include "MxBase/Core/Fail.h"
@@ -8,12 +9,46 @@
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Media/OpenCv.h"
+#include "MxBase/Media/StillFormats.h"
 
 namespace MxBase {
 namespace {
 
 bool EndsWithOneOf(const std::filesystem::path& path, std::initializer_list<std::string_view> endings) {
   return std::ranges::find(endings, Lowercase(path.extension().string())) != endings.end();
+}
+
+StoredStill DecodeByContent(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xFF\xD8")) return DecodeJpeg(bytes);
+  if (bytes.starts_with("\x89PNG")) return DecodePng(bytes);
+  if (bytes.starts_with("RIFF")) return DecodeWebp(bytes);
+  if (bytes.starts_with("BM")) return DecodeBmp(bytes);
+  if (bytes.starts_with("II*\0"sv) || bytes.starts_with("MM\0*"sv)) return DecodeTiff(bytes);
+  if (bytes.substr(0, 2) >= "P1" && bytes.substr(0, 2) <= "P6") return DecodePnm(bytes);
+  Fail(ErrorCode::Io, "it is no JPEG, PNG, BMP, WebP, TIFF or PNM image");
+}
+
+// As a browser shows it. Dropping alpha would have the model find things that nobody can see.
+cv::Mat OnWhite(const cv::Mat& bgra) {
+  cv::Mat bgr(bgra.size(), CV_8UC3);
+  for (int y = 0; y < bgr.rows; ++y) {
+    const auto* from = bgra.ptr<cv::Vec4b>(y);
+    auto* to = bgr.ptr<cv::Vec3b>(y);
+    for (int x = 0; x < bgr.cols; ++x) {
+      for (int c = 0; c < 3; ++c) to[x][c] = static_cast<uint8_t>(255 - ((255 - from[x][c]) * from[x][3] + 127) / 255);
+    }
+  }
+  return bgr;
+}
+
+// EXIF's 5 to 8 are its 1 to 4 after a transposition.
+cv::Mat Upright(cv::Mat pixels, uint32_t orientation) {
+  if (orientation < 2 || orientation > 8) return pixels;
+  if (orientation > 4) pixels = cv::Mat(pixels.t());
+  constexpr std::array kFlipCodes{1, -1, 0};  // Left to right, both ways, top to bottom.
+  if (orientation != 5) cv::flip(pixels, pixels, kFlipCodes.at((orientation - 2) % 4));
+  return pixels;
 }
 
 }  // namespace
@@ -33,14 +68,16 @@ bool IsVideoName(const std::filesystem::path& path) {
 Image DecodeImage(std::string_view bytes, const Device& device) {
   KeepOpenCvSingleThreaded();
   if (bytes.empty()) Fail(ErrorCode::Io, "the image is empty");
+  if (bytes.size() > Limits::kImageFileBytes) {
+    Fail(ErrorCode::InvalidArgument, "the image is larger than the limit of {} bytes", Limits::kImageFileBytes);
+  }
   auto pixels = std::make_shared<cv::Mat>();
   try {
-    *pixels = cv::imdecode({reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int>(bytes.size())},
-                           cv::IMREAD_COLOR);
+    const StoredStill stored = DecodeByContent(bytes);
+    *pixels = Upright(stored.pixels.channels() == 4 ? OnWhite(stored.pixels) : stored.pixels, stored.orientation);
   } catch (const cv::Exception& error) {
     Fail(ErrorCode::Io, "cannot decode the image: {}", error.err);
   }
-  if (pixels->empty()) Fail(ErrorCode::Io, "it is damaged, or is no JPEG, PNG, BMP, WebP, TIFF or PNM image");
   const ImageDesc desc{{pixels->cols, pixels->rows}, PixelFormat::Bgr};
   const Shape strides{static_cast<int64_t>(pixels->step[0]), 3, 1};
   return {desc, {Tensor::Borrow(pixels->data, desc.Planes()[0], device, strides, pixels)}};

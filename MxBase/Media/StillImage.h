@@ -12,7 +12,7 @@ namespace MxBase {
 bool IsImageName(const std::filesystem::path& path);
 bool IsVideoName(const std::filesystem::path& path);
 
-/// Upright 8-bit BGR, whatever the file holds.
+/// Upright 8-bit BGR, whatever the file holds. What is transparent lies on white.
 Image DecodeImage(std::string_view bytes, const Device& device);
 Image ReadImage(const std::filesystem::path& path, const Device& device);
 
