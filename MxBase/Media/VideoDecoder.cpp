@@ -9,7 +9,6 @@ extern "C" {
 #include <numbers>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Limits.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -23,10 +22,11 @@ Orientation OrientationOf(const DisplayMatrix& m) {
   return {mirror, (turns + 4) % 4 * 90};
 }
 
-Orientation OrientationOf(const AVFrame& frame, const VideoTrack& track) {
+// An orientation inside the stream comes with one frame, and holds for those after it. The standard ends it at a
+// keyframe, but FFmpeg's own filter repeats it a frame late, and the picture would flip back and forth.
+Orientation OrientationOf(const AVFrame& frame, const Orientation& before) {
   const AVFrameSideData* own = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX);
-  if (track.displayMatrix || own == nullptr)
-    return track.displayMatrix ? OrientationOf(*track.displayMatrix) : Orientation{};
+  if (own == nullptr) return before;
   DisplayMatrix matrix;
   std::memcpy(matrix.data(), own->data, sizeof matrix);
   return OrientationOf(matrix);
@@ -49,7 +49,7 @@ VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device devic
   codec_ = AvOwn(avcodec_alloc_context3(decoder));
   AvCheck(avcodec_parameters_to_context(codec_.get(), &parameters), "cannot start the decoder");
   codec_->thread_count = 1;
-  codec_->max_pixels = Limits::kPicturePixels;
+  sizeGuard_->Watch(*codec_);
   AvCheck(avcodec_open2(codec_.get(), decoder, nullptr), "cannot start the decoder");
 }
 
@@ -64,6 +64,7 @@ bool VideoDecoder::Reorders() const {
 void VideoDecoder::Send(const AVPacket* packet, bool expendable) {
   codec_->skip_frame = expendable ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
   const int status = avcodec_send_packet(codec_.get(), packet);
+  sizeGuard_->ThrowIfRefused();
   if (status < 0 && status != AVERROR_EOF) NoteDamage(status);
 }
 
@@ -73,13 +74,15 @@ std::optional<DecodedFrame> VideoDecoder::Receive() {
   constexpr int kMostFailuresInARow = 32;
   for (int attempt = 0;; ++attempt) {
     const int status = avcodec_receive_frame(codec_.get(), frame.get());
+    sizeGuard_->ThrowIfRefused();
     if (status >= 0) break;
     if (status == AVERROR(EAGAIN) || status == AVERROR_EOF || attempt == kMostFailuresInARow) return std::nullopt;
     NoteDamage(status);
   }
   if (frame->decode_error_flags != 0) NoteDamage(AVERROR_INVALIDDATA);
 
-  DecodedFrame decoded{.orientation = OrientationOf(*frame, *track_)};
+  orientation_ = track_->displayMatrix ? OrientationOf(*track_->displayMatrix) : OrientationOf(*frame, orientation_);
+  DecodedFrame decoded{.orientation = orientation_};
   if (frame->best_effort_timestamp != AV_NOPTS_VALUE) {
     decoded.seconds = static_cast<double>(frame->best_effort_timestamp) * track_->secondsPerTick;
   }

@@ -15,7 +15,8 @@ struct DecodedFrame {
   std::optional<double> seconds;
 };
 
-/// Decodes on the calling thread, and gives frames in display order. Damaged packets are counted, not thrown.
+/// Decodes on the calling thread, and gives frames in display order. Damaged packets are counted, not thrown;
+/// a picture past the limits is thrown.
 class VideoDecoder {
  public:
   VideoDecoder(std::shared_ptr<const VideoTrack> track, Device device);
@@ -38,8 +39,10 @@ class VideoDecoder {
 
   std::shared_ptr<const VideoTrack> track_;
   Device device_;
+  std::unique_ptr<SizeGuard> sizeGuard_ = std::make_unique<SizeGuard>();
   AvPointer<AVCodecContext> codec_;
   Rescaler rescaler_;
+  Orientation orientation_;
   int64_t damageCount_ = 0;
   std::string lastDamage_;
 };
