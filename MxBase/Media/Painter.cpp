@@ -1,6 +1,9 @@
 #include "MxBase/Media/Painter.h"
 
+#include <iconv.h>
+
 #include <algorithm>
+#include <clocale>
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
@@ -20,6 +23,24 @@ int Even(double value) {
 
 int ShorterSide(const Image& picture) {
   return std::min(picture.Desc().size.width, picture.Desc().size.height);
+}
+
+// The font has only ASCII, and would show "vélo" as "v??lo". iconv knows look-alikes only in a UTF-8 locale.
+std::string InAscii(std::string text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 128; })) return text;
+  static locale_t const kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  locale_t const before = uselocale(kUtf8);
+  iconv_t converter = iconv_open("ASCII//TRANSLIT", "UTF-8");
+  std::string ascii(4 * text.size(), '\0');
+  char* in = text.data();
+  char* out = ascii.data();
+  size_t inLeft = text.size();
+  size_t outLeft = ascii.size();
+  iconv(converter, &in, &inLeft, &out, &outLeft);
+  iconv_close(converter);
+  uselocale(before);
+  ascii.resize(ascii.size() - outLeft);
+  return ascii;
 }
 
 }  // namespace
@@ -49,8 +70,9 @@ void Painter::Outline(const Box& box, const Rgb& color) {
 
 void Painter::Label(const std::string& text, float x, float y, const Rgb& color) {
   const int stroke = std::max(1, static_cast<int>(fontScale_ * 2));
+  const std::string shown = InAscii(text);
   int descent = 0;
-  const cv::Size extent = cv::getTextSize(text, kFont, fontScale_, stroke, &descent);
+  const cv::Size extent = cv::getTextSize(shown, kFont, fontScale_, stroke, &descent);
   const Size size = picture_.Desc().size;
   Rect tag{0, 0, Even(extent.width + 2.0 * lineWidth_), Even(extent.height + descent + lineWidth_)};
   tag.x = std::max(0, std::min(Even(x), Even(size.width - tag.width - 1)));
@@ -58,7 +80,7 @@ void Painter::Label(const std::string& text, float x, float y, const Rgb& color)
   Fill(tag, color);
   // The first plane is luma, or else all of RGB, and black has the same value in each of its channels.
   cv::Mat plane = MatOf(picture_.Planes()[0]);
-  cv::putText(plane, text, {tag.x + lineWidth_, tag.y + lineWidth_ + extent.height}, kFont, fontScale_,
+  cv::putText(plane, shown, {tag.x + lineWidth_, tag.y + lineWidth_ + extent.height}, kFont, fontScale_,
               cv::Scalar::all(SamplesOf({})[0]), stroke, cv::LINE_AA);
 }
 
