@@ -20,6 +20,19 @@ namespace {
 
 using Kind = ConfigNode::Kind;
 
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+
+// What a web page or a word processor leaves in unquoted text. It looks right, and YAML takes it for part of the text.
+const char* PastingMistake(std::string_view text) {
+  if (text.starts_with("```")) return "remove the ``` lines around the YAML";
+  if (text.starts_with("\u201C") || text.starts_with("\u2018")) return "replace the curly quotes with straight ones";
+  if (text.starts_with(kNoBreakSpace) || text.ends_with(kNoBreakSpace) ||
+      text.find(":\u00A0") != std::string_view::npos) {
+    return "replace the no-break space with a plain one";
+  }
+  return nullptr;
+}
+
 // yaml-cpp's own tree accepts duplicate keys and cyclic aliases, so ours is built from its parser's events.
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -45,10 +58,13 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { Add(Make(Kind::Null, mark), anchor); }
 
-  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
     ConfigNode node = Make(Kind::Scalar, mark);
     if (text.find('\0') != std::string::npos) Refuse(node.where, "text holds a NUL character");
     if (!IsUtf8(text)) Refuse(node.where, "this is not UTF-8 text; save the file as UTF-8");
+    const bool quoted = tag == "!";
+    if (const char* mistake = quoted ? nullptr : PastingMistake(text)) Refuse(node.where, mistake);
     node.text = text;
     Add(std::move(node), anchor);
   }
@@ -163,6 +179,14 @@ class TreeBuilder final : public YAML::EventHandler {
   size_t bytes_ = 0;
 };
 
+// The parser takes a lone carriage return for text, so a comment would swallow the rest of the file.
+std::string WithLineFeeds(std::string text) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
+  }
+  return text;
+}
+
 // The parser lets a quote stay open to the end of the file if the last line is blank. A comment there makes it notice.
 std::string WithLastLineFilled(const std::string& text) {
   const size_t last = text.find_last_not_of(" \t");
@@ -174,12 +198,16 @@ std::string Hint(const std::string& text, const YAML::Exception& error) {
   if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) return " (a closing quote is missing before here)";
   std::istringstream lines(text);
   std::string line;
-  for (int i = 0; i <= error.mark.line; ++i) std::getline(lines, line);
+  std::string pasted;  // It often breaks only a later line.
+  for (int i = 0; i <= error.mark.line; ++i) {
+    std::getline(lines, line);
+    if (const char* mistake = PastingMistake(line)) pasted = fmt::format(" (line {}: {})", i + 1, mistake);
+  }
   if (line.find('\t') < line.find_first_not_of(" \t")) return " (indent with spaces, not tabs)";
   for (const char* placeholder : {"{source}", "{frame}", "{stem}", "${"}) {
     if (line.find(placeholder) != std::string::npos) return " (put text that holds '{' in quotes)";
   }
-  return "";
+  return pasted;
 }
 
 }  // namespace
@@ -189,13 +217,16 @@ ConfigNode ParseYaml(const std::string& text, const std::string& fileName, Diagn
   if (text.size() > Limits::kTextFileBytes) {
     builder.Refuse({fileName}, fmt::format("larger than the limit of {} bytes", Limits::kTextFileBytes));
   }
-  std::istringstream input(WithLastLineFilled(text));
+  // The parser decodes UTF-16 itself, so its bytes must stay as they are.
+  const bool wide = text.find('\0') != std::string::npos;
+  const std::string lines = wide ? text : WithLastLineFilled(WithLineFeeds(text));
+  std::istringstream input(lines);
   try {
     YAML::Parser parser(input);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    builder.Refuse(builder.At(error.mark), fmt::format("not valid YAML: {}{}", error.msg, Hint(text, error)));
+    builder.Refuse(builder.At(error.mark), fmt::format("not valid YAML: {}{}", error.msg, Hint(lines, error)));
   }
   return builder.TakeRoot();
 }
