@@ -135,6 +135,7 @@ Image Rescaler::Adopt(AvPointer<AVFrame> frame, double pixelAspect, const Device
   const std::vector<TensorDesc> shapes = desc.Planes();
   const std::shared_ptr<AVFrame> owner = usable ? std::move(frame) : Convert(*frame, desc);
   std::vector<Tensor> planes;
+  planes.reserve(shapes.size());
   for (size_t i = 0; i < shapes.size(); ++i) {
     planes.push_back(
         Tensor::Borrow(owner->data[i], shapes[i], device, {owner->linesize[i], shapes[i].shape[2], 1}, owner));
@@ -152,7 +153,7 @@ AvPointer<AVFrame> Rescaler::Export(const Image& image, const ImageDesc& wanted)
 AvPointer<AVFrame> Rescaler::Stretch(const Image& image, const ImageDesc& wanted) {
   ImageDesc desc = image.Desc();
   desc.pixelAspect = wanted.pixelAspect;
-  std::vector<Tensor> planes = image.Planes();
+  const std::vector<Tensor>& planes = image.Planes();
   if (desc != wanted) {
     // swscale reads whole vectors, past the end of a row, so it gets planes with FFmpeg's own padding.
     const AvPointer<AVFrame> padded = EmptyFrame(desc);
