@@ -1,0 +1,92 @@
+"""summary.json, and picking a batch up where it stopped."""
+
+import json
+import os
+import shutil
+import time
+from collections import Counter
+
+import pytest
+
+import media
+from workspace import TIMEOUT_SECONDS
+
+PIPELINE = "stages: [{type: write_jsonl}]"
+
+
+@pytest.fixture
+def batch(workspace, clip):
+    (workspace.folder / "night").mkdir()
+    for name in "abc":
+        shutil.copy(clip, workspace.folder / f"night/{name}.mp4")
+    return ["run", workspace.write("pipeline.yaml", PIPELINE), "-i", "night"]
+
+
+def summary(workspace):
+    return json.loads((workspace.out / "summary.json").read_text())
+
+
+def statuses(workspace):
+    return {source["name"]: source["status"] for source in summary(workspace)["sources"]}
+
+
+def lines(workspace):
+    return Counter(record["source"] for record in workspace.records())
+
+
+def test_resume_does_only_what_is_new_failed_or_changed(workspace, batch, clip):
+    workspace.write("night/d.mp4", "still being copied")
+    workspace.mxpipe(*batch, status=1)
+    assert statuses(workspace) == {"a": "done", "b": "done", "c": "done", "d": "failed"}
+
+    night = workspace.folder / "night"
+    (night / "a.mp4").unlink()
+    (night / "c.mp4").unlink()
+    media.make_clip(night / "c.mp4", 9)
+    for name in "de":
+        shutil.copy(clip, night / f"{name}.mp4")
+    assert "3 done, 1 done earlier" in workspace.mxpipe(*batch, "--resume").stderr
+    assert statuses(workspace) == dict.fromkeys("abcde", "done")
+    assert lines(workspace) == {"a": 5, "b": 5, "c": 9, "d": 5, "e": 5}
+    assert summary(workspace)["frames"] == 29
+
+    assert "4 done earlier" in workspace.mxpipe(*batch, "--resume").stderr
+    assert lines(workspace).total() == 29
+
+
+def test_resume_after_a_kill_gives_every_frame_once(workspace, batch, long_clip):
+    # A pipe that is never closed holds the last file half done.
+    stream = media.ffmpeg("-i", long_clip, "-c", "copy", "-f", "matroska", "-")
+    last = workspace.folder / "night/z.mkv"
+    os.mkfifo(last)
+    with workspace.start(workspace.program, *batch) as process, last.open("wb") as pipe:
+        pipe.write(stream[: len(stream) // 2])
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while list(statuses(workspace).values()).count("done") < 3 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        process.kill()
+    assert statuses(workspace)["z"] == "pending"
+    assert 0 < lines(workspace)["z"] < media.LONG_CLIP_FRAMES
+
+    last.unlink()
+    last.write_bytes(stream)
+    assert "1 done, 3 done earlier" in workspace.mxpipe(*batch, "--resume").stderr
+    assert lines(workspace) == {"a": 5, "b": 5, "c": 5, "z": media.LONG_CLIP_FRAMES}
+
+
+@pytest.mark.parametrize(
+    ("options", "content", "cause"),
+    [
+        (["--set", "decode.max_fps=1"], None, "stages have changed"),
+        (["--set", "decode.loop=true"], None, "live or loops"),
+        ([], "{", "damaged"),
+        ([], '{"version": 2}', "version 2"),
+    ],
+)
+def test_what_cannot_be_resumed_is_named_and_left_alone(workspace, batch, options, content, cause):
+    workspace.mxpipe(*batch)
+    if content:
+        workspace.write("out/summary.json", content)
+    before = {path: path.read_bytes() for path in workspace.out.iterdir()}
+    assert cause in workspace.mxpipe(*batch, "--resume", *options, status=2).stderr
+    assert {path: path.read_bytes() for path in workspace.out.iterdir()} == before
