@@ -45,14 +45,14 @@ SlotBudget Model::Budget(const Device& device) const {
   return BudgetSlots(std::min(device.Workers(), UsableCores()), weightBytes_);
 }
 
-ModelSlots& Model::Slots(const std::string& precision, const Device& device) {
+ModelSlots& Model::Slots(const std::string& precision, const Device& device, bool busy) {
   const std::string resolved = network_->ResolvePrecision(precision);
   if (precision != "auto" && precision != resolved) {
     Log(LogLevel::Warning, "this CPU has no {}, so '{}' runs in {}", precision, card_.name, resolved);
   }
   const SlotBudget budget = Budget(device);
   const auto compile = [this, resolved, budget] { return network_->Compile(resolved, budget.threadsEach); };
-  return slots_.try_emplace(resolved, compile, budget.slots).first->second;
+  return slots_.try_emplace(resolved, compile, budget.slots, busy).first->second;
 }
 
 std::shared_ptr<Model> ModelLibrary::Get(const std::string& reference, const std::filesystem::path& base) {

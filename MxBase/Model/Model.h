@@ -25,7 +25,7 @@ class Model {
   const Network& Load(const std::stop_token& stop);
 
   /// For a loaded model. Everyone who asks for the same precision shares the slots.
-  ModelSlots& Slots(const std::string& precision, const Device& device);
+  ModelSlots& Slots(const std::string& precision, const Device& device, bool busy);
   SlotBudget Budget(const Device& device) const;
 
  private:

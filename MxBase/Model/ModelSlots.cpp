@@ -15,8 +15,11 @@ SlotBudget BudgetSlots(int cores, size_t weightBytes) {
   return {cores / threadsEach, threadsEach};
 }
 
-ModelSlots::ModelSlots(Compile compile, int mostSlots)
-    : compile_(std::move(compile)), stillToCompile_(mostSlots - 1), free_{compile_()} {}
+ModelSlots::ModelSlots(Compile compile, int mostSlots, bool busy)
+    : compile_(std::move(compile)), mostSlots_(mostSlots) {
+  if (const std::scoped_lock lock(mutex_); busy) StartGrowing();
+  Release(compile_());
+}
 
 std::shared_ptr<const Kernel> ModelSlots::TryLease() {
   std::unique_lock lock(mutex_);
@@ -35,10 +38,12 @@ void ModelSlots::WhenFree(std::function<void()> wake) {
     return wake();
   }
   waiting_.push_back(std::move(wake));
-  if (compiling_ || stillToCompile_ == 0) return;
-  compiling_ = true;
-  --stillToCompile_;
-  compiler_.Post([this] { Grow(); });
+  if (compiling_ == 0) StartGrowing();
+}
+
+void ModelSlots::StartGrowing() {
+  for (const int target = std::min(2 * slots_, mostSlots_); slots_ < target; ++slots_, ++compiling_)
+    compilers_.emplace_back([this] { Grow(); });
 }
 
 void ModelSlots::Grow() {
@@ -50,8 +55,8 @@ void ModelSlots::Grow() {
   }
   {
     const std::scoped_lock lock(mutex_);
-    compiling_ = false;
-    if (!slot) stillToCompile_ = 0;
+    --compiling_;
+    if (!slot) mostSlots_ = 0;
   }
   if (slot) Release(std::move(slot));
 }

@@ -4,21 +4,20 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
-
-#include "MxBase/Core/SerialQueue.h"
 #include "MxBase/Runtime/Command.h"
 
 namespace MxBase {
 
-/// Compiled copies of one model, each of which runs one inference at a time. More are compiled, outside the worker
-/// pool, when all are busy. Thread-safe.
+/// Compiled copies of one model, each of which runs one inference at a time. When all are busy, as many again are
+/// compiled, outside the worker pool. Thread-safe.
 class ModelSlots {
  public:
   using Compile = std::function<std::shared_ptr<const Kernel>()>;
 
-  /// Compiles the first copy, and throws if that fails.
-  ModelSlots(Compile compile, int mostSlots);
+  /// Compiles the first copy, and throws if that fails. With `busy`, the second is compiled beside it.
+  ModelSlots(Compile compile, int mostSlots, bool busy = false);
 
   /// A free copy, or null. It is free again once the result, and so every command that holds it, has gone.
   std::shared_ptr<const Kernel> TryLease();
@@ -26,16 +25,18 @@ class ModelSlots {
   void WhenFree(std::function<void()> wake);
 
  private:
+  void StartGrowing();  ///< Needs the mutex.
   void Grow();
   void Release(std::shared_ptr<const Kernel> slot);
 
   Compile compile_;
   std::mutex mutex_;
-  int stillToCompile_;
-  bool compiling_ = false;
+  int mostSlots_;
+  int slots_ = 1;  ///< With those that are being compiled.
+  int compiling_ = 0;
   std::vector<std::shared_ptr<const Kernel>> free_;
   std::deque<std::function<void()>> waiting_;
-  SerialQueue compiler_;  // Last, so that it finishes while the rest still exists.
+  std::vector<std::jthread> compilers_;  // Last, so that they finish while the rest still exists.
 };
 
 struct SlotBudget {

@@ -81,10 +81,12 @@ class OpenVinoNetwork final : public Network {
 
   // With one stream and no pinning, a request runs on the thread that calls it: one of our workers.
   std::shared_ptr<const Kernel> Compile(const std::string& precision, int threads) const override {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<ov::Model> copy = model_->clone();  // So that several can be compiled at once.
+    lock.unlock();
     try {
       ov::CompiledModel compiled = core_.compile_model(
-          model_, "CPU", ov::num_streams(1), ov::inference_num_threads(threads), ov::hint::enable_cpu_pinning(false),
+          copy, "CPU", ov::num_streams(1), ov::inference_num_threads(threads), ov::hint::enable_cpu_pinning(false),
           ov::hint::inference_precision(precision == "bf16" ? ov::element::bf16 : ov::element::f32));
       return std::make_shared<InferenceKernel>(compiled.create_infer_request());
     } catch (const ov::Exception& error) {

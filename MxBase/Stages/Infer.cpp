@@ -40,7 +40,7 @@ class Infer final : public Stage {
 
   void Prepare(const RunSetup& setup) override {
     network_ = &model_->Load(setup.stop);
-    slots_ = &model_->Slots(precision_, device_);
+    slots_ = &model_->Slots(precision_, device_, /*busy=*/!setup.live);
   }
 
   Batching GetBatching() const override { return {network_->BatchSize(), batchTimeout_}; }
