@@ -2,6 +2,9 @@ if(MXBASE_COMPUTE_ONLY)
   return()
 endif()
 
+add_executable(soak_benchmark SoakBenchmark.cpp)
+target_link_libraries(soak_benchmark PRIVATE MxBase nlohmann_json::nlohmann_json)
+
 find_package(benchmark QUIET)
 find_library(MXBASE_OPENCV_dnn opencv_dnn)
 if(NOT benchmark_FOUND OR NOT MXBASE_OPENCV_dnn)

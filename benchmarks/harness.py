@@ -70,6 +70,7 @@ class Run:
 @dataclass
 class Harness:
     rounds: int
+    minutes: int
     clips: Path
     scratch: Path
 

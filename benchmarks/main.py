@@ -11,6 +11,7 @@ import determinism
 import memory
 import preprocess
 import report
+import soak
 import throughput
 from harness import BenchmarkError, Harness
 
@@ -20,6 +21,10 @@ SECTIONS = {
     "throughput": throughput.measure,
     "determinism": determinism.measure,
     "memory": memory.measure,
+    "batch": soak.batch,
+    "overload": soak.overload,
+    "cycles": soak.cycles,
+    "outages": soak.outages,
 }
 
 
@@ -31,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--clips", type=Path, default=cache / "mxbase-clips", help="the folder of camera0..3.mp4, made on first use"
     )
+    parser.add_argument("--minutes", type=int, default=15, help="how long `outages` runs (default: 15)")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.sections if name not in SECTIONS]:
         parser.error(f"unknown section '{unknown[0]}'; expected one of: {', '.join(SECTIONS)}")
@@ -43,7 +49,7 @@ def main() -> int:
     arguments = parse_arguments()
     rows: list[report.Row] = []
     with tempfile.TemporaryDirectory(prefix="mxbase-bench-") as scratch:
-        harness = Harness(arguments.rounds, arguments.clips.resolve(), Path(scratch))
+        harness = Harness(arguments.rounds, arguments.minutes, arguments.clips.resolve(), Path(scratch))
         for name in arguments.sections or SECTIONS:
             report.progress(f"measuring {name}")
             try:

@@ -1,5 +1,6 @@
 """The C++ samples, which are built beside mxpipe."""
 
+import json
 import media
 
 
@@ -16,3 +17,8 @@ def test_detect_objects_names_a_missing_video(workspace):
 
 def test_single_operator_prints_its_result(workspace):
     assert workspace.execute(workspace.program.with_name("single_operator")).stdout.strip()
+
+
+def test_push_frames_gets_each_tag_back(workspace):
+    lines = workspace.execute(workspace.program.with_name("push_frames")).stdout.splitlines()
+    assert [json.loads(line)["tag"] for line in lines] == ["picture 0", "picture 1", "picture 2"]
