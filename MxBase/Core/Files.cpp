@@ -93,7 +93,11 @@ void OutputFile::FailToWrite(const std::string& reason) const {
 AtomicFile::AtomicFile(fs::path path)
     : path_(std::move(path)),
       partial_(fmt::format("{}.{:08x}.partial", path_.string(), std::random_device()())),
-      file_(partial_, OutputFile::Mode::Replace) {}
+      file_(partial_, OutputFile::Mode::Replace) {
+  std::error_code ignored;
+  const fs::file_status old = fs::status(path_, ignored);
+  if (fs::is_regular_file(old)) fs::permissions(partial_, old.permissions(), ignored);
+}
 
 AtomicFile::~AtomicFile() {
   std::error_code ignored;

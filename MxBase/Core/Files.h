@@ -43,7 +43,7 @@ class OutputFile {
   int descriptor_ = -1;
 };
 
-/// Writes beside `path` and takes its place on Commit. Without a Commit, nothing is left behind.
+/// Writes beside `path` and takes its place and permissions on Commit. Without one, nothing is left behind.
 class AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path path);

@@ -2,6 +2,7 @@
 
 extern "C" {
 #include <libavformat/avformat.h>
+#include <libavutil/opt.h>
 }
 
 #include <utility>
@@ -50,6 +51,13 @@ Mp4Packager::Mp4Packager(const AVCodecParameters& parameters) {
 std::string Mp4Packager::Add(AVPacket& packet) {
   av_packet_rescale_ts(&packet, kEncoderTick, context_->streams[0]->time_base);
   AvCheck(av_write_frame(context_.get(), &packet), kWhat);
+  return TakeBytes();
+}
+
+std::string Mp4Packager::Flush() {
+  AvCheck(av_write_frame(context_.get(), nullptr), kWhat);
+  // Without this the next frame would be moved back to where this fragment ends.
+  AvCheck(av_opt_set(context_->priv_data, "movflags", "+frag_discont", 0), kWhat);
   return TakeBytes();
 }
 

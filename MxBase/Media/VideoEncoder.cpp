@@ -14,6 +14,7 @@ namespace MxBase {
 namespace {
 
 constexpr int64_t kKeyframeTicks = int64_t{2} * VideoEncoder::kTicksPerSecond;
+constexpr int64_t kLongestFrameTicks = int64_t{3600} * VideoEncoder::kTicksPerSecond;  // MP4 takes only 31 bits.
 
 ImageDesc EncodedDesc(const ImageDesc& first) {
   const auto even = [](int side) { return side + side % 2; };
@@ -26,8 +27,19 @@ ImageDesc EncodedDesc(const ImageDesc& first) {
 
 }  // namespace
 
+Param EncoderOptions::CrfParam() {
+  return Param("crf", Param::Type::Int, "Quality: lower is better and larger.").Range(1, 51).Default(23);
+}
+
+Param EncoderOptions::PresetParam() {
+  return Param("preset", Param::Type::Text, "Slower gives fewer bytes for the same quality.")
+      .OneOf({"ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow"})
+      .Default("veryfast");
+}
+
 VideoEncoder::VideoEncoder(const ImageDesc& first, const EncoderOptions& options)
-    : desc_(EncodedDesc(first)), frameTicks_(std::max(1LL, std::llround(options.frameInterval * kTicksPerSecond))) {
+    : desc_(EncodedDesc(first)),
+      frameTicks_(std::clamp<int64_t>(std::llround(options.frameInterval * kTicksPerSecond), 1, kLongestFrameTicks)) {
   WatchFfmpegLog();
   const AVCodec* encoder = avcodec_find_encoder_by_name("libx264");
   if (encoder == nullptr) Fail(ErrorCode::Unsupported, "this build of FFmpeg has no libx264 encoder");
@@ -39,7 +51,12 @@ VideoEncoder::VideoEncoder(const ImageDesc& first, const EncoderOptions& options
   codec_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   AvOptions x264;
   x264.Set("preset", options.preset);
-  x264.Set("crf", std::to_string(options.crf));
+  if (options.kilobitsPerSecond > 0) {
+    codec_->bit_rate = codec_->rc_max_rate = codec_->rc_buffer_size = options.kilobitsPerSecond * 1000;
+  } else {
+    x264.Set("crf", std::to_string(options.crf));
+  }
+  if (options.repeatHeaders) x264.Set("x264-params", "repeat-headers=1");
   x264.Set("tune", "zerolatency");
   x264.Set("forced-idr", "1");
   AvCheck(avcodec_open2(codec_.get(), encoder, x264.Address()), "cannot start the H.264 encoder");

@@ -1,10 +1,12 @@
 #include "MxBase/Stages/OutputPath.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Pipeline/Calendar.h"
 #include "MxBase/Pipeline/OutputClaims.h"
 
 namespace MxBase {
@@ -21,17 +23,40 @@ Param OutputPath::IfExistsParam(const std::string& appendMeans) {
       .OneOf({"replace", "append", "error"});
 }
 
+Param OutputPath::SegmentParam() {
+  return Param(
+             "segment", Param::Type::Number,
+             "Starts a new file after this many seconds. In the path, {segment} or {segment:06} counts the files, and "
+             "{time} is the first frame's timestamp in UTC. A path with neither gets a number before its ending.")
+      .Range(0.1, 1e8);
+}
+
 OutputPath::OutputPath(const StageSetup& setup, std::vector<std::string> further)
     : stage_(setup.name),
       typed_(Trim(setup.keys.Text("path"))),
       folder_(setup.outputFolder),
+      segmentSeconds_(setup.keys.Has("segment") ? setup.keys.Number("segment") : 0),
       policyGiven_(setup.keys.Has("if_exists")) {
   if (policyGiven_) {
     const std::string& policy = setup.keys.Text("if_exists");
     policy_ = policy == "replace" ? IfExists::Replace : policy == "append" ? IfExists::Append : IfExists::Error;
   }
   further.emplace_back("source");
-  setup.Attempt("path", [&] { Parse(further); });
+  if (setup.Attempt("path", [&] { Parse(further); }) && Rotates() && !Uses("segment") && !Uses("time")) {
+    setup.Attempt("segment", [&] { NumberSegments(); });
+  }
+}
+
+void OutputPath::NumberSegments() {
+  if (typed_ == "-" || (typed_.starts_with("/dev/") && !typed_.starts_with("/dev/shm/"))) {
+    Fail(ErrorCode::InvalidArgument, "'segment' needs the path of a file, not '{}'", typed_);
+  }
+  const std::string last = parts_.back().text;
+  const size_t mark = last.find_last_of("./");
+  const size_t ending = mark != std::string::npos && last[mark] == '.' ? mark : last.size();
+  parts_.back() = {last.substr(0, ending) + "-", "segment", 6};
+  parts_.push_back({last.substr(ending)});
+  typed_.insert(typed_.size() - parts_.back().text.size(), "-{segment:06}");
 }
 
 void OutputPath::Parse(const std::vector<std::string>& known) {
@@ -47,11 +72,14 @@ void OutputPath::Parse(const std::vector<std::string>& known) {
     if (close == std::string_view::npos)
       Fail(ErrorCode::InvalidArgument, "the path '{}' has a '{{' with no '}}'", typed_);
     Part part{std::string(rest.substr(0, open)), std::string(rest.substr(open + 1, close - open - 1))};
-    if (part.placeholder.starts_with("frame:")) {
-      const double digits = ParseNumber(part.placeholder.substr(6, part.placeholder.find('d') - 6)).value_or(0);
-      if (digits < 1 || digits > 18) Fail(ErrorCode::InvalidArgument, "write a padded frame number as in {{frame:06}}");
+    if (part.placeholder.starts_with("frame:") || part.placeholder.starts_with("segment:")) {
+      const std::string padding = part.placeholder.substr(part.placeholder.find(':') + 1);
+      part.placeholder.resize(part.placeholder.find(':'));
+      const double digits = ParseNumber(padding.substr(0, padding.find('d'))).value_or(0);
+      if (digits < 1 || digits > 18) {
+        Fail(ErrorCode::InvalidArgument, "write a padded {0} number as in {{{0}:06}}", part.placeholder);
+      }
       part.digits = static_cast<int>(digits);
-      part.placeholder = "frame";
     }
     if (std::ranges::find(known, part.placeholder) == known.end()) {
       throw Error(ErrorCode::InvalidArgument, UnknownName("placeholder", part.placeholder, known));
@@ -62,29 +90,55 @@ void OutputPath::Parse(const std::vector<std::string>& known) {
   parts_.push_back({std::string(rest)});
 }
 
+std::string OutputPath::Description() const {
+  return "writes " + typed_ + (Rotates() ? fmt::format(", a file for every {} s", segmentSeconds_) : "");
+}
+
 bool OutputPath::Uses(std::string_view placeholder) const {
   return std::ranges::find(parts_, placeholder, &Part::placeholder) != parts_.end();
 }
 
-fs::path OutputPath::Resolve(const Fields& fields) const {
+fs::path OutputPath::Resolve(const Fields& fields, std::string_view upTo) const {
   std::string path;
   for (const Part& part : parts_) {
     path += part.text;
+    if (part.placeholder == upTo) break;
     if (part.placeholder == "source") path += fields.source;
     if (part.placeholder == "stem") path += fields.stem;
-    if (part.placeholder == "frame") path += fmt::format("{:0{}}", fields.frame, std::max(part.digits, 1));
+    if (part.placeholder == "frame") path += fmt::format("{:0{}}", fields.frame, part.digits);
+    if (part.placeholder == "segment") path += fmt::format("{:0{}}", fields.segment, part.digits);
+    if (part.placeholder == "time") path += TimeZone("UTC").Format("%Y%m%dT%H%M%SZ", fields.time);
   }
   return (folder_ / path).lexically_normal();
 }
 
+int64_t OutputPath::PeriodOf(double seconds) const {
+  constexpr double kRounding = 1e-6;  // As that of `time` in the results.
+  return Rotates() ? static_cast<int64_t>(std::floor((seconds + kRounding / 2) / segmentSeconds_)) : 0;
+}
+
 void OutputPath::Prepare(const RunSetup& setup) {
   claims_ = &setup.outputs;
+  if (setup.resumes && policy_ == IfExists::Append) {
+    Fail(ErrorCode::InvalidArgument,
+         "a resumed run cannot tell what it wrote to '{}' from what was there before: leave out 'if_exists: append'",
+         typed_);
+  }
+  // What it finds is what the interrupted run left.
+  if (setup.resumes) policy_ = IfExists::Replace;
   if (!policyGiven_ && setup.live) policy_ = IfExists::Append;
 }
 
 void OutputPath::Claim(const fs::path& path, const std::string& owner) const {
   claims_->Claim(path, owner.empty() ? fmt::format("'{}'", stage_) : fmt::format("'{}' for '{}'", stage_, owner));
   CheckOpening(path);
+}
+
+void OutputPath::ClaimFirst(const SourceSpec& source, const std::string& owner) const {
+  if (Uses("time") && !source.live && !source.files.empty() && !source.keys.Has("start_time")) {
+    Fail(ErrorCode::InvalidArgument, "the path '{}' holds {{time}}, so '{}' needs a 'start_time'", typed_, source.name);
+  }
+  Claim(Resolve({source.name}), owner);
 }
 
 void OutputPath::CheckOpening(const fs::path& path) const {
@@ -95,12 +149,17 @@ void OutputPath::CheckOpening(const fs::path& path) const {
 }
 
 fs::path OutputPath::FreshPath(const fs::path& path) const {
-  fs::path fresh = path;
-  for (int number = 2; policy_ == IfExists::Append && fs::is_regular_file(fresh); ++number) {
-    fresh = fs::path(path).replace_extension(fmt::format("{}{}", number, path.extension().string()));
-  }
+  fs::path fresh = policy_ == IfExists::Append ? FirstFreeName(path) : path;
   CheckOpening(fresh);
   return fresh;
+}
+
+fs::path FirstFreeName(const fs::path& path) {
+  fs::path name = path;
+  for (int number = 2; fs::is_regular_file(name); ++number) {
+    name = fs::path(path).replace_extension(fmt::format("{}{}", number, path.extension().string()));
+  }
+  return name;
 }
 
 }  // namespace MxBase

@@ -8,7 +8,7 @@
 
 namespace MxBase {
 
-/// A writer's `path` and `if_exists` keys.
+/// A writer's `path`, `if_exists` and `segment` keys. From Prepare on it is thread-safe.
 class OutputPath {
  public:
   enum class IfExists { Replace, Append, Error };
@@ -17,24 +17,36 @@ class OutputPath {
     std::string source;
     int64_t frame = 0;
     std::string stem;
+    int64_t segment = 0;
+    Timestamp time;
   };
 
   static Param PathParam(const std::string& help);
   static Param IfExistsParam(const std::string& appendMeans);
+  static Param SegmentParam();
 
   /// Reports any placeholder other than {source} and those of `further`.
   explicit OutputPath(const StageSetup& setup, std::vector<std::string> further = {});
 
   const std::string& Typed() const { return typed_; }
+  /// For `explain`.
+  std::string Description() const;
   bool Uses(std::string_view placeholder) const;
-  /// Text that is filled in stays text: braces in a file's name are no placeholders.
-  std::filesystem::path Resolve(const Fields& fields) const;
+  /// Text that is filled in stays text: braces in a file's name are no placeholders. It stops short of the placeholder
+  /// `upTo`, if one is named.
+  std::filesystem::path Resolve(const Fields& fields, std::string_view upTo = {}) const;
+
+  bool Rotates() const { return segmentSeconds_ > 0; }
+  /// Moments with the same period belong in the same file.
+  int64_t PeriodOf(double seconds) const;
 
   /// Call it first in the stage's Prepare.
   void Prepare(const RunSetup& setup);
   IfExists Policy() const { return policy_; }
-  /// Before the run: throws if `owner` may not write `path`.
+  /// Throws if `owner` may not write `path`. It touches nothing.
   void Claim(const std::filesystem::path& path, const std::string& owner) const;
+  /// The same for the first file of a source. Throws too if the source has nothing to fill {time} with.
+  void ClaimFirst(const SourceSpec& source, const std::string& owner) const;
   /// Just before a file is opened: throws if it must be left alone.
   void CheckOpening(const std::filesystem::path& path) const;
   /// The same, for formats that cannot be appended to: under `append` it gives the first free "NAME.2.EXT" instead.
@@ -44,18 +56,23 @@ class OutputPath {
   struct Part {
     std::string text;
     std::string placeholder;
-    int digits = 0;
+    int digits = 1;
   };
 
   void Parse(const std::vector<std::string>& known);
+  void NumberSegments();
 
   std::string stage_;
   std::string typed_;
   std::filesystem::path folder_;
   std::vector<Part> parts_;
+  double segmentSeconds_;
   bool policyGiven_;
   IfExists policy_ = IfExists::Replace;
   OutputClaims* claims_ = nullptr;
 };
+
+/// `path`, or if a file is there the first free one of "NAME.2.EXT", "NAME.3.EXT" and so on.
+std::filesystem::path FirstFreeName(const std::filesystem::path& path);
 
 }  // namespace MxBase

@@ -1,4 +1,5 @@
 #include <map>
+#include <mutex>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
@@ -25,7 +26,7 @@ class WriteImages final : public Stage {
   }
 
   bool IsOutput() const override { return true; }
-  std::vector<std::string> Describe(FrameShape&) override { return {"writes " + path_.Typed()}; }
+  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
 
   void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
 
@@ -38,6 +39,7 @@ class WriteImages final : public Stage {
     }
     for (const auto& [scope, files] : filesOfScope) {
       const std::vector<std::string> stems = DistinctNames(files);
+      const std::scoped_lock lock(stemsMutex_);
       for (size_t i = 0; i < files.size(); ++i) stems_.emplace(std::pair(scope, files[i]), stems[i]);
     }
     for (const SourceSpec* source : sources) Claim(*source);
@@ -58,6 +60,7 @@ class WriteImages final : public Stage {
   std::string ScopeOf(const std::string& source) const { return path_.Uses("source") ? source : ""; }
 
   std::filesystem::path PathOf(const std::string& source, int64_t frame, const std::string& file) const {
+    const std::scoped_lock lock(stemsMutex_);
     const auto stem = stems_.find({ScopeOf(source), file});
     return path_.Resolve({source, frame, stem != stems_.end() ? stem->second : source});
   }
@@ -79,6 +82,7 @@ class WriteImages final : public Stage {
   OutputPath path_;
   std::string ending_;
   int quality_;
+  mutable std::mutex stemsMutex_;  // Admit may come during the run.
   std::map<std::pair<std::string, std::string>, std::string> stems_;
   PlanCache plans_;
 };

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <optional>
 
 #include "MxBase/Core/Fail.h"
@@ -6,32 +7,44 @@
 #include "MxBase/Media/Mp4Packager.h"
 #include "MxBase/Media/VideoEncoder.h"
 #include "MxBase/Stages/Builtins.h"
-#include "MxBase/Stages/OutputPath.h"
+#include "MxBase/Stages/SegmentNames.h"
 
 namespace MxBase {
 namespace {
 
 // Only offloaded work touches it.
 struct VideoFile {
-  std::filesystem::path path;
+  std::shared_ptr<SegmentNames> names;
+  std::optional<Timestamp> start;
   std::optional<OutputFile> file;
   bool failed = false;
 };
 
-struct Recording {
-  Recording(const Frame& first, const EncoderOptions& options)
-      : encoder(first.picture.Desc(), options), packager(encoder.Parameters()), start(first.time) {}
+// Each has an encoder of its own, so it opens with a keyframe and has the size of its first picture.
+struct Segment {
+  Segment(const Frame& first, const EncoderOptions& options, std::shared_ptr<SegmentNames> names)
+      : encoder(first.picture.Desc(), options),
+        packager(encoder.Parameters()),
+        firstTime(first.time),
+        lastTime(first.time),
+        file(std::make_shared<VideoFile>(VideoFile{std::move(names), first.timestamp})) {}
 
   VideoEncoder encoder;
   Mp4Packager packager;
-  double start;
-  std::shared_ptr<VideoFile> file = std::make_shared<VideoFile>();
+  double firstTime;
+  double lastTime;
+  std::shared_ptr<VideoFile> file;
+};
+
+struct Recording {
+  std::shared_ptr<SegmentNames> names;
+  std::unique_ptr<Segment> segment;
 };
 
 class WriteVideo final : public Stage {
  public:
   explicit WriteVideo(const StageSetup& setup)
-      : path_(setup), options_{setup.keys.Int("crf"), setup.keys.Text("preset")} {
+      : path_(setup, {"segment", "time"}), options_{setup.keys.Int("crf"), setup.keys.Text("preset")} {
     const std::string ending = Lowercase(std::filesystem::path(path_.Typed()).extension().string());
     if (ending != ".mp4" && ending != ".m4v" && !path_.Typed().starts_with("/dev/")) {
       setup.diagnostics.Add(setup.node.Where("path"),
@@ -41,42 +54,60 @@ class WriteVideo final : public Stage {
 
   Order GetOrder() const override { return Order::PerSource; }
   bool IsOutput() const override { return true; }
-  std::vector<std::string> Describe(FrameShape&) override { return {"writes " + path_.Typed()}; }
+  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
 
   void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
-    for (const SourceSpec* source : sources) path_.Claim(path_.Resolve({source->name}), source->name);
+    for (const SourceSpec* source : sources) path_.ClaimFirst(*source, source->name);
   }
 
   void Process(Frame& frame, StageContext& context) override {
-    auto& recording = context.SourceState<std::optional<Recording>>();
-    if (!recording) {
-      recording.emplace(frame, EncoderOptions{options_.crf, options_.preset, frame.interval});
-      recording->file->path = path_.Resolve({frame.source});
+    auto& [names, segment] = context.SourceState<Recording>();
+    if (!names) names = std::make_shared<SegmentNames>(path_, frame.source);
+    if (segment && !BelongsIn(*segment, frame)) EndSegment(context);
+    if (!segment) {
+      segment = std::make_unique<Segment>(frame, EncoderOptions{options_.crf, options_.preset, frame.interval}, names);
     }
-    for (const auto& packet : recording->encoder.Encode(frame.picture, frame.time - recording->start)) {
-      Write(recording->file, recording->packager.Add(*packet), context);
+    segment->lastTime = frame.time;
+    for (const auto& packet : segment->encoder.Encode(frame.picture, frame.time - segment->firstTime)) {
+      Write(segment->file, segment->packager.Add(*packet), context);
     }
   }
 
-  void OnSourceEnd(StageContext& context) override {
-    auto& recording = context.SourceState<std::optional<Recording>>();
-    if (!recording) return;
-    Write(recording->file, recording->packager.Finish(), context);
-    context.Offload([video = recording->file] {
-      if (video->file) video->file->Close();
-    });
-    recording.reset();
+  // The last second before a camera died is the one that people look for.
+  void OnEvents(const Result& result, StageContext& context) override {
+    const auto& segment = context.SourceState<Recording>().segment;
+    if (segment && std::ranges::count(result.events, "source_down", &ResultEvent::type) > 0) {
+      Write(segment->file, segment->packager.Flush(), context);
+    }
   }
+
+  void OnSourceEnd(StageContext& context) override { EndSegment(context); }
 
  private:
-  // Bytes after a gap would not play, so the first failure ends the file.
+  bool BelongsIn(const Segment& segment, const Frame& frame) const {
+    return path_.PeriodOf(frame.time) == path_.PeriodOf(segment.firstTime) &&
+           frame.time - segment.lastTime <= Mp4Packager::kLongestPauseSeconds;
+  }
+
+  void EndSegment(StageContext& context) const {
+    const std::unique_ptr<Segment> segment = std::move(context.SourceState<Recording>().segment);
+    if (!segment) return;
+    Write(segment->file, segment->packager.Finish(), context);
+    context.Offload([video = segment->file] {
+      if (video->file) video->file->Close();
+    });
+  }
+
+  // Bytes after a gap would not play, so the first failure ends the file. The next segment tries again.
   void Write(const std::shared_ptr<VideoFile>& video, std::string bytes, StageContext& context) const {
     if (bytes.empty()) return;
     context.Offload([this, video, bytes = std::move(bytes)] {
       if (std::exchange(video->failed, true)) return;
-      if (!video->file) video->file.emplace(path_.FreshPath(video->path), OutputFile::Mode::Replace);
+      if (!video->file) {
+        video->file.emplace(path_.FreshPath(video->names->Next(video->start)), OutputFile::Mode::Replace);
+      }
       video->file->Write(bytes);
       video->failed = false;
     });
@@ -89,15 +120,12 @@ class WriteVideo final : public Stage {
 }  // namespace
 
 StageType WriteVideoStageType() {
-  using enum Param::Type;
   return {{"write_video",
            "Writes each source's pictures as H.264 in an MP4 file that browsers play.",
-           {OutputPath::PathParam("With several sources it must hold {source}.").Default("{source}.mp4"),
-            OutputPath::IfExistsParam("starts a new file, such as door.2.mp4"),
-            Param("crf", Int, "Quality: lower is better and larger.").Range(1, 51).Default(23),
-            Param("preset", Text, "Slower gives a smaller file.")
-                .OneOf({"ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow"})
-                .Default("veryfast")}},
+           {OutputPath::PathParam("With several sources it must hold {source}. It may hold {segment} and {time}.")
+                .Default("{source}.mp4"),
+            OutputPath::IfExistsParam("starts a new file, such as door.2.mp4"), OutputPath::SegmentParam(),
+            EncoderOptions::CrfParam(), EncoderOptions::PresetParam()}},
           &Create<WriteVideo>};
 }
 

@@ -35,3 +35,10 @@ def probe(path):
 
 def frame_count(path):
     return int(probe(path)["nb_read_frames"])
+
+
+def packets(path):
+    """The time of each frame, and whether it is a keyframe."""
+    command = ["ffprobe", "-v", "error", "-show_entries", "packet=pts_time,flags", "-of", "json", path]
+    report = json.loads(subprocess.run(command, capture_output=True).stdout)
+    return [(float(packet["pts_time"]), "K" in packet["flags"]) for packet in report.get("packets", [])]
