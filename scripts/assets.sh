@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# Fetches the video and the detector for the demo, tests and benchmarks. Sourced after setup.sh.
+# Fetches the video, the detector and the RTSP server for the demo, tests and benchmarks. Sourced after setup.sh.
 
 readonly DEFAULT_DETECTOR=yolox-nano
 readonly FALLBACK_DETECTOR=detr-resnet-50
 readonly PACKAGED_VIDEO=/usr/share/doc/opencv-doc/examples/data/vtest.avi
+readonly MEDIAMTX_VERSION=1.17.1
 
 use_test_data() {
   [[ -n ${MXBASE_TEST_DATA:-} ]] || return 0
@@ -40,6 +41,22 @@ fetch_sample_video() {
   done
   unpack_sample_video "$cached"
   echo "$cached"
+}
+
+# Prints the path of MediaMTX, or nothing if there is no way to get it. Debian has no package of it.
+fetch_rtsp_server() {
+  local prefix=$CACHE/mediamtx-$MEDIAMTX_VERSION
+  command -v mediamtx && return
+  if [[ ! -x $prefix/bin/mediamtx ]] && command -v micromamba >/dev/null; then
+    say "installing MediaMTX $MEDIAMTX_VERSION from conda-forge into $prefix"
+    micromamba create --yes --quiet -p "$prefix" --override-channels -c conda-forge "mediamtx=$MEDIAMTX_VERSION" >&2 ||
+      rm -rf "$prefix"
+  fi
+  if [[ -x $prefix/bin/mediamtx ]]; then
+    echo "$prefix/bin/mediamtx"
+  else
+    say "the tests that need an RTSP server will be skipped: there is no mediamtx, and no micromamba could install it"
+  fi
 }
 
 # fetch_detector MXPIPE: prints the name of a detector whose weights are now at hand.

@@ -10,7 +10,7 @@ readonly BUILD_PACKAGES=(
   libopencv-imgcodecs-dev libopencv-imgproc-dev libavformat-dev libavcodec-dev libswscale-dev
   libyaml-cpp-dev nlohmann-json3-dev libcli11-dev libcurl4-openssl-dev libssl-dev libcctz-dev tzdata
 )
-readonly TEST_PACKAGES=(libgtest-dev libgmock-dev ffmpeg python3-venv)
+readonly TEST_PACKAGES=(libgtest-dev libgmock-dev ffmpeg openssl python3-venv)
 readonly BENCHMARK_PACKAGES=(libbenchmark-dev libopencv-dnn-dev)
 
 say() { printf 'mx: %s\n' "$*" >&2; }

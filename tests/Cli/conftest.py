@@ -1,6 +1,7 @@
 """Fixtures for the command-line tests. `./mx test` sets the variables that they read."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 import media
 import stub_model
 from file_server import FileServer
+from live_run import LiveRun
+from rtsp_server import RtspServer
 from workspace import Workspace
 
 
@@ -57,3 +60,28 @@ def long_clip(tmp_path_factory):
 def server():
     with FileServer() as server:
         yield server
+
+
+@pytest.fixture
+def rtsp_server(tmp_path):
+    """Not started yet."""
+    program = os.environ.get("MXBASE_TEST_MEDIAMTX") or shutil.which("mediamtx")
+    if not program:
+        pytest.skip("needs MediaMTX: put mediamtx on PATH, or micromamba, with which ./mx test installs it")
+    server = RtspServer(program, tmp_path / "mediamtx")
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def launch(workspace):
+    """Starts a pipeline in the background. Whatever still runs when the test ends is killed."""
+    runs = []
+
+    def launch(sources, *stages):
+        runs.append(LiveRun(workspace, sources, stages))
+        return runs[-1]
+
+    yield launch
+    for run in runs:
+        run.kill()
