@@ -51,12 +51,14 @@ VideoEncoder::VideoEncoder(const ImageDesc& first, const EncoderOptions& options
   codec_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   AvOptions x264;
   x264.Set("preset", options.preset);
+  std::string further = options.repeatHeaders ? "repeat-headers=1" : "repeat-headers=0";
   if (options.kilobitsPerSecond > 0) {
+    further += ":force-cfr=0";  // Share the bits out by timestamps: a camera's frame rate is not known in advance.
     codec_->bit_rate = codec_->rc_max_rate = codec_->rc_buffer_size = options.kilobitsPerSecond * 1000;
   } else {
     x264.Set("crf", std::to_string(options.crf));
   }
-  if (options.repeatHeaders) x264.Set("x264-params", "repeat-headers=1");
+  x264.Set("x264-params", further);
   x264.Set("tune", "zerolatency");
   x264.Set("forced-idr", "1");
   AvCheck(avcodec_open2(codec_.get(), encoder, x264.Address()), "cannot start the H.264 encoder");

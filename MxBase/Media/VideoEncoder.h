@@ -17,7 +17,7 @@ struct EncoderOptions {
   std::string preset = "veryfast";
   /// The usual time between frames, and so the length of the last.
   double frameInterval = 0.04;
-  /// Takes the place of `crf` unless it is 0.
+  /// Takes the place of `crf` unless it is 0. The encoder then holds one frame back, to learn how long it lasts.
   int kilobitsPerSecond = 0;
   /// Whether each keyframe repeats the stream's parameters, for viewers who join late.
   bool repeatHeaders = false;

@@ -22,9 +22,10 @@ StageType DetectStageType() {
 }  // namespace
 
 const std::vector<StageType>& StageTypes() {
-  static const std::vector<StageType> types{
-      DecodeStageType(),      DetectStageType(), PreprocessStageType(), OpStageType(),         InferStageType(),
-      PostprocessStageType(), DrawStageType(),   WriteJsonlStageType(), WriteVideoStageType(), WriteImagesStageType()};
+  static const std::vector<StageType> types{DecodeStageType(),      DetectStageType(),      PreprocessStageType(),
+                                            OpStageType(),          InferStageType(),       PostprocessStageType(),
+                                            DrawStageType(),        WriteJsonlStageType(),  WriteVideoStageType(),
+                                            WriteImagesStageType(), PublishVideoStageType()};
   return types;
 }
 

@@ -16,6 +16,7 @@ StageType DrawStageType();
 StageType WriteJsonlStageType();
 StageType WriteVideoStageType();
 StageType WriteImagesStageType();
+StageType PublishVideoStageType();
 
 template <typename T>
 std::unique_ptr<Stage> Create(const StageSetup& setup) {
