@@ -4,6 +4,8 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
+#include <cctype>
+
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Media/VideoEncoder.h"
 
@@ -18,17 +20,31 @@ bool IsRtsp(const Url& url) {
   return url.scheme == "rtsp";
 }
 
-// FFmpeg's RTMP client does not undo escapes in credentials.
-std::string ForFfmpeg(const Url& url) {
-  if (IsRtsp(url) || (url.username + url.password).empty()) return url.ToString();
-  return fmt::format("{}://{}:{}@{}{}", url.scheme, url.username, url.password, url.host, url.path);
+// FFmpeg answers an RTMP server's challenge with credentials as they stand in the URL: it undoes no escapes.
+bool FitsRtmpChallenge(const std::string& credential) {
+  return credential.size() < 50 && credential.find_first_of("/?#\r\n") == std::string::npos;
 }
 
-bool FitsRtmp(const std::string& credential) {
-  return credential.size() <= 49 && credential.find_first_of("/?#\r\n") == std::string::npos;
+// RTMP has no standard way to log in. Some servers challenge the client, and the others read the query.
+std::string ForFfmpeg(const Url& url) {
+  if (IsRtsp(url) || (url.username + url.password).empty()) return url.ToString();
+  const bool fits = FitsRtmpChallenge(url.username) && FitsRtmpChallenge(url.password);
+  return fmt::format("{}://{}{}{}{}pass={}&user={}", url.scheme, fits ? url.username + ":" + url.password + "@" : "",
+                     url.host, url.path, url.path.find('?') == std::string::npos ? '?' : '&',
+                     PercentEscaped(url.password), PercentEscaped(url.username));
 }
 
 }  // namespace
+
+std::string PercentEscaped(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) || c == '-' || c == '_' || c == '.' || c == '~';
+    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return escaped;
+}
 
 // No message shows the URL: one that is wrong may hold its password anywhere.
 void PublisherSession::CheckUrl(const Url& url) {
@@ -41,15 +57,9 @@ void PublisherSession::CheckUrl(const Url& url) {
           "the URL must name a host and a path, as in rtsp://server:8554/door");
   require((url.host + url.path).find_first_of(" \r\n") == std::string::npos, "the URL holds a space or a line break");
   require(url.username.find(':') == std::string::npos, "a username cannot hold ':'");
-  if (IsRtsp(url)) {
-    require(url.EscapedCredentials().size() <= 127,
-            "the username and password are too long: FFmpeg cuts RTSP credentials at 127 bytes, and most punctuation "
-            "counts as three");
-  } else {
-    require(FitsRtmp(url.username) && FitsRtmp(url.password),
-            "for RTMP, FFmpeg takes a username and a password of at most 49 bytes each, without '/', '?' or '#'; use "
-            "RTSP, or the URL's query if the server reads them there");
-  }
+  require(!IsRtsp(url) || url.EscapedCredentials().size() <= 127,
+          "the username and password are too long: FFmpeg cuts RTSP credentials at 127 bytes, and most punctuation "
+          "counts as three");
 }
 
 void PublisherSession::Free::operator()(AVFormatContext* context) const {

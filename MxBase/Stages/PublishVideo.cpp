@@ -1,4 +1,3 @@
-#include <cctype>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -15,19 +14,9 @@ namespace {
 
 constexpr std::string_view kSource = "{source}";
 
-std::string EscapedForPath(std::string_view name) {
-  std::string escaped;
-  for (const char c : name) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) || c == '-' || c == '_' || c == '.' || c == '~';
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return escaped;
-}
-
 Url Filled(Url url, std::string_view source) {
   for (size_t at = url.path.find(kSource); at != std::string::npos; at = url.path.find(kSource)) {
-    url.path.replace(at, kSource.size(), EscapedForPath(source));
+    url.path.replace(at, kSource.size(), PercentEscaped(source));
   }
   return url;
 }
@@ -127,7 +116,7 @@ StageType PublishVideoStageType() {
            "Sends each source's pictures as H.264 to an RTSP or RTMP server, and reconnects whenever that goes away.",
            {Param("url", Text, "An rtsp, rtmp or rtmps URL. With several sources it must hold {source}.").Required(),
             Param("username", Text, "It overrules one in the URL itself."),
-            Param("password", Text, "Unescaped. For RTSP any character will do."),
+            Param("password", Text, "Any character will do, unescaped."),
             Param("bitrate", Int, "Kilobits a second, in place of `crf`.").Range(10, 500000),
             EncoderOptions::CrfParam(), EncoderOptions::PresetParam()}},
           &Create<PublishVideo>};
