@@ -129,3 +129,40 @@ def test_a_kill_costs_the_video_only_its_last_second(workspace, long_clip):
         process.kill()
     assert (workspace.out / "results.jsonl").read_text().endswith("\n")
     assert media.frame_count(video) >= len(workspace.records()) - 2 * 25 - 2 * os.cpu_count()
+
+
+@pytest.fixture
+def half_done(workspace, clip):
+    """Gives the arguments that resume a batch in which `a` is done and `a,` has failed."""
+    (workspace.folder / "clips").mkdir()
+    shutil.copy(clip, workspace.folder / "clips/a.mp4")
+    workspace.write("clips/a,.mp4", "not a video")
+    stages = [{"type": "write_jsonl"}, {"type": "write_video", "segment": 1}]
+    command = ["run", write_pipeline(workspace, {}, stages), "-i", "clips", "--resume"]
+    workspace.mxpipe(*command, status=1)
+    shutil.copy(clip, workspace.folder / "clips/a,.mp4")
+    return command
+
+
+def test_resuming_drops_only_what_the_unfinished_source_left(workspace, half_done):
+    results = workspace.out / "results.jsonl"
+    done = results.read_text()
+    results.write_text('{"source":"a,","frame":0}\n' * 5000 + done + '{"source":"a,","fra')
+    results.chmod(0o600)
+    for number in range(3):
+        workspace.write(f"out/a,-{number:06}.mp4", "stale")
+    workspace.mxpipe(*half_done)
+    assert results.read_text().startswith(done)
+    assert [(line["source"], line["frame"]) for line in workspace.records()] == [
+        (source, frame) for source in ("a", "a,") for frame in range(media.CLIP_FRAMES)
+    ]
+    assert results.stat().st_mode & 0o777 == 0o600
+    assert names(workspace) == ["a,-000000.mp4", "a-000000.mp4", "results.jsonl", "summary.json"]
+
+
+def test_appending_cannot_be_resumed(workspace, clip):
+    pipeline = write_pipeline(workspace, {"door": str(clip)}, [{"type": "write_jsonl", "if_exists": "append"}])
+    workspace.mxpipe("run", pipeline, "--summary", "out/summary.json")
+    before = workspace.records()
+    assert "if_exists: append" in workspace.mxpipe("run", pipeline, "--resume", status=2).stderr
+    assert workspace.records() == before
