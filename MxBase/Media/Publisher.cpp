@@ -14,7 +14,7 @@ extern "C" {
 namespace MxBase {
 namespace {
 
-constexpr std::chrono::milliseconds kLongestGoodbye(750);
+constexpr std::chrono::milliseconds kLongestGoodbye(500);
 
 bool IsKeyframe(const AvPointer<AVPacket>& packet) {
   return (packet->flags & AV_PKT_FLAG_KEY) != 0;

@@ -25,7 +25,7 @@ class Publisher {
   /// Lets what is waiting go out, and then disconnects. Does not block.
   void Close();
   bool IsClosed() const;
-  /// Gives up less than a second after Close.
+  /// Gives up half a second after Close.
   void WaitUntilClosed();
 
   /// Why nothing has ever reached the server. Empty if something has.

@@ -129,6 +129,10 @@ void OutputPath::Prepare(const RunSetup& setup) {
   if (!policyGiven_ && setup.live) policy_ = IfExists::Append;
 }
 
+void OutputPath::Admit(const std::vector<const SourceSpec*>& sources) {
+  if (!policyGiven_ && std::ranges::any_of(sources, &SourceSpec::live)) policy_ = IfExists::Append;
+}
+
 void OutputPath::Claim(const fs::path& path, const std::string& owner) const {
   claims_->Claim(path, owner.empty() ? fmt::format("'{}'", stage_) : fmt::format("'{}' for '{}'", stage_, owner));
   CheckOpening(path);

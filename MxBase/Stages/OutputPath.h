@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -42,6 +43,8 @@ class OutputPath {
 
   /// Call it first in the stage's Prepare.
   void Prepare(const RunSetup& setup);
+  /// Call it first in the stage's Admit: a camera that joins a run over files makes it a live run.
+  void Admit(const std::vector<const SourceSpec*>& sources);
   IfExists Policy() const { return policy_; }
   /// Throws if `owner` may not write `path`. It touches nothing.
   void Claim(const std::filesystem::path& path, const std::string& owner) const;
@@ -68,7 +71,7 @@ class OutputPath {
   std::vector<Part> parts_;
   double segmentSeconds_;
   bool policyGiven_;
-  IfExists policy_ = IfExists::Replace;
+  std::atomic<IfExists> policy_ = IfExists::Replace;
   OutputClaims* claims_ = nullptr;
 };
 

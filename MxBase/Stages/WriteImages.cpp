@@ -31,6 +31,7 @@ class WriteImages final : public Stage {
   void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
+    path_.Admit(sources);
     // Stems need only differ within what the rest of the path leaves alike.
     std::map<std::string, std::vector<std::string>> filesOfScope;
     for (const SourceSpec* source : sources) {

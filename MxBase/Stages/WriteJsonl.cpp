@@ -41,6 +41,7 @@ class WriteJsonl final : public Stage {
   }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
+    path_.Admit(sources);
     if (ToStandardOutput()) return;
     const bool severalFiles = path_.Uses("segment") || path_.Uses("time");
     if (shared_ && !live_ && severalFiles && (sources.size() > 1 || resumesShared_)) {
@@ -49,9 +50,7 @@ class WriteJsonl final : public Stage {
     }
     for (const SourceSpec* source : sources) path_.ClaimFirst(*source, shared_ ? "" : source->name);
     if (admitted_.exchange(true) || !resumesShared_) return;
-    for (const SourceSpec* source : sources) {
-      if (!source->live) redone_.push_back(source->name);
-    }
+    for (const SourceSpec* source : sources) redone_.push_back(source->name);
   }
 
   void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }

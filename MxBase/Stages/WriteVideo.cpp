@@ -59,6 +59,7 @@ class WriteVideo final : public Stage {
   void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
+    path_.Admit(sources);
     for (const SourceSpec* source : sources) path_.ClaimFirst(*source, source->name);
   }
 
