@@ -17,6 +17,7 @@ StageType MosaicStageType();
 StageType WriteJsonlStageType();
 StageType WriteVideoStageType();
 StageType WriteImagesStageType();
+StageType PublishVideoStageType();
 
 template <typename T>
 std::unique_ptr<Stage> Create(const StageSetup& setup) {
