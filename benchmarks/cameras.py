@@ -41,7 +41,9 @@ class CameraServer:
         time.sleep(1)
         for url in self.urls:
             source = ["-re", "-stream_loop", "-1", "-i", self.clip]
-            self.spawn("ffmpeg", "-nostdin", "-v", "fatal", *source, "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", url)
+            self.spawn(
+                "ffmpeg", "-nostdin", "-v", "fatal", *source, "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", url
+            )
             # Real cameras do not send their keyframes in step.
             time.sleep(0.27)
 

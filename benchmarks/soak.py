@@ -64,7 +64,9 @@ def outages(harness: Harness) -> Iterator[Row]:
     name = f"{CAMERAS} cameras for {harness.minutes} minutes"
     healthy = [report["sources"][f"camera{number}"] for number in range(CAMERAS - DYING)]
     # By the cameras' own timestamps, not by our counter of drops.
-    lost = sum(max(round(step * EASY_RATE / 1000) - 1, 0) * count for source in healthy for step, count in source["steps"])
+    lost = sum(
+        max(round(step * EASY_RATE / 1000) - 1, 0) * count for source in healthy for step, count in source["steps"]
+    )
     deaths = sum(source["outages"] for source in report["summary"]["sources"])
     frames = sum(source["frames"] for source in healthy)
     yield Row(f"{name}: frames lost by the steady ones", f"{lost} of {frames}, in {deaths} outages", "none", lost == 0)

@@ -46,13 +46,16 @@ size_t EndOfCredentials(std::string_view rest) {
   return hasPassword ? rest.rfind('@') : start.rfind('@');
 }
 
-size_t StartOfSecrets(std::string_view url) {
-  const std::string lower = Lowercase(url);
-  size_t start = kNone;
-  for (const std::string_view opener : {"?", "password=", "passwd=", "pass=", "pwd="}) {
+// Hides what follows an opener, up to the word's closing punctuation.
+std::string WithoutSecretEnding(std::string_view word) {
+  const std::string lower = Lowercase(word);
+  size_t start = lower.find('?', lower.find("://"));
+  if (start != kNone) ++start;
+  for (const std::string_view opener : {"password=", "passwd=", "pass=", "pwd="}) {
     if (const size_t found = lower.find(opener); found != kNone) start = std::min(start, found + opener.size());
   }
-  return start;
+  if (start == kNone) return std::string(word);
+  return fmt::format("{}***{}", word.substr(0, start), word.substr(word.find_last_not_of("':),") + 1));
 }
 
 }  // namespace
@@ -98,13 +101,15 @@ std::string WithoutPasswords(std::string_view text) {
       clean.append(text.substr(0, colon)).append(":***");
       text.remove_prefix(at);
     }
-    std::string_view url = text.substr(0, text.find_first_of(" \n"));
-    url = url.substr(0, url.find_last_not_of("':),") + 1);
-    const size_t secrets = StartOfSecrets(url);
-    clean.append(url.substr(0, secrets)).append(secrets == kNone ? "" : "***");
-    text.remove_prefix(url.size());
   }
-  return clean.append(text);
+  clean.append(text);
+  std::vector<std::string> lines = Split(clean, '\n');
+  for (std::string& line : lines) {
+    std::vector<std::string> words = Split(line, ' ');
+    for (std::string& word : words) word = WithoutSecretEnding(word);
+    line = Join(words, " ");
+  }
+  return Join(lines, "\n");
 }
 
 }  // namespace MxBase

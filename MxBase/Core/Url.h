@@ -23,7 +23,7 @@ struct Url {
   std::string path;  ///< With its query.
 };
 
-/// `text` with `***` for every URL's password and query, and for a password that a camera's URL holds in its path.
+/// `text` with `***` for every URL's password and query, and for what follows `password=` and the like anywhere.
 std::string WithoutPasswords(std::string_view text);
 
 }  // namespace MxBase

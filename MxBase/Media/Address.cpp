@@ -55,10 +55,9 @@ Address Address::OfCamera(const std::string& uri, const Params& keys) {
   if (keys.Has("username")) url.username = keys.Text("username");
   if (keys.Has("password")) url.password = keys.Text("password");
   const bool rtsp = url.scheme == "rtsp" || url.scheme == "rtsps";
-  const bool rtmp = url.scheme == "rtmp" || url.scheme == "rtmps";
-  if (!rtsp && !rtmp && url.scheme != "http" && url.scheme != "https") {
-    throw Error(ErrorCode::Unsupported,
-                UnknownName("URL scheme", url.scheme, {"rtsp", "rtsps", "http", "https", "rtmp", "rtmps"}));
+
+  if (!rtsp && url.scheme != "http" && url.scheme != "https") {
+    throw Error(ErrorCode::Unsupported, UnknownName("URL scheme", url.scheme, {"rtsp", "rtsps", "http", "https"}));
   }
   if (url.host.empty()) Fail(ErrorCode::InvalidArgument, "the URL names no host");
   if ((url.host + url.path).find_first_of("\r\n") != std::string::npos)
@@ -69,7 +68,7 @@ Address Address::OfCamera(const std::string& uri, const Params& keys) {
   if (rtsp) return OfRtsp(url, keys);
   return {Kind::OtherNetwork,
           url.ToString(),
-          {{"protocol_whitelist", rtmp ? "rtmp,rtmps,tcp,tls" : "http,https,tcp,tls,crypto"},
+          {{"protocol_whitelist", "http,https,tcp,tls,crypto"},
            {"format_whitelist", fmt::format("{},hls,aac,ac3,eac3,mp3,webvtt", kFileFormats)},
            {"analyzeduration", "500000"},
            {"fpsprobesize", "0"},

@@ -8,9 +8,11 @@ namespace MxBase {
 
 using Status = SourceSummary::Status;
 
-void Ledger::Resume() {
-  if (!std::filesystem::exists(path_))
-    return Log(LogLevel::Info, "there is no '{}' yet, so nothing is skipped", path_.string());
+bool Ledger::Resume() {
+  if (!std::filesystem::exists(path_)) {
+    Log(LogLevel::Info, "there is no '{}' yet, so nothing is skipped", path_.string());
+    return false;
+  }
   StoredSummary earlier;
   try {
     earlier = ReadSummary(ReadFile(path_, Limits::kSummaryBytes));
@@ -24,6 +26,7 @@ void Ledger::Resume() {
   }
   stored_.bytes = std::move(earlier.bytes);
   for (const SourceSummary& source : earlier.summary.sources) EntryOf(source.name) = source;
+  return true;
 }
 
 SourceSummary& Ledger::EntryOf(const std::string& name) {

@@ -17,8 +17,8 @@ class Ledger {
   /// `pipeline` changes whenever the results could. Nothing is written yet.
   Ledger(std::filesystem::path path, std::string pipeline) : path_(std::move(path)), stored_{{}, std::move(pipeline)} {}
 
-  /// Reads what an earlier run left, if anything. Throws if that is damaged, or is from another pipeline.
-  void Resume();
+  /// Reads what an earlier run left; false if there is nothing. Throws if it is damaged, or is from another pipeline.
+  bool Resume();
   /// Lists a source as pending. False if the earlier run had finished it, and it has the same size still.
   bool Enter(const SourceSpec& source);
 

@@ -83,7 +83,7 @@ size_t Runner::OpenLedger() {
   if (options_.summaryFile.empty()) return 0;
   claims_.Claim(options_.summaryFile, "the summary");
   ledger_.emplace(options_.summaryFile, blueprint_.fingerprint);
-  if (options_.resume) ledger_->Resume();
+  options_.resume = options_.resume && ledger_->Resume();
   const std::scoped_lock lock(mutex_);
   return std::erase_if(blueprint_.sources, [this](const SourceSpec& source) { return !ledger_->Enter(source); });
 }

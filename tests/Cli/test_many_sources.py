@@ -133,7 +133,9 @@ def test_a_mosaic_shows_each_source_in_its_tile_whatever_the_threads(workspace):
         run(workspace, {color: f"{color}.mp4" for color in colors}, *stages, options=["--threads", threads])
         outputs.append([(workspace.out / name).read_bytes() for name in ("results.jsonl", "mosaic.mp4")])
     assert outputs[0] == outputs[1]
-    assert [(record["source"], record["time"]) for record in workspace.records()] == [("mosaic", n / 2) for n in range(7)]
+    assert [(record["source"], record["time"]) for record in workspace.records()] == [
+        ("mosaic", n / 2) for n in range(7)
+    ]
     corners = [[round(edge // 128) for edge in found["box"][:2]] for found in workspace.records()[0]["objects"]]
     assert corners == [[0, 0], [1, 0], [0, 1]]
 

@@ -30,6 +30,11 @@ def test_the_reference_lists(workspace, arguments, expected):
     assert set(expected) <= words(workspace.mxpipe(*arguments))
 
 
+@pytest.mark.parametrize(("command", "page"), [("stages", "stages.md"), ("ops", "operators.md")])
+def test_the_manual_holds_the_reference(workspace, command, page):
+    assert (ROOT / "docs" / page).read_text().endswith(workspace.mxpipe(command, "all").stdout), "run scripts/update-docs"
+
+
 def test_models_lists_the_shipped_cards(workspace):
     del workspace.environment["MXBASE_MODEL_PATH"]
     assert {"yolox-nano", "detr-resnet-50", "Apache-2"} <= words(workspace.mxpipe("models"))

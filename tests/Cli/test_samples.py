@@ -1,6 +1,7 @@
 """The C++ samples, which are built beside mxpipe."""
 
 import json
+
 import media
 
 

@@ -40,6 +40,7 @@ TEST(Url, AnyPasswordSurvivesTheTripAndIsHidden) {
 TEST(Url, HidesPasswordsInQueriesAndPaths) {
   EXPECT_EQ(WithoutPasswords("http://cam/video?user=a&pwd=it's, ok"), "http://cam/video?***, ok");
   EXPECT_EQ(WithoutPasswords("rtsp://cam/user=a_Password=secret_channel=1"), "rtsp://cam/user=a_Password=***");
+  EXPECT_EQ(WithoutPasswords("no stream 'door?pass=secret'. Why?"), "no stream 'door?pass=*** Why?");
   EXPECT_EQ(WithoutPasswords("rtsp://a:se cret@cam/main"), "rtsp://a:***@cam/main");
 }
 

@@ -36,8 +36,7 @@ const Schema& SourceSchema() {
     Schema made{
         "source",
         "An entry under `sources`. A plain text stands for its `uri`.",
-        {Param("uri", Text,
-               "A video, an image, a folder, a glob, /dev/videoN, or an rtsp, rtsps, http, https or rtmp URL."),
+        {Param("uri", Text, "A video, an image, a folder, a glob, /dev/videoN, or an rtsp, rtsps, http or https URL."),
          Param("push", Flag, "Takes pictures from the application instead of a `uri`.").Default(false),
          Param("size", Ints, "The [width, height] to ask of a V4L2 camera.").Items(2, 2).Range(1, Limits::kPictureSide),
          Param("fps", Number, "The rate to ask of a V4L2 camera.").Range(0.01, 1000),
