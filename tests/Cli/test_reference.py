@@ -32,7 +32,9 @@ def test_the_reference_lists(workspace, arguments, expected):
 
 @pytest.mark.parametrize(("command", "page"), [("stages", "stages.md"), ("ops", "operators.md")])
 def test_the_manual_holds_the_reference(workspace, command, page):
-    assert (ROOT / "docs" / page).read_text().endswith(workspace.mxpipe(command, "all").stdout), "run scripts/update-docs"
+    assert (ROOT / "docs" / page).read_text().endswith(workspace.mxpipe(command, "all").stdout), (
+        "run scripts/update-docs"
+    )
 
 
 def test_models_lists_the_shipped_cards(workspace):
