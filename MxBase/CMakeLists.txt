@@ -7,6 +7,9 @@ endfunction()
 # Everything that runs on a bare compute host.
 mxbase_sources(compute_sources Core Runtime SingleOp Ops)
 list(FILTER compute_sources EXCLUDE REGEX "/Core/Yaml.cpp$")
+if(MXBASE_COMPUTE_ONLY)
+  list(FILTER compute_sources EXCLUDE REGEX "/Ops/OpenCv/")
+endif()
 add_library(MxBaseCompute STATIC ${compute_sources})
 target_include_directories(MxBaseCompute PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_features(MxBaseCompute PUBLIC cxx_std_20)
@@ -14,6 +17,9 @@ target_link_libraries(MxBaseCompute PRIVATE fmt::fmt spdlog::spdlog hwy::hwy Thr
 if(MXBASE_COMPUTE_ONLY)
   return()
 endif()
+
+target_compile_definitions(MxBaseCompute PRIVATE MXBASE_WITH_OPENCV)
+target_link_libraries(MxBaseCompute PRIVATE MxBaseOpenCV)
 
 mxbase_sources(sources Media Model PostProcess Pipeline Stages)
 add_library(MxBase STATIC Core/Yaml.cpp ${sources})
