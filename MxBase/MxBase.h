@@ -6,4 +6,5 @@
 #include "MxBase/Pipeline/Pipeline.h"
 #include "MxBase/Runtime/Image.h"
 #include "MxBase/Runtime/Stream.h"
+#include "MxBase/SingleOp/FusionScope.h"
 #include "MxBase/SingleOp/OpLauncher.h"

@@ -14,6 +14,7 @@ enum class ErrorCode {
   Timeout,
   Io,
   Model,
+  Capture,  ///< A rule of stream capture was broken.
   Internal,
 };
 

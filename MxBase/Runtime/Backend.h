@@ -50,6 +50,8 @@ class DeviceBackend {
   /// `bytes` is a multiple of kAlignment. Null if there is no memory left.
   virtual void* Allocate(size_t bytes, MemoryKind kind) = 0;
   virtual void Free(void* memory, MemoryKind kind) = 0;
+  /// A pool is about to hand this block out, new or used.
+  virtual void Issue(void* /*memory*/, size_t /*bytes*/) {}
   /// These two block.
   virtual void Zero(void* memory, size_t bytes) = 0;
   virtual void CopyNow(const Tensor& from, const Tensor& to) = 0;

@@ -15,6 +15,9 @@ struct DeviceOptions {
   int workers = 0;
   /// The most that the device pool may hold, in use and cached together. 0 means no cap.
   size_t poolCapBytes = 0;
+  /// Makes the CPU behave like a separate card, so that a missing copy or wait shows: the host cannot touch its memory,
+  /// new buffers hold NaN, and nothing runs until someone waits for it. MXBASE_CHECKING=1 sets it for every device.
+  bool checking = false;
 };
 
 enum class MemoryKind {
@@ -34,7 +37,8 @@ struct PoolStatistics {
 /// A handle to a device with its workers and memory pools. Copies refer to the same device. Thread-safe.
 class Device {
  public:
-  /// The names that Open accepts on this machine.
+  /// The names that Open accepts: "cpu:N" for each NUMA node that MXBASE_VISIBLE_DEVICES leaves, and "cpu" for all of
+  /// those together.
   static std::vector<std::string> Available();
   /// A device with workers and pools of its own. They last as long as any handle, stream or tensor of it.
   static Device Open(std::string_view name, const DeviceOptions& options = {});

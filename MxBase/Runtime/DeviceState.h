@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "MxBase/Runtime/Backend.h"
+#include "MxBase/Runtime/Cpu/Nodes.h"
 #include "MxBase/Runtime/MemoryPool.h"
 #include "MxBase/Runtime/WorkerPool.h"
 
@@ -13,7 +14,11 @@ namespace MxBase {
 /// What the handles to one device share.
 class DeviceState {
  public:
-  explicit DeviceState(const DeviceOptions& options);
+  DeviceState(std::string name, std::vector<CpuNode> nodes, const DeviceOptions& options);
+
+  const std::string& Name() const { return name_; }
+  const std::vector<CpuNode>& Nodes() const { return nodes_; }
+  bool SharesHostMemory() const { return sharesHostMemory_; }
 
   WorkerPool& Workers() { return workers_; }
   DeviceBackend& Backend() { return *backend_; }
@@ -23,6 +28,9 @@ class DeviceState {
   void ReturnSharedStream(std::shared_ptr<StreamBackend> stream);
 
  private:
+  std::string name_;
+  std::vector<CpuNode> nodes_;
+  bool sharesHostMemory_;
   WorkerPool workers_;
   std::unique_ptr<DeviceBackend> backend_;
   MemoryPool devicePool_;

@@ -26,8 +26,8 @@ std::vector<TensorDesc> ImageDesc::Planes() const {
   return planes;
 }
 
-Image::Image(const ImageDesc& desc, const Device& device) : desc_(desc) {
-  for (const TensorDesc& plane : desc.Planes()) planes_.emplace_back(plane, device);
+Image::Image(const ImageDesc& desc, const Device& device, AllocationOptions options) : desc_(desc) {
+  for (const TensorDesc& plane : desc.Planes()) planes_.emplace_back(plane, device, options);
 }
 
 Image::Image(const ImageDesc& desc, std::vector<Tensor> planes) : desc_(desc), planes_(std::move(planes)) {

@@ -34,7 +34,7 @@ struct ImageDesc {
 class Image {
  public:
   Image() = default;
-  explicit Image(const ImageDesc& desc, const Device& device = Device::Current());
+  explicit Image(const ImageDesc& desc, const Device& device = Device::Current(), AllocationOptions options = {});
   /// Throws unless the planes are those of desc.Planes(). Their rows may have any stride.
   Image(const ImageDesc& desc, std::vector<Tensor> planes);
 

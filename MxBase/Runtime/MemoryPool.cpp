@@ -23,7 +23,9 @@ size_t ClassOf(size_t bytes) {
 
 std::shared_ptr<void> MemoryPool::Allocate(size_t bytes) {
   const size_t size = ClassOf(bytes);
-  return {Take(size), [this, size](void* block) { Return(block, size); }};
+  void* taken = Take(size);
+  backend_.Issue(taken, size);
+  return {taken, [this, size](void* block) { Return(block, size); }};
 }
 
 void* MemoryPool::Take(size_t size) {

@@ -4,13 +4,13 @@
 #include <functional>
 #include <memory>
 
-#include "MxBase/Runtime/Tensor.h"
+#include "MxBase/Runtime/CapturedGraph.h"
 
 namespace MxBase {
 
 class EventBackend;
 class StreamBackend;
-struct Command;
+struct StreamState;
 
 /// A point in a stream's work.
 class Event {
@@ -55,15 +55,24 @@ class Stream {
   /// Waits for the work queued so far, then forgets any failure.
   void ClearFailure();
 
-  /// For the library's own use.
+  /// From here on its work is recorded, not run. Other streams join the capture by waiting for its events, and this one
+  /// must wait for theirs before the end. Waiting on the host for any of them invalidates the capture, as does waiting
+  /// for an event from outside it. All that is queued on an invalidated stream throws.
+  void BeginCapture(CaptureMode mode = CaptureMode::Global);
+  /// Throws if the capture was invalidated; the streams work as before in either case.
+  CapturedGraph EndCapture();
+  CaptureStatus GetCaptureStatus() const;
+
+  /// For the library's own use. The command's workspace is allocated here.
   void Submit(Command command);
+  StreamState& State() const { return *state_; }
 
  private:
   friend class StreamLease;
   Stream(Device device, std::shared_ptr<StreamBackend> backend);
 
   Device device_;
-  std::shared_ptr<StreamBackend> backend_;
+  std::shared_ptr<StreamState> state_;
 };
 
 }  // namespace MxBase

@@ -2,6 +2,7 @@
 
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/Stream.h"
+#include "MxBase/Runtime/StreamState.h"
 
 namespace MxBase {
 
@@ -12,8 +13,10 @@ class StreamLease {
   StreamLease(const StreamLease&) = delete;
   StreamLease& operator=(const StreamLease&) = delete;
   ~StreamLease() {
-    stream_.ClearFailure();
-    stream_.GetDevice().State().ReturnSharedStream(std::move(stream_.backend_));
+    const std::shared_ptr<StreamBackend>& backend = stream_.State().backend;
+    backend->Finish();
+    backend->ClearFailure();
+    stream_.GetDevice().State().ReturnSharedStream(backend);
   }
 
   Stream& operator*() { return stream_; }

@@ -3,27 +3,13 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Runtime/Capture.h"
 #include "MxBase/Runtime/DeviceState.h"
+#include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
 
-struct Tensor::Storage {
-  Device device;
-  MemoryKind memory;
-  std::shared_ptr<void> owner;  // After `device`, so that a block returns to its pool while the pool still exists.
-};
-
 namespace {
-
-Shape ContiguousStrides(const TensorDesc& desc) {
-  Shape strides = desc.shape;
-  auto stride = static_cast<int64_t>(SizeOf(desc.type));
-  for (size_t axis = desc.shape.Rank(); axis-- > 0;) {
-    strides[axis] = stride;
-    stride *= desc.shape[axis];
-  }
-  return strides;
-}
 
 Tensor PackedView(const Tensor& like, std::span<const std::byte> bytes) {
   if (bytes.size() != like.Desc().ByteSize()) {
@@ -35,13 +21,22 @@ Tensor PackedView(const Tensor& like, std::span<const std::byte> bytes) {
 
 }  // namespace
 
-Tensor::Tensor(const TensorDesc& desc, const Device& device, AllocationOptions options) : desc_(desc) {
-  const size_t bytes = desc.ByteSize();
-  std::shared_ptr<void> block = bytes > 0 ? device.State().Pool(options.memory).Allocate(bytes) : nullptr;
-  data_ = block.get();
-  if (options.zeroed && bytes > 0) device.State().Backend().Zero(data_, bytes);
-  strides_ = ContiguousStrides(desc);
-  storage_ = std::make_shared<Storage>(Storage{device, options.memory, std::move(block)});
+Tensor::Tensor(const TensorDesc& desc, const Device& device, AllocationOptions options)
+    : storage_(std::make_shared<TensorStorage>(device, options.memory, desc.ByteSize())),
+      desc_(desc),
+      strides_(ContiguousStrides(desc)) {
+  if (options.zeroed) CheckUnsafeCall("a zeroed allocation");
+  std::byte* base = storage_->Base();
+  if (options.zeroed && base != nullptr) device.State().Backend().Zero(base, desc.ByteSize());
+}
+
+void* Tensor::Address() const {
+  if (!storage_) return nullptr;
+  if (storage_->guarded && !DeviceAccess::Granted()) {
+    Fail(ErrorCode::InvalidArgument, "the host touched {} in device memory; copy it to host memory first",
+         ToString(desc_));
+  }
+  return storage_->Base() + offset_;
 }
 
 Tensor Tensor::Borrow(void* data, const TensorDesc& desc, const Device& device, const Shape& byteStrides,
@@ -59,8 +54,9 @@ Tensor Tensor::Borrow(void* data, const TensorDesc& desc, const Device& device, 
          ToString(desc), SizeOf(desc.type));
   }
   Tensor tensor;
-  tensor.storage_ = std::make_shared<Storage>(Storage{device, MemoryKind::Device, std::move(owner)});
-  tensor.data_ = data;
+  tensor.storage_ = std::make_shared<TensorStorage>(device, HostReadableMemory(device), 0);
+  tensor.storage_->base = static_cast<std::byte*>(data);
+  tensor.storage_->owner = std::move(owner);
   tensor.desc_ = desc;
   tensor.strides_ = byteStrides.Rank() == 0 ? ContiguousStrides(desc) : byteStrides;
   return tensor;
@@ -91,7 +87,7 @@ Tensor Tensor::Slice(size_t axis, int64_t begin, int64_t end) const {
   }
   Tensor view = *this;
   view.desc_.shape[axis] = end - begin;
-  if (!view.Empty()) view.data_ = Data() + begin * strides_[axis];
+  if (!view.Empty()) view.offset_ += begin * strides_[axis];
   return view;
 }
 
@@ -107,10 +103,12 @@ Tensor Tensor::Reshape(const Shape& shape) const {
 }
 
 void Tensor::CopyFromHost(std::span<const std::byte> bytes) const {
+  if (Memory() == MemoryKind::Device) CheckUnsafeCall("a blocking copy");
   if (!Empty() || !bytes.empty()) GetDevice().State().Backend().CopyNow(PackedView(*this, bytes), *this);
 }
 
 void Tensor::CopyToHost(std::span<std::byte> bytes) const {
+  if (Memory() == MemoryKind::Device) CheckUnsafeCall("a blocking copy");
   if (!Empty() || !bytes.empty()) GetDevice().State().Backend().CopyNow(*this, PackedView(*this, bytes));
 }
 

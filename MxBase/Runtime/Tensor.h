@@ -10,6 +10,8 @@
 
 namespace MxBase {
 
+struct TensorStorage;
+
 struct AllocationOptions {
   MemoryKind memory = MemoryKind::Device;
   bool zeroed = false;
@@ -23,7 +25,8 @@ class Tensor {
   /// Contiguous memory from the device's pool, aligned to 512 bytes.
   explicit Tensor(const TensorDesc& desc, const Device& device = Device::Current(), AllocationOptions options = {});
 
-  /// Uses the caller's memory on `device` without copying it. `byteStrides` has one entry per axis, or none for
+  /// Uses the caller's host memory without copying it, which a CPU device reads in place. `byteStrides` has one entry
+  /// per axis, or none for
   /// contiguous data. With no `owner` to hold, the caller keeps the memory alive until all work on it has finished.
   static Tensor Borrow(void* data, const TensorDesc& desc, const Device& device, const Shape& byteStrides = {},
                        std::shared_ptr<void> owner = nullptr);
@@ -39,10 +42,11 @@ class Tensor {
   /// Whether the elements lie without gaps along `axis` and all later axes.
   bool IsContiguousFrom(size_t axis) const;
 
-  /// The first element. Touch it only when no queued work uses the tensor.
+  /// The first element. Touch it only when no queued work uses the tensor. On a checking device it throws for device
+  /// memory.
   template <typename T = std::byte>
   T* Data() const {
-    return static_cast<T*>(data_);
+    return static_cast<T*>(Address());
   }
 
   /// A view of [begin, end) along one axis.
@@ -62,10 +66,12 @@ class Tensor {
   }
 
  private:
-  struct Storage;
+  friend class TensorInternals;
 
-  std::shared_ptr<const Storage> storage_;
-  void* data_ = nullptr;
+  void* Address() const;
+
+  std::shared_ptr<TensorStorage> storage_;
+  int64_t offset_ = 0;
   TensorDesc desc_{{0}};
   Shape strides_{1};
 };

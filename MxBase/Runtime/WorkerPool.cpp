@@ -4,6 +4,8 @@
 #include <map>
 #include <mutex>
 
+#include "MxBase/Runtime/Cpu/Cores.h"
+
 namespace MxBase {
 
 class WorkerPool::Queue {
@@ -49,9 +51,13 @@ void WorkerPool::Poster::operator()(int priority, Task task) const {
   queue->Post(priority, std::move(task));
 }
 
-WorkerPool::WorkerPool(int count) : queue_(std::make_shared<Queue>()) {
+WorkerPool::WorkerPool(int count, const std::vector<int>& cores) : queue_(std::make_shared<Queue>()) {
   try {
-    for (int i = 0; i < count; ++i) threads_.emplace_back([queue = queue_] { queue->Work(); });
+    for (int i = 0; i < count; ++i)
+      threads_.emplace_back([queue = queue_, cores] {
+        KeepThreadTo(cores);
+        queue->Work();
+      });
   } catch (...) {
     Stop();
     throw;

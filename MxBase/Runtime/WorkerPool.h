@@ -26,7 +26,8 @@ class WorkerPool {
     std::shared_ptr<Queue> queue_;
   };
 
-  explicit WorkerPool(int count);
+  /// The threads keep to `cores`, if there are any.
+  explicit WorkerPool(int count, const std::vector<int>& cores = {});
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   /// Finishes the queued tasks. One of the pool's own tasks may destroy it.

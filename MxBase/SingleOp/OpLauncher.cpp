@@ -1,27 +1,30 @@
 #include "MxBase/SingleOp/OpLauncher.h"
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/SingleOp/Plan.h"
+#include "MxBase/SingleOp/Launch.h"
 
 namespace MxBase {
 
 OpLauncher::OpLauncher(const OperatorDesc& desc, const Device& device, const std::string& variant)
-    : plan_(std::make_shared<Plan>(device, std::vector{Resolve(desc)}, PlanOptions{.variant = variant})) {}
+    : op_(std::make_shared<PreparedOp>(device, Resolve(desc), variant)) {
+  // Each launch takes its own workspace, so launches can overlap. This leaves the first one waiting in the pool.
+  std::ignore = Tensor({{static_cast<int64_t>(WorkspaceBytes())}}, device);
+}
 
 const std::vector<TensorDesc>& OpLauncher::OutputDescs() const {
-  return plan_->OutputDescs();
+  return op_->problem.outputs;
 }
 
 const std::string& OpLauncher::Variant() const {
-  return plan_->Steps().front().variant;
+  return op_->chosen.variant;
 }
 
 size_t OpLauncher::WorkspaceBytes() const {
-  return plan_->Steps().front().kernel->WorkspaceBytes();
+  return op_->chosen.kernel->WorkspaceBytes();
 }
 
 std::vector<Tensor> OpLauncher::Launch(Stream& stream, std::vector<Tensor> inputs, std::vector<Tensor> outputs) const {
-  return plan_->Launch(stream, std::move(inputs), std::move(outputs));
+  return LaunchOp(op_, stream, std::move(inputs), std::move(outputs));
 }
 
 std::vector<Tensor> OpLauncher::Launch(Stream& stream, const OperatorDesc& desc) const {

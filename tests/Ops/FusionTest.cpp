@@ -235,6 +235,7 @@ TEST(Fusion, ANamedVariantRunsEachOperatorAlone) {
   const Problem problem = OnNoise({{32, 2}}, {OperatorDesc("normalize"), OperatorDesc("transpose")});
   EXPECT_EQ(Describe(PlanFor(problem.inputs, problem.chain, "reference")),
             "normalize (reference): uint8[2,32,3] -> float32[2,32,3]\n"
+            "not fused with the next: a variant of normalize was named\n"
             "transpose (reference): float32[2,32,3] -> float32[3,2,32]\n");
 }
 

@@ -34,10 +34,24 @@ std::optional<int> CgroupQuota(const std::string& root, std::string group) {
   }
 }
 
-int UsableCores() {
+std::vector<int> AllowedCores() {
   cpu_set_t mask;
-  int cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)
-                                                            : static_cast<int>(std::thread::hardware_concurrency());
+  const bool known = sched_getaffinity(0, sizeof mask, &mask) == 0;
+  std::vector<int> cores;
+  for (int core = 0; core < (known ? CPU_SETSIZE : static_cast<int>(std::thread::hardware_concurrency())); ++core) {
+    if (!known || CPU_ISSET(core, &mask)) cores.push_back(core);
+  }
+  return cores;
+}
+
+void KeepThreadTo(const std::vector<int>& cores) {
+  cpu_set_t mask{};
+  for (const int core : cores) CPU_SET(core, &mask);
+  if (!cores.empty()) sched_setaffinity(0, sizeof mask, &mask);
+}
+
+int UsableCores() {
+  auto cores = static_cast<int>(AllowedCores().size());
   // Each line is "ID:CONTROLLERS:GROUP". Version 2 names no controllers, and is mounted at the top.
   std::ifstream groups("/proc/self/cgroup");
   for (std::string id, controllers, group;

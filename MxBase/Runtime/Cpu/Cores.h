@@ -2,8 +2,14 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace MxBase {
+
+/// The numbers of the cores in this thread's affinity mask.
+std::vector<int> AllowedCores();
+/// Does nothing if `cores` is empty.
+void KeepThreadTo(const std::vector<int>& cores);
 
 /// The cores of this process's affinity mask, or fewer if its cgroup has a CPU quota.
 int UsableCores();

@@ -5,8 +5,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "MxBase/Runtime/Cpu/CheckingStream.h"
 #include "MxBase/Runtime/Cpu/CpuStream.h"
 #include "MxBase/Runtime/Cpu/StridedCopy.h"
+#include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
 namespace {
@@ -24,7 +26,7 @@ void CopyElements(const Tensor& from, const Tensor& to) {
 
 class CpuBackend final : public DeviceBackend {
  public:
-  explicit CpuBackend(const WorkerPool& workers) : post_(workers.GetPoster()) {}
+  CpuBackend(const WorkerPool& workers, bool checking) : checking_(checking), post_(workers.GetPoster()) {}
 
   std::string Name() const override { return "cpu"; }
   std::string Description() const override {
@@ -33,13 +35,23 @@ class CpuBackend final : public DeviceBackend {
 
   void* Allocate(size_t bytes, MemoryKind) override { return std::aligned_alloc(kAlignment, bytes); }
   void Free(void* memory, MemoryKind) override { std::free(memory); }
+  void Issue(void* memory, size_t bytes) override {
+    if (checking_) std::memset(memory, 0xFF, bytes);  // NaN, in both kinds of float.
+  }
   void Zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
-  void CopyNow(const Tensor& from, const Tensor& to) override { CopyElements(from, to); }
+  void CopyNow(const Tensor& from, const Tensor& to) override {
+    const DeviceAccess access;
+    CopyElements(from, to);
+  }
   std::shared_ptr<const Kernel> CopyKernel() const override { return copy_; }
   std::shared_ptr<const Kernel> FillKernel() const override { return fill_; }
-  std::shared_ptr<StreamBackend> CreateStream(StreamStart start) override { return MakeCpuStream(post_, start); }
+  std::shared_ptr<StreamBackend> CreateStream(StreamStart start) override {
+    if (!checking_) return MakeCpuStream(post_, start);
+    return MakeCheckingStream(MakeCpuStream(post_, start), {copy_.get(), fill_.get()});
+  }
 
  private:
+  bool checking_;
   WorkerPool::Poster post_;
   std::shared_ptr<const Kernel> copy_ =
       MakeKernel([](const Command& command) { CopyElements(command.inputs[0], command.outputs[0]); });
@@ -48,8 +60,8 @@ class CpuBackend final : public DeviceBackend {
 
 }  // namespace
 
-std::unique_ptr<DeviceBackend> MakeCpuBackend(const WorkerPool& workers) {
-  return std::make_unique<CpuBackend>(workers);
+std::unique_ptr<DeviceBackend> MakeCpuBackend(const WorkerPool& workers, bool checking) {
+  return std::make_unique<CpuBackend>(workers, checking);
 }
 
 }  // namespace MxBase

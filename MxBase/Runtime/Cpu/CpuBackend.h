@@ -7,6 +7,6 @@
 
 namespace MxBase {
 
-std::unique_ptr<DeviceBackend> MakeCpuBackend(const WorkerPool& workers);
+std::unique_ptr<DeviceBackend> MakeCpuBackend(const WorkerPool& workers, bool checking = false);
 
 }  // namespace MxBase
