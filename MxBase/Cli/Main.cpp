@@ -22,6 +22,7 @@ struct Arguments {
   std::string pipelineFile;
   PipelineOptions pipeline;
   RunOptions run;
+  int runs = 15;
   std::string name;
 };
 
@@ -35,8 +36,11 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
   app.add_option("--log-level", arguments.logLevel, "How much to log")->check(CLI::IsMember(LogLevelNames()));
 
   CLI::App* run = app.add_subcommand("run", "Run a pipeline to its end, or to Ctrl-C");
-  for (CLI::App* command : {run, app.add_subcommand("check", "Report every mistake in a pipeline, without running it"),
-                            app.add_subcommand("explain", "Show the expanded graph, its tensors and what is fused")}) {
+  CLI::App* tune = app.add_subcommand("tune", "Find the fastest kernel for each operator, and keep it for later runs");
+  tune->add_option("--runs", arguments.runs, "How often to time each")->capture_default_str();
+  for (CLI::App* command :
+       {run, tune, app.add_subcommand("check", "Report every mistake in a pipeline, without running it"),
+        app.add_subcommand("explain", "Show the expanded graph, its tensors and what is fused")}) {
     command->add_option("pipeline", arguments.pipelineFile, "The pipeline's YAML file")->required();
     command->add_option("-i,--input", arguments.pipeline.inputs, "Replaces the file's sources")
         ->type_name("[NAME=]URI")
@@ -84,6 +88,20 @@ std::string Fetch(const std::string& name, const Settings& settings) {
   return folders.FetchWeights(ModelCard::Read(folders.FindCard(name, {})), stop.get_token()).string() + "\n";
 }
 
+std::string TuningTable(const std::vector<Tuning>& tunings) {
+  std::string text = tunings.empty() ? "this pipeline launches no operators\n" : "";
+  for (const Tuning& tuning : tunings) {
+    text += tuning.problem + "\n";
+    for (const Tuning::Trial& trial : tuning.trials) {
+      text += trial.whySkipped.empty()
+                  ? fmt::format("  {:<12}{:9.3f} ms{}\n", trial.variant, 1000 * trial.medianSeconds,
+                                trial.variant == tuning.winner ? "  kept" : "")
+                  : fmt::format("  {:<12}skipped: {}\n", trial.variant, trial.whySkipped);
+    }
+  }
+  return text;
+}
+
 std::string Answer(const CLI::App& command, const Arguments& arguments) {
   const std::string& name = command.get_name();
   const Settings& settings = arguments.pipeline.settings;
@@ -93,6 +111,7 @@ std::string Answer(const CLI::App& command, const Arguments& arguments) {
   if (name == "models")
     return command.got_subcommand("fetch") ? Fetch(arguments.name, settings) : ModelsReference(settings);
   const Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
+  if (name == "tune") return TuningTable(pipeline.Tune(arguments.runs));
   return name == "explain" ? pipeline.Explain() : arguments.pipelineFile + ": ok\n";
 }
 

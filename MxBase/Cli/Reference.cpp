@@ -75,7 +75,7 @@ std::string DevicesReference(const Settings& settings) {
   std::string text;
   for (const std::string& name : Device::Available()) {
     const Device device = Device::Open(name, settings.device);
-    text += fmt::format("{}  {}, {} worker(s)\n", name, device.Description(), device.Workers());
+    text += fmt::format("{:<7}{}, {} worker(s)\n", name, device.Description(), device.Workers());
   }
   return text;
 }

@@ -21,6 +21,11 @@ fs::path ResolvePath(const fs::path& base, const std::string& typed) {
   return home != nullptr && typed.starts_with("~/") ? fs::path(home) / typed.substr(2) : base / typed;
 }
 
+fs::path CacheFolder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  return (cache != nullptr && *cache != '\0' ? fs::path(cache) : ResolvePath({}, "~/.cache")) / "mxbase";
+}
+
 void ReadBlocks(const fs::path& path, const std::function<void(std::string_view)>& onBlock) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), &std::fclose);
   std::array<char, 65536> block{};

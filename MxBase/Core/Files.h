@@ -10,6 +10,9 @@ namespace MxBase {
 /// A path that a user wrote in a file in the folder `base`. A leading `~/` is the home folder.
 std::filesystem::path ResolvePath(const std::filesystem::path& base, const std::string& typed);
 
+/// Where we keep what can be made or fetched again.
+std::filesystem::path CacheFolder();
+
 void ReadBlocks(const std::filesystem::path& path, const std::function<void(std::string_view)>& onBlock);
 
 /// The whole file. Throws if it cannot be read or is longer than `mostBytes`.

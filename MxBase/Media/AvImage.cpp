@@ -15,6 +15,7 @@ extern "C" {
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Media/OpenCv.h"
 #include "MxBase/Runtime/PixelLayout.h"
+#include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
 namespace {
@@ -76,7 +77,7 @@ AVColorRange RangeTag(const ImageDesc& desc) {
 
 // Our gray pictures have the full range, and swscale takes all gray for that.
 Image StretchedToFullRange(const Image& gray, const Device& device) {
-  Image full(gray.Desc(), device);
+  Image full(gray.Desc(), device, {.memory = HostReadableMemory(device)});
   cv::Mat pixels = MatOf(full.Planes()[0]);
   constexpr double kGain = 255.0 / 219;
   MatOf(gray.Planes()[0]).convertTo(pixels, CV_8U, kGain, -16 * kGain);

@@ -23,9 +23,7 @@ std::string Environment(const char* name) {
 
 // The checksum is part of the path, so two cards that both call their file model.onnx do not collide.
 fs::path CachePath(const ModelCard& card) {
-  fs::path cache = Environment("XDG_CACHE_HOME");
-  if (cache.empty()) cache = fs::path(Environment("HOME")) / ".cache";
-  return cache / "mxbase/models" / card.sha256.substr(0, 16) / fs::path(card.weightsFile).filename();
+  return CacheFolder() / "models" / card.sha256.substr(0, 16) / fs::path(card.weightsFile).filename();
 }
 
 bool IsFile(const fs::path& path) {

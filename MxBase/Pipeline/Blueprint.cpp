@@ -7,6 +7,7 @@
 #include "MxBase/Core/Url.h"
 #include "MxBase/Model/Sha256.h"
 #include "MxBase/Pipeline/GraphBuilder.h"
+#include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/SourceList.h"
 
 namespace MxBase {
@@ -16,11 +17,14 @@ namespace {
 class ResultStage final : public Stage {
  public:
   Order GetOrder() const override { return Order::PerSource; }
-  void Process(Frame&, StageContext&) override {}
+  void Process(Frame& frame, StageContext& context) override {
+    frame.picture = OnHost(frame.picture, context.GetStream());
+  }
 };
 
 Device DeviceFor(const DeviceOptions& options) {
-  return options.workers == 0 && options.poolCapBytes == 0 ? Device::Current() : Device::Open("cpu", options);
+  return options.workers == 0 && options.poolCapBytes == 0 && !options.checking ? Device::Current()
+                                                                                : Device::Open("cpu", options);
 }
 
 void CheckVersion(const ConfigNode& root, Diagnostics& diagnostics) {
@@ -68,6 +72,7 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
   CheckFlow(graph, diagnostics);
   CheckDerivedSources(graph, sources, diagnostics);
   diagnostics.ThrowIfAny();
+  MergeNeighbors(graph);
   graph.push_back({"result", "result", root.where, Leaves(graph), {}, std::make_unique<ResultStage>()});
 
   Sha256 checksum;

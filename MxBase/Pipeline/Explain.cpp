@@ -2,13 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
+#include "MxBase/SingleOp/TuningStore.h"
 
 namespace MxBase {
 namespace {
+
+constexpr ImageDesc kAssumedPicture{{1920, 1080}, PixelFormat::I420};
 
 std::optional<ImageDesc> FirstPicture(const SourceSpec& source, const Device& device) {
   if (source.live) return std::nullopt;
@@ -37,8 +41,7 @@ std::string ExplainPipeline(const Graph& graph, const std::vector<SourceSpec>& s
   text += seen ? fmt::format("stages, for the first picture of '{}':\n", sources.front().name)
                : "stages, for an assumed picture:\n";
 
-  const std::vector<NodeDescription> descriptions =
-      DescribeGraph(graph, seen.value_or(ImageDesc{{1920, 1080}, PixelFormat::I420}));
+  const std::vector<NodeDescription> descriptions = DescribeGraph(graph, seen.value_or(kAssumedPicture));
   for (size_t i = 0; i + 1 < graph.size(); ++i) {
     const Node& node = graph[i];
     std::vector<std::string> inputs;
@@ -50,6 +53,23 @@ std::string ExplainPipeline(const Graph& graph, const std::vector<SourceSpec>& s
     if (!descriptions[i].mistake.empty()) text += fmt::format("      would fail: {}\n", descriptions[i].mistake);
   }
   return text;
+}
+
+std::vector<Tuning> TunePipeline(const Graph& graph, const std::vector<SourceSpec>& sources, const Device& device,
+                                 int runs) {
+  constexpr size_t kMostSourcesRead = 16;
+  std::vector<Tuning> tunings;
+  for (size_t i = 0; i < std::clamp<size_t>(sources.size(), 1, kMostSourcesRead); ++i) {
+    const std::optional<ImageDesc> seen = sources.empty() ? std::nullopt : FirstPicture(sources[i], device);
+    for (const NodeDescription& node : DescribeGraph(graph, seen.value_or(kAssumedPicture))) {
+      if (!node.mistake.empty()) throw Error(ErrorCode::InvalidArgument, node.mistake);
+      for (const OpProblem& problem : node.problems) {
+        if (std::ranges::count(tunings, ToString(problem), &Tuning::problem) == 0)
+          tunings.push_back(TuneProblem(problem, device, runs));
+      }
+    }
+  }
+  return tunings;
 }
 
 }  // namespace MxBase

@@ -6,6 +6,7 @@
 #include "MxBase/Core/Mapping.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Runtime/Stream.h"
+#include "MxBase/SingleOp/Operator.h"
 
 namespace MxBase {
 
@@ -35,6 +36,8 @@ struct FrameShape {
   Tensors role = Tensors::None;
   std::vector<TensorDesc> tensors;
   std::string model;  ///< The card of the model that gave the outputs.
+  /// What the stage launches, for the tuner.
+  std::vector<OpProblem> problems;
 };
 
 }  // namespace MxBase

@@ -24,6 +24,22 @@ std::vector<size_t> Leaves(const Graph& graph) {
   return leaves;
 }
 
+void MergeNeighbors(Graph& graph) {
+  for (size_t i = graph.size(); i-- > 1;) {
+    const size_t earlier = graph[i].inputs.front();
+    const auto readsEarlier = [&](const Node& node) { return std::ranges::count(node.inputs, earlier) > 0; };
+    if (graph[i].inputs.size() > 1 || std::ranges::count_if(graph, readsEarlier) > 1 ||
+        graph[i].sources != graph[earlier].sources || !graph[earlier].stage->Absorb(*graph[i].stage)) {
+      continue;
+    }
+    graph[earlier].name += "+" + graph[i].name;
+    graph.erase(graph.begin() + static_cast<ptrdiff_t>(i));
+    for (Node& node : graph) {
+      for (size_t& input : node.inputs) input = input == i ? earlier : input > i ? input - 1 : input;
+    }
+  }
+}
+
 std::vector<bool> Route(const Graph& graph, const SourceSpec& source) {
   const bool derived = source.kind == SourceSpec::Kind::Derived;
   std::vector<bool> acts(graph.size());
@@ -73,6 +89,7 @@ std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& 
     if (!shape || !node.stage) continue;
     try {
       descriptions[i].lines = node.stage->Describe(*shape);
+      descriptions[i].problems = std::exchange(shape->problems, {});
       shapes[i] = std::move(shape);
     } catch (...) {
       descriptions[i].mistake = CurrentError().what();

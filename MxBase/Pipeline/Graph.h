@@ -27,6 +27,9 @@ using Graph = std::vector<Node>;
 /// The nodes that feed no other.
 std::vector<size_t> Leaves(const Graph& graph);
 
+/// Merges neighbors where the first can absorb the second.
+void MergeNeighbors(Graph& graph);
+
 /// For each node, whether it acts on this source's frames.
 std::vector<bool> Route(const Graph& graph, const SourceSpec& source);
 
@@ -39,6 +42,7 @@ void CheckDerivedSources(const Graph& graph, const std::vector<SourceSpec>& sour
 struct NodeDescription {
   std::vector<std::string> lines;
   std::string mistake;
+  std::vector<OpProblem> problems;
 };
 std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& picture);
 

@@ -1,6 +1,7 @@
 #include "MxBase/Pipeline/PictureOps.h"
 
 #include "MxBase/Ops/Color.h"
+#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -9,8 +10,18 @@ std::shared_ptr<const Plan> PlanCache::For(const Device& device, const ImageDesc
   return ofPictures_.Get(picture, [&] { return Plan(device, ResolveChain(picture.Planes(), operators())); });
 }
 
-std::shared_ptr<const Plan> PlanCache::For(const Device& device, const TensorDesc& tensor, const Operators& operators) {
-  return ofTensors_.Get(tensor, [&] { return Plan(device, ResolveChain({tensor}, operators())); });
+std::vector<Tensor> OnHost(std::vector<Tensor> tensors, Stream& stream) {
+  for (Tensor& tensor : tensors) {
+    if (tensor.Memory() == MemoryKind::Host || stream.GetDevice().State().SharesHostMemory()) continue;
+    const Tensor copy(tensor.Desc(), stream.GetDevice(), {.memory = MemoryKind::Host});
+    stream.Copy(std::exchange(tensor, copy), copy);
+  }
+  stream.Synchronize();
+  return tensors;
+}
+
+Image OnHost(const Image& picture, Stream& stream) {
+  return picture.Empty() ? picture : Image(picture.Desc(), OnHost(picture.Planes(), stream));
 }
 
 Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream) {

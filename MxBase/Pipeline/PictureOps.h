@@ -16,14 +16,16 @@ class PlanCache {
 
   /// `operators` must depend on nothing but the input and on the stage's own keys.
   std::shared_ptr<const Plan> For(const Device& device, const ImageDesc& picture, const Operators& operators);
-  std::shared_ptr<const Plan> For(const Device& device, const TensorDesc& tensor, const Operators& operators);
 
  private:
   static constexpr size_t kCapacity = 32;
 
   RecentCache<ImageDesc, Plan> ofPictures_{kCapacity};
-  RecentCache<TensorDesc, Plan> ofTensors_{kCapacity};
 };
+
+/// Waits for the stream, and gives the data where the host can read it. It copies only from a separate card.
+std::vector<Tensor> OnHost(std::vector<Tensor> tensors, Stream& stream);
+Image OnHost(const Image& picture, Stream& stream);
 
 /// Queues the conversion of any picture to BGR, unless it is that already. `plans` must serve nothing else.
 Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream);

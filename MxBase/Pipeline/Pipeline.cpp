@@ -69,6 +69,10 @@ void Pipeline::EndOfStream(const std::string& source) {
   queue->wake();
 }
 
+std::vector<Tuning> Pipeline::Tune(int runs) const {
+  return impl_->Tune(runs);
+}
+
 std::string Pipeline::Explain() const {
   return impl_->Explain();
 }

@@ -10,6 +10,7 @@
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Pipeline/Settings.h"
 #include "MxBase/Pipeline/Summary.h"
+#include "MxBase/SingleOp/Tuner.h"
 
 namespace MxBase {
 
@@ -72,6 +73,10 @@ class Pipeline {
 
   /// The expanded graph with its tensors and fusions, for the first source's picture. Call it before Run.
   std::string Explain() const;
+
+  /// Tunes each operator of the `preprocess` and `op` stages, for the first pictures of the first 16 sources. For a
+  /// live one it assumes 1080p. Call it before Run.
+  std::vector<Tuning> Tune(int runs = 15) const;
 
  private:
   class Impl;

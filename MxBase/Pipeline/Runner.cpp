@@ -210,6 +210,10 @@ Progress Runner::GetProgress() const {
   return scheduler_ ? scheduler_->GetProgress() : Progress();
 }
 
+std::vector<Tuning> Runner::Tune(int runs) const {
+  return TunePipeline(blueprint_.graph, blueprint_.sources, blueprint_.device, runs);
+}
+
 std::string Runner::Explain() const {
   return ExplainPipeline(blueprint_.graph, blueprint_.sources, blueprint_.device);
 }

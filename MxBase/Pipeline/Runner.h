@@ -26,6 +26,7 @@ class Runner {
   Progress GetProgress() const;
   std::shared_ptr<PushQueue> PushQueueOf(const std::string& source) const;
   std::string Explain() const;
+  std::vector<Tuning> Tune(int runs) const;
 
  private:
   void Start();

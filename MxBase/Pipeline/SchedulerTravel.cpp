@@ -37,6 +37,8 @@ class Scheduler::Context final : public StageContext {
   /// Runs `call` and the work that it queues, and gives their failure.
   template <typename Call>
   std::optional<Error> Attempt(const Call& call) {
+    // A capture that the application has open is none of the pipeline's business.
+    const CaptureModeGuard guard(CaptureMode::ThreadLocal);
     std::optional<Error> failure;
     try {
       call();

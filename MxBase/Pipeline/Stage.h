@@ -93,6 +93,9 @@ class Stage {
 
   /// Changes `shape` as Process would change a frame, and returns lines for `explain`. Throws if it cannot take it.
   virtual std::vector<std::string> Describe(FrameShape& /*shape*/) { return {}; }
+  /// Takes over the work of the stage that alone follows it, if it can do both better. It comes after a first Describe.
+  virtual bool Absorb(const Stage& /*next*/) { return false; }
+
   /// Loads models, but touches no output.
   virtual void Prepare(const RunSetup& /*setup*/) {}
   /// Hears of the sources that it will act on, and claims their output paths. For a source that is added during the run

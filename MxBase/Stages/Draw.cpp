@@ -2,6 +2,7 @@
 
 #include "MxBase/Media/Painter.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {
@@ -33,8 +34,8 @@ class Draw final : public Stage {
  private:
   // The decoder may still predict from the frame's own pixels, and other branches may show them.
   Image OwnCopy(const Image& picture, Stream& stream) {
-    if (!Painter::CanPaint(picture.Desc().format)) return ToBgr(picture, plans_, stream);
-    Image copy(picture.Desc(), stream.GetDevice());
+    if (!Painter::CanPaint(picture.Desc().format)) return OnHost(ToBgr(picture, plans_, stream), stream);
+    Image copy(picture.Desc(), stream.GetDevice(), {.memory = HostReadableMemory(stream.GetDevice())});
     for (size_t i = 0; i < copy.Planes().size(); ++i) stream.Copy(picture.Planes()[i], copy.Planes()[i]);
     return copy;
   }

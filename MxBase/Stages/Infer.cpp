@@ -2,6 +2,7 @@
 #include "MxBase/Core/Text.h"
 #include "MxBase/Model/Model.h"
 #include "MxBase/Model/Preprocessing.h"
+#include "MxBase/SingleOp/Launch.h"
 #include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {
@@ -62,7 +63,7 @@ class Infer final : public Stage {
       if (network_->BatchSize() == 1) continue;
       for (Tensor& output : frames[i]->tensors) output = output.Slice(0, i, i + 1);
     }
-    context.GetStream().Submit(std::move(command));
+    SubmitStaged(context.GetStream(), std::move(command));
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "MxBase/Media/Painter.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {
@@ -22,8 +23,8 @@ struct Piece {
 };
 
 Image Compose(Size size, const std::vector<Piece>& pieces, Stream& stream) {
-  const ImageDesc desc{size, PixelFormat::Bgr};
-  Image canvas(desc, {Tensor(desc.Planes()[0], stream.GetDevice(), {.zeroed = true})});
+  Image canvas({size, PixelFormat::Bgr}, stream.GetDevice(),
+               {.memory = HostReadableMemory(stream.GetDevice()), .zeroed = true});
   for (const Piece& piece : pieces) {
     if (piece.plan) piece.plan->Launch(stream, piece.picture.Planes(), canvas.Crop(piece.cell).Planes());
   }

@@ -3,12 +3,14 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Ops/Color.h"
-#include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Runtime/PixelLayout.h"
 #include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/OperatorStage.h"
 
 namespace MxBase {
 namespace {
+
+using Draft = OperatorStage::Draft;
 
 // The picture itself tells these.
 bool ComesFromPicture(const Param& param) {
@@ -18,89 +20,63 @@ bool ComesFromPicture(const Param& param) {
 std::vector<Param> AttributesOf(const ConfigNode& stage) {
   const ConfigNode* name = stage.Find("op");
   if (name == nullptr) return {};
-  std::vector<Param> params = Operators().Find(Trim(name->text)).schema.params;
-  std::erase_if(params, &ComesFromPicture);
-  return params;
+  Schema schema = Operators().Find(Trim(name->text)).schema;
+  if (schema.name == "convert_color" || schema.name == "letterbox") std::erase_if(schema.params, &ComesFromPicture);
+  return schema.params;
 }
 
-class Op final : public Stage {
- public:
-  explicit Op(const StageSetup& setup) : device_(setup.device), desc_(std::string(Trim(setup.keys.Text("op")))) {
-    const Schema& schema = Operators().Find(desc_.Name()).schema;
-    for (const auto& [key, value] : setup.keys.All()) {
-      if (schema.Find(key) != nullptr) desc_.SetAttribute(key, value);
-    }
-  }
+void ConvertColor(PixelFormat format, Draft& draft) {
+  ImageDesc desc = draft.picture.Desc();
+  std::vector<Tensor> planes = draft.Launch(draft.picture.Planes(), {ConvertColorDesc(desc, format)}).first;
+  desc.format = format;
+  draft.picture = Image(desc, std::move(planes));
+}
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    const bool onPicture = shape.role == FrameShape::Tensors::None;
-    const std::shared_ptr<const Plan> plan = onPicture ? PlanFor(shape.picture) : PlanFor(shape.tensors[0]);
-    if (const auto picture = onPicture ? PictureAfter(shape.picture, *plan) : std::nullopt) {
-      shape.picture = *picture;
-    } else {
-      shape.tensors.resize(std::max<size_t>(shape.tensors.size(), 1));
-      shape.tensors[0] = plan->OutputDescs()[0];
-      if (onPicture) shape.role = FrameShape::Tensors::ModelInput;
-    }
-    return plan->Report();
-  }
+// Whether a result can still be shown.
+bool IsPicture(const std::string& op, const std::vector<Tensor>& outputs, const Image& before) {
+  if (outputs.size() != 1 || op == "transpose") return false;
+  const auto& [shape, type] = outputs[0].Desc();
+  return type == DataType::UInt8 && shape.Rank() == 3 && shape[2] == before.Planes()[0].GetShape()[2];
+}
 
-  void Process(Frame& frame, StageContext& context) override {
-    if (!frame.tensors.empty()) {
-      const std::shared_ptr<const Plan> plan = PlanFor(frame.tensors[0].Desc());
-      frame.tensors[0] = plan->Launch(context.GetStream(), {frame.tensors[0]})[0];
-      frame.toTensor = frame.toTensor.Then(plan->GetMapping());
-      return;
-    }
-    const std::shared_ptr<const Plan> plan = PlanFor(frame.picture.Desc());
-    std::vector<Tensor> outputs = plan->Launch(context.GetStream(), frame.picture.Planes());
-    const Mapping toOutput = frame.toPicture.Then(plan->GetMapping());
-    if (const auto picture = PictureAfter(frame.picture.Desc(), *plan)) {
-      frame.picture = Image(*picture, std::move(outputs));
-      frame.toPicture = toOutput;
-    } else {
-      frame.tensors = std::move(outputs);
-      frame.toTensor = toOutput;
-    }
+void LaunchOnPicture(OperatorDesc op, Draft& draft) {
+  const std::string& name = op.Name();
+  if (name == "convert_color") return ConvertColor(PixelFormatNamed(op.Attributes().Text("to")), draft);
+  if (name == "letterbox") op.SetAttribute("pixel_aspect", draft.picture.Desc().pixelAspect);
+  const Image before = draft.picture;
+  if (LayoutOf(before.Desc().format).yuv) ConvertColor(PixelFormat::Bgr, draft);
+  auto result = draft.Launch(draft.picture.Planes(), {op});
+  if (!IsPicture(name, result.first, draft.picture)) {
+    draft.picture = before;
+    return draft.SetTensors(std::move(result));
   }
+  ImageDesc after = draft.picture.Desc();
+  after.size = {static_cast<int>(result.first[0].GetShape()[1]), static_cast<int>(result.first[0].GetShape()[0])};
+  if (result.second.xx == 0) after.pixelAspect = 1 / after.pixelAspect;
+  if (name == "resize" || name == "letterbox") after.pixelAspect = 1;
+  draft.picture = Image(after, std::move(result.first));
+  draft.toPicture = draft.toPicture.Then(result.second);
+}
 
- private:
-  PixelFormat FormatAfter(const ImageDesc& picture) const {
-    if (desc_.Name() == "convert_color") return PixelFormatNamed(desc_.Attributes().Text("to"));
-    return LayoutOf(picture.format).yuv ? PixelFormat::Bgr : picture.format;
+void LaunchOnTensor(const OperatorDesc& op, Draft& draft) {
+  if (op.Name() == "convert_color")
+    Fail(ErrorCode::InvalidArgument, "convert_color needs a picture, but gets a tensor");
+  auto [outputs, mapping] = draft.Launch({draft.tensors[0]}, {op});
+  draft.tensors.insert(draft.tensors.erase(draft.tensors.begin()), outputs.begin(), outputs.end());
+  draft.toTensor = draft.toTensor.Then(mapping);
+}
+
+std::unique_ptr<Stage> CreateOp(const StageSetup& setup) {
+  const Operator& definition = Operators().Find(Trim(setup.keys.Text("op")));
+  OperatorDesc op(definition.schema.name);
+  for (const auto& [key, value] : setup.keys.All()) {
+    if (definition.schema.Find(key) != nullptr) op.SetAttribute(key, value);
   }
-
-  std::shared_ptr<const Plan> PlanFor(const ImageDesc& picture) {
-    return plans_.For(device_, picture, [&] {
-      const OperatorDesc convert = ConvertColorDesc(picture, FormatAfter(picture));
-      if (desc_.Name() == "convert_color") return std::vector{convert};
-      OperatorDesc desc = desc_;
-      if (desc.Name() == "letterbox") desc.SetAttribute("pixel_aspect", picture.pixelAspect);
-      return LayoutOf(picture.format).yuv ? std::vector{convert, desc} : std::vector{desc};
-    });
-  }
-
-  std::shared_ptr<const Plan> PlanFor(const TensorDesc& tensor) {
-    if (desc_.Name() == "convert_color")
-      Fail(ErrorCode::InvalidArgument, "convert_color needs a picture, but gets a tensor");
-    return plans_.For(device_, tensor, [&] { return std::vector{desc_}; });
-  }
-
-  // Nothing if the output is a tensor that can no longer be shown.
-  std::optional<ImageDesc> PictureAfter(const ImageDesc& before, const Plan& plan) const {
-    const TensorDesc& output = plan.OutputDescs()[0];
-    if (output.type != DataType::UInt8 || desc_.Name() == "transpose") return std::nullopt;
-    ImageDesc after{{static_cast<int>(output.shape[1]), static_cast<int>(output.shape[0])}, FormatAfter(before)};
-    const bool setsProportions = desc_.Name() == "resize" || desc_.Name() == "letterbox";
-    const bool swapsAxes = plan.GetMapping().xx == 0;
-    if (!setsProportions) after.pixelAspect = swapsAxes ? 1 / before.pixelAspect : before.pixelAspect;
-    return after;
-  }
-
-  Device device_;
-  OperatorDesc desc_;
-  PlanCache plans_;
-};
+  const auto launch = [op](Draft& draft) {
+    draft.tensors.empty() ? LaunchOnPicture(op, draft) : LaunchOnTensor(op, draft);
+  };
+  return std::make_unique<OperatorStage>(setup.device, OperatorStage::Step{launch});
+}
 
 }  // namespace
 
@@ -108,9 +84,10 @@ StageType OpStageType() {
   return {
       {"op",
        "Runs one operator, whose attributes are further keys. It acts on the model's input if there is one, and else "
-       "on the picture, which becomes BGR first if it is YUV. Results stay in the source's pixels.",
+       "on the picture, which becomes BGR first if it is YUV. Neighboring `op` and `preprocess` stages are fused. "
+       "Results stay in the source's pixels.",
        {Param("op", Param::Type::Text, "The operator; `mxpipe ops` lists them.").Required()}},
-      &Create<Op>,
+      &CreateOp,
       {},
       &AttributesOf};
 }

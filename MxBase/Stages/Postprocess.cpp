@@ -6,6 +6,7 @@
 #include "MxBase/Core/Text.h"
 #include "MxBase/Model/Model.h"
 #include "MxBase/Model/Preprocessing.h"
+#include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/PostProcess/Decoder.h"
 #include "MxBase/Stages/Builtins.h"
 
@@ -46,12 +47,12 @@ class Postprocess final : public Stage {
 
   void Prepare(const RunSetup& setup) override { CheckOutputs(model_->Load(setup.stop).OutputsOfOne()); }
 
-  void Process(Frame& frame, StageContext&) override {
+  void Process(Frame& frame, StageContext& context) override {
     std::vector<TensorDesc> outputs;
     for (const Tensor& tensor : frame.tensors) outputs.push_back(tensor.Desc());
     CheckOutputs(outputs);
-    std::vector<Detection> detections = decoder_->decode(frame.tensors, options_);
-    frame.tensors.clear();
+    std::vector<Detection> detections =
+        decoder_->decode(OnHost(std::exchange(frame.tensors, {}), context.GetStream()), options_);
     for (const Detection& found : detections) {
       if (std::isnan(found.score + found.box.Width() + found.box.Height())) {
         Fail(ErrorCode::Model, "the model '{}' gave NaN", model_->Card().name);

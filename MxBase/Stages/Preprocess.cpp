@@ -1,49 +1,27 @@
 #include "MxBase/Model/Model.h"
 #include "MxBase/Model/Preprocessing.h"
-#include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/OperatorStage.h"
 
 namespace MxBase {
 namespace {
 
-class Preprocess final : public Stage {
- public:
-  explicit Preprocess(const StageSetup& setup) : device_(setup.device) {
-    Params keys;
-    if (setup.keys.Has("model")) {
-      const std::shared_ptr<Model> model = ModelOf(setup);
-      if (!model) return;
-      keys = model->Card().preprocessing;
-    }
-    for (const auto& [key, value] : setup.keys.All()) {
-      if (PreprocessingSchema().Find(key) != nullptr) keys.Set(key, value);
-    }
-    if (!keys.Has("size")) throw Error(ErrorCode::InvalidArgument, "preprocess needs a 'model' or a 'size'");
-    preprocessing_ = PreprocessingSchema().Complete(keys);
+std::unique_ptr<Stage> CreatePreprocess(const StageSetup& setup) {
+  Params keys;
+  if (setup.keys.Has("model")) {
+    const std::shared_ptr<Model> model = ModelOf(setup);
+    if (!model) return nullptr;
+    keys = model->Card().preprocessing;
   }
-
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    const std::shared_ptr<const Plan> plan = PlanFor(shape.picture);
-    shape.role = FrameShape::Tensors::ModelInput;
-    shape.tensors = plan->OutputDescs();
-    return plan->Report();
+  for (const auto& [key, value] : setup.keys.All()) {
+    if (PreprocessingSchema().Find(key) != nullptr) keys.Set(key, value);
   }
-
-  void Process(Frame& frame, StageContext& context) override {
-    const std::shared_ptr<const Plan> plan = PlanFor(frame.picture.Desc());
-    frame.tensors = plan->Launch(context.GetStream(), frame.picture.Planes());
-    frame.toTensor = frame.toPicture.Then(plan->GetMapping());
-  }
-
- private:
-  std::shared_ptr<const Plan> PlanFor(const ImageDesc& picture) {
-    return plans_.For(device_, picture, [&] { return PreprocessingOperators(preprocessing_, picture); });
-  }
-
-  Device device_;
-  Params preprocessing_;
-  PlanCache plans_;
-};
+  if (!keys.Has("size")) throw Error(ErrorCode::InvalidArgument, "preprocess needs a 'model' or a 'size'");
+  const auto launch = [preprocessing = PreprocessingSchema().Complete(keys)](OperatorStage::Draft& draft) {
+    draft.SetTensors(draft.Launch(draft.picture.Planes(), PreprocessingOperators(preprocessing, draft.picture.Desc())));
+  };
+  return std::make_unique<OperatorStage>(setup.device, OperatorStage::Step{.launch = launch, .startsOver = true});
+}
 
 }  // namespace
 
@@ -58,7 +36,7 @@ StageType PreprocessStageType() {
     param.required = false;
     schema.params.push_back(std::move(param));
   }
-  return {schema, &Create<Preprocess>};
+  return {schema, &CreatePreprocess};
 }
 
 }  // namespace MxBase

@@ -7,6 +7,7 @@
 #include "MxBase/Media/Publisher.h"
 #include "MxBase/Media/PublisherSession.h"
 #include "MxBase/Media/VideoEncoder.h"
+#include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {
@@ -68,7 +69,8 @@ class PublishVideo final : public Stage {
       encoder.emplace(frame.picture.Desc(), options);
       publisher = std::make_unique<Publisher>(frame.source, Filled(url_, frame.source), encoder->Parameters());
     }
-    for (auto& packet : encoder->Encode(frame.picture, frame.time)) publisher->Send(std::move(packet));
+    for (auto& packet : encoder->Encode(OnHost(frame.picture, context.GetStream()), frame.time))
+      publisher->Send(std::move(packet));
   }
 
   // Only Finish waits for the last packets to leave, so that all sources wait at once, and none on a worker.

@@ -47,8 +47,7 @@ class WriteImages final : public Stage {
   }
 
   void Process(Frame& frame, StageContext& context) override {
-    const Image picture = ToBgr(frame.picture, plans_, context.GetStream());
-    context.GetStream().Synchronize();
+    const Image picture = OnHost(ToBgr(frame.picture, plans_, context.GetStream()), context.GetStream());
     context.Offload([this, path = PathOf(frame.source, frame.frame.value_or(0), frame.file),
                      bytes = EncodeImage(picture, ending_, quality_)] {
       OutputFile file(path_.FreshPath(path), OutputFile::Mode::Replace);

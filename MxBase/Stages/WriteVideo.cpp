@@ -6,6 +6,7 @@
 #include "MxBase/Core/Text.h"
 #include "MxBase/Media/Mp4Packager.h"
 #include "MxBase/Media/VideoEncoder.h"
+#include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/SegmentNames.h"
 
@@ -71,7 +72,8 @@ class WriteVideo final : public Stage {
       segment = std::make_unique<Segment>(frame, EncoderOptions{options_.crf, options_.preset, frame.interval}, names);
     }
     segment->lastTime = frame.time;
-    for (const auto& packet : segment->encoder.Encode(frame.picture, frame.time - segment->firstTime)) {
+    for (const auto& packet :
+         segment->encoder.Encode(OnHost(frame.picture, context.GetStream()), frame.time - segment->firstTime)) {
       Write(segment->file, segment->packager.Add(*packet), context);
     }
   }

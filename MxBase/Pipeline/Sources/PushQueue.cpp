@@ -8,6 +8,7 @@
 #include "MxBase/Media/StillImage.h"
 #include "MxBase/Pipeline/Sources/Sources.h"
 #include "MxBase/Runtime/DeviceState.h"
+#include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
 namespace {
@@ -37,11 +38,12 @@ PushStatus PushQueue::Push(const Image& picture, const PushOptions& options) {
   if (picture.Empty()) Fail(ErrorCode::InvalidArgument, "the pushed picture is empty");
   std::vector<Tensor> planes;
   for (const Tensor& plane : picture.Planes()) {
-    if (options.owner) {
+    if (options.owner && (plane.Memory() == MemoryKind::Host || plane.GetDevice().State().SharesHostMemory())) {
       auto owners = std::make_shared<std::pair<Tensor, std::shared_ptr<const void>>>(plane, options.owner);
       planes.push_back(Tensor::Borrow(plane.Data(), plane.Desc(), device_, plane.ByteStrides(), std::move(owners)));
     } else {
-      device_.State().Backend().CopyNow(plane, planes.emplace_back(plane.Desc(), device_));
+      device_.State().Backend().CopyNow(
+          plane, planes.emplace_back(plane.Desc(), device_, AllocationOptions{HostReadableMemory(device_)}));
     }
   }
   Frame frame;

@@ -34,6 +34,14 @@ std::optional<int> CgroupQuota(const std::string& root, std::string group) {
   }
 }
 
+std::string ProcessorName() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(": ") + 2);
+  }
+  return "CPU";
+}
+
 std::vector<int> AllowedCores() {
   cpu_set_t mask;
   const bool known = sched_getaffinity(0, sizeof mask, &mask) == 0;

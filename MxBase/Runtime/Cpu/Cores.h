@@ -6,6 +6,9 @@
 
 namespace MxBase {
 
+/// As in "AMD EPYC 9655", or "CPU" if the system does not tell.
+std::string ProcessorName();
+
 /// The numbers of the cores in this thread's affinity mask.
 std::vector<int> AllowedCores();
 /// Does nothing if `cores` is empty.

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "MxBase/Runtime/Cpu/CheckingStream.h"
+#include "MxBase/Runtime/Cpu/Cores.h"
 #include "MxBase/Runtime/Cpu/CpuStream.h"
 #include "MxBase/Runtime/Cpu/StridedCopy.h"
 #include "MxBase/Runtime/TensorStorage.h"
@@ -30,7 +31,8 @@ class CpuBackend final : public DeviceBackend {
 
   std::string Name() const override { return "cpu"; }
   std::string Description() const override {
-    return std::string("CPU with ") + hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()) + " kernels";
+    static const std::string model = ProcessorName();
+    return model + " with " + hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()) + " kernels";
   }
 
   void* Allocate(size_t bytes, MemoryKind) override { return std::aligned_alloc(kAlignment, bytes); }
