@@ -130,7 +130,11 @@ void OutputPath::Prepare(const RunSetup& setup) {
 }
 
 void OutputPath::Admit(const std::vector<const SourceSpec*>& sources) {
-  if (!policyGiven_ && std::ranges::any_of(sources, &SourceSpec::live)) policy_ = IfExists::Append;
+  // A mosaic counts as live for the scheduler even in a run over files.
+  const auto isLive = [](const SourceSpec* source) {
+    return source->live && source->kind != SourceSpec::Kind::Derived;
+  };
+  if (!policyGiven_ && std::ranges::any_of(sources, isLive)) policy_ = IfExists::Append;
 }
 
 void OutputPath::Claim(const fs::path& path, const std::string& owner) const {
