@@ -39,11 +39,13 @@ std::string Unescaped(std::string_view text) {
 
 // Where the credentials end. People leave '@', '/' and '#' in passwords, but an '@' may also stand in a path.
 size_t EndOfCredentials(std::string_view rest) {
-  const std::string_view start = rest.substr(0, rest.find_first_of("/?#"));
+  const std::string_view start = rest.substr(0, rest.find_first_of("/?"));
+  const size_t at = start.rfind('@');
+  const bool namesHost = at != kNone && start.find_first_of(".:", at) != kNone && start.find('#', at) == kNone;
   const size_t colon = start.find(':');
   const bool hasPassword = colon != kNone && !start.starts_with('[') &&
                            (colon + 1 == start.size() || start.find_first_not_of("0123456789", colon + 1) != kNone);
-  return hasPassword ? rest.rfind('@') : start.rfind('@');
+  return hasPassword && !namesHost ? rest.rfind('@') : at;
 }
 
 // Hides what follows an opener, up to the word's closing punctuation.

@@ -14,12 +14,16 @@ TEST(Url, ReadsCredentialsAsPeopleTypeThem) {
     const char* host;
     const char* path;
   };
-  for (const Case& c : {Case{"rtsp://cam/main", "", "cam", "/main"},
-                        {"RTSP://admin:p@ss#1/?@cam:554/main?a=1", "p@ss#1/?", "cam:554", "/main?a=1"},
-                        {"rtsp://admin:p%40ss%@cam", "p@ss%", "cam", ""},
-                        {"rtsp://admin:1234@cam/main", "1234", "cam", "/main"},
-                        {"http://cam:8080/a@b", "", "cam:8080", "/a@b"},
-                        {"http://[::1]:80/a@b", "", "[::1]:80", "/a@b"}}) {
+  for (const Case& c :
+       {Case{"rtsp://cam/main", "", "cam", "/main"},
+        {"RTSP://admin:p@ss#1/?@cam:554/main?a=1", "p@ss#1/?", "cam:554", "/main?a=1"},
+        {"rtsp://admin:p%40ss%@cam", "p@ss%", "cam", ""},
+        {"rtsp://admin:1234@cam/main", "1234", "cam", "/main"},
+        {"rtsp://admin:1234#x@cam", "1234#x", "cam", ""},
+        {"http://admin:pw@cam.local/video?to=me@home.local", "pw", "cam.local", "/video?to=me@home.local"},
+        {"rtsp://admin:pw@cam:554/a@b", "pw", "cam:554", "/a@b"},
+        {"http://cam:8080/a@b", "", "cam:8080", "/a@b"},
+        {"http://[::1]:80/a@b", "", "[::1]:80", "/a@b"}}) {
     const Url url = Url::Parse(c.text);
     EXPECT_EQ(url.password, c.password) << c.text;
     EXPECT_EQ(url.host, c.host) << c.text;
