@@ -1,9 +1,12 @@
 #include "MxBase/Pipeline/Ledger.h"
 
+#include <set>
+
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Log.h"
+
 namespace MxBase {
 
 using Status = SourceSummary::Status;
@@ -27,6 +30,22 @@ bool Ledger::Resume() {
   stored_.bytes = std::move(earlier.bytes);
   for (const SourceSummary& source : earlier.summary.sources) EntryOf(source.name) = source;
   return true;
+}
+
+void Ledger::CheckNames(const std::vector<SourceSpec>& sources) const {
+  std::set<std::string> names;
+  std::map<std::string, std::string> nameOfUri;
+  for (const SourceSpec& source : sources) {
+    names.insert(source.name);
+    nameOfUri.emplace(source.uri, source.name);
+  }
+  for (const SourceSummary& earlier : stored_.summary.sources) {
+    const auto now = nameOfUri.find(earlier.uri);
+    if (now == nameOfUri.end() || names.contains(earlier.name)) continue;
+    Fail(ErrorCode::InvalidArgument,
+         "cannot resume from '{}': '{}' was named '{}' and is now '{}'; run it afresh, or into another folder",
+         path_.string(), earlier.uri, earlier.name, now->second);
+  }
 }
 
 SourceSummary& Ledger::EntryOf(const std::string& name) {

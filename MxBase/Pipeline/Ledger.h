@@ -19,6 +19,8 @@ class Ledger {
 
   /// Reads what an earlier run left; false if there is nothing. Throws if it is damaged, or is from another pipeline.
   bool Resume();
+  /// Throws if a file had another name in the earlier run, since its results would then be there twice.
+  void CheckNames(const std::vector<SourceSpec>& sources) const;
   /// Lists a source as pending. False if the earlier run had finished it, and it has the same size still.
   bool Enter(const SourceSpec& source);
 

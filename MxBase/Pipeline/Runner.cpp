@@ -84,6 +84,7 @@ size_t Runner::OpenLedger() {
   claims_.Claim(options_.summaryFile, "the summary");
   ledger_.emplace(options_.summaryFile, blueprint_.fingerprint);
   options_.resume = options_.resume && ledger_->Resume();
+  ledger_->CheckNames(blueprint_.sources);
   const std::scoped_lock lock(mutex_);
   return std::erase_if(blueprint_.sources, [this](const SourceSpec& source) { return !ledger_->Enter(source); });
 }

@@ -90,3 +90,10 @@ def test_what_cannot_be_resumed_is_named_and_left_alone(workspace, batch, option
     before = {path: path.read_bytes() for path in workspace.out.iterdir()}
     assert cause in workspace.mxpipe(*batch, "--resume", *options, status=2).stderr
     assert {path: path.read_bytes() for path in workspace.out.iterdir()} == before
+
+
+def test_resume_refuses_when_a_new_file_renames_a_finished_one(workspace, batch, clip):
+    workspace.mxpipe(*batch)
+    shutil.copy(clip, workspace.folder / "night/a.mov")
+    assert "was named 'a' and is now" in workspace.mxpipe(*batch, "--resume", status=2).stderr
+    assert lines(workspace) == dict.fromkeys("abc", 5)
