@@ -10,6 +10,7 @@ extern "C" {
 #include <semaphore>
 
 #include "MxBase/MxBase.h"
+#include "MxBase/Pipeline/Source.h"
 #include "MxBase/Pipeline/Sources/PacketQueue.h"
 #include "tests/Core/ExpectError.h"
 #include "tests/Support/Scratch.h"
@@ -169,6 +170,17 @@ TEST(Mosaic, FollowsTheClockWhileNoSourceDelivers) {
   EXPECT_EQ(app.results[2].source, "mosaic");
   EXPECT_EQ(app.results[2].frame, 2);
   EXPECT_EQ(app.results[2].size, (Size{128, 128}));
+}
+
+TEST(MaxFps, ALongSkipInAFileTakesManyTurns) {
+  const Scratch scratch;
+  std::string video = "YUV4MPEG2 W16 H16 F25:1 Cmono\n";
+  for (int i = 0; i < 200; ++i) video += "FRAME\n" + std::string(16 * 16, 'x');
+  scratch.Write("long.y4m", video);
+  const Params keys{{"max_fps", 0.01}, {"loop", false}, {"time_zone", "UTC"}};
+  const auto source = MakeSource({.uri = "long.y4m", .keys = keys}, Device::Current());
+  EXPECT_EQ(source->Read().kind, Reading::Kind::Frame);
+  EXPECT_EQ(source->Read().kind, Reading::Kind::Nothing);
 }
 
 // Whatever is dropped, a gap ends on a keyframe that knows its length, and the queue stays within its bounds.

@@ -9,6 +9,9 @@
 namespace MxBase {
 namespace {
 
+// Under `max_fps` the next frame may be minutes away, and cameras and Ctrl-C must not wait for it.
+constexpr int kPacketsPerTurn = 16;
+
 class VideoFile final : public Source {
  public:
   VideoFile(const SourceSpec& spec, const Device& device)
@@ -35,7 +38,10 @@ class VideoFile final : public Source {
       demuxer_.emplace(Address::OfFile(path_));
     }
     std::optional<NumberedFrame> numbered = reader_.Receive();
-    for (; !numbered && !drained_; numbered = reader_.Receive()) SendPacket();
+    for (int sent = 0; !numbered && !drained_; numbered = reader_.Receive()) {
+      if (++sent > kPacketsPerTurn) return {Reading::Kind::Nothing};
+      SendPacket();
+    }
     if (!numbered) return End();
     gaveFrame_ = true;
     Frame frame = FrameOf(*numbered);
