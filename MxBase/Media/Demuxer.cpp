@@ -162,7 +162,9 @@ void Demuxer::CheckComplete() const {
 }
 
 bool Demuxer::HasEnd() const {
-  return kind_ == Address::Kind::OtherNetwork && context_->duration > 0;
+  // An endless MP4 has a duration too: that of the fragments so far.
+  return kind_ == Address::Kind::OtherNetwork && context_->duration > 0 &&
+         (ComesInPieces() || avio_size(context_->pb) > 0);
 }
 
 bool Demuxer::ComesInPieces() const {

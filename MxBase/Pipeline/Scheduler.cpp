@@ -90,12 +90,14 @@ void Scheduler::Dispatch() {
 }
 
 // The source that has waited longest goes first. A merge waits for every file, so there each may always have one frame.
+// So may the cameras beside them, or the waiting files would keep every credit.
 void Scheduler::AdmitFrames() {
+  const bool mergesFiles =
+      merges_ && std::ranges::any_of(feeds_, [](const FeedPointer& feed) { return !feed->spec.live; });
   while (true) {
     const FeedPointer* next = nullptr;
     for (const FeedPointer& feed : feeds_) {
-      const bool hasCredit =
-          credits_ < creditLimit_ || feed->stopping || (merges_ && !feed->spec.live && feed->credits == 0);
+      const bool hasCredit = credits_ < creditLimit_ || feed->stopping || (mergesFiles && feed->credits == 0);
       if (feed->reading || feed->ended || !hasCredit || !(feed->stopping || feed->source->Ready())) continue;
       if (next == nullptr || feed->lastServed < (*next)->lastServed) next = &feed;
     }

@@ -11,7 +11,8 @@ class Handler(BaseHTTPRequestHandler):
         status, headers, body = self.server.replies.get(self.path, (404, {}, b"not found"))
         self.send_response(status)
         for name, value in ({"Content-Length": len(body)} | headers).items():
-            self.send_header(name, value)
+            if value is not None:
+                self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 

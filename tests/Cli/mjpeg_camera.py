@@ -25,17 +25,18 @@ class Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             while camera.open:
                 self.wfile.write(head + camera.picture + b"\r\n")
-                time.sleep(0.04)
+                time.sleep(next(camera.pauses, 0.04))
 
     def log_message(self, *_):
         pass
 
 
 class MjpegCamera(ThreadingHTTPServer):
-    def __init__(self, credentials=None):
+    def __init__(self, credentials=None, pauses=()):
         super().__init__(("127.0.0.1", 0), Handler)
         self.picture = media.ffmpeg("-f", "lavfi", "-i", "testsrc2=size=96x64", "-frames:v", 1, "-f", "mjpeg", "-")
         self.authorization = credentials and "Basic " + base64.b64encode(credentials.encode()).decode()
+        self.pauses = iter(pauses)
         self.open = True
         self.url = f"http://127.0.0.1:{self.server_port}/video"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -171,6 +171,61 @@ def test_cameras_that_are_down_at_the_start_delay_nobody(launch, rtsp_server):
     assert run.events("door") == ["source_down", "source_up"]
 
 
+def test_a_camera_may_be_silent_for_as_long_as_read_timeout_allows(launch):
+    with MjpegCamera(pauses=[0.04] * 40 + [3.5]) as camera:
+        run = launch({"door": {"uri": camera.url} | NO_DEADLINES | {"first_frame_timeout": 3}}, JSONL)
+        run.until(lambda: any(frame["frame"] > 45 for frame in run.frames()))
+        assert run.events() == ["source_up"]
+
+
+def test_hls_that_stops_is_down_and_none_of_it_plays_twice(workspace, launch, server):
+    source = ["-f", "lavfi", "-i", "testsrc2=size=96x64:rate=25", "-t", 2, "-preset", "ultrafast", "-g", 25]
+    media.ffmpeg(
+        *source, "-hls_time", 1, "-hls_segment_filename", workspace.folder / "%d.ts", workspace.folder / "x.m3u8"
+    )
+    for name in ("0.ts", "1.ts"):
+        server.serve(f"/{name}", (workspace.folder / name).read_bytes())
+
+    def publish(segments, ending=""):
+        listed = "".join(f"#EXTINF:1,\n{number}.ts\n" for number in range(segments))
+        return server.serve("/door.m3u8", f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n{listed}{ending}".encode())
+
+    def next_connection():
+        before = server.requests.count("/0.ts")
+        run.until(lambda: server.requests.count("/0.ts") > before)
+
+    run = launch({"door": publish(1)}, JSONL)
+    run.more_frames(1)
+    publish(1, "#EXT-X-ENDLIST\n")
+    next_connection()
+    next_connection()
+    publish(1)
+    next_connection()
+    publish(2, "#EXT-X-ENDLIST\n")
+    run.until(lambda: len(run.events()) >= 4)
+    assert run.events() == ["source_up", "source_down"] * 2
+    assert run.frames()[-1]["frame"] == 49
+
+
+def test_an_mp4_of_known_length_ends_and_another_is_a_camera(launch, server, clip):
+    body = media.ffmpeg("-i", clip, "-c", "copy", "-movflags", "frag_keyframe+empty_moov", "-f", "mp4", "-")
+    chunks = b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+    endless = server.serve("/endless.mp4", chunks, headers={"Content-Length": None, "Transfer-Encoding": "chunked"})
+    run = launch({"camera": endless, "recording": server.serve("/whole.mp4", body)}, JSONL)
+    run.until(lambda: run.events("camera").count("source_up") > 1 and run.frames("recording"))
+    assert run.events("recording") == ["source_up"]
+
+
+def test_files_in_a_mosaic_leave_a_camera_its_turn(workspace, launch, clip):
+    workspace.environment["MXBASE_SETTINGS"] = workspace.write("settings.yaml", "threads: 1")
+    files = {f"file{number}": {"uri": str(clip), "loop": True} for number in range(6)}
+    with MjpegCamera() as camera:
+        run = launch(
+            files | {"door": camera.url}, JSONL | {"sources": ["door"]}, {"type": "mosaic", "size": [128, 128]}
+        )
+        run.more_frames(5, "door")
+
+
 def test_a_missing_device_is_a_camera_that_is_down(launch):
     if Path("/dev/video99").exists():
         pytest.skip("this machine has a /dev/video99")

@@ -87,7 +87,7 @@ class LiveSource final : public Source {
     frame.timestamp = timestamp_;
     if (!spec_.files.empty()) frame.file = spec_.uri;
     lastFrame_ = {frame.time, arrival_};
-    barrenSince_ = arrival_;
+    barrenSince_.reset();
     return frame;
   }
 
@@ -101,15 +101,14 @@ class LiveSource final : public Source {
     const bool reconnected = std::exchange(track_, packet.track) != packet.track;
     if (!reconnected && abandoned_) return;
     abandoned_ = false;
-    if (reconnected) barrenSince_ = delivery.arrival;
     const bool leapt = Leapt(delivery);
     if (spec_.files.empty() && (reconnected || leapt)) packet.resumeAt = TimeAt(delivery.arrival);
     arrival_ = delivery.arrival;
     timestamp_ = delivery.timestamp;
     const double patience = spec_.keys.Number("first_frame_timeout");
     const double period = spec_.keys.Has("max_fps") ? 1 / spec_.keys.Number("max_fps") : 0;
-    if (packet.late || packet.lostBefore > 0) barrenSince_ = arrival_;
-    if (ToSeconds(arrival_ - barrenSince_) > patience + period) {
+    if (!barrenSince_ || reconnected || packet.late || packet.lostBefore > 0) barrenSince_ = arrival_;
+    if (ToSeconds(arrival_ - *barrenSince_) > patience + period) {
       return Abandon(fmt::format("no picture could be decoded within {} s", patience));
     }
     reader_.Send(std::move(packet));
@@ -179,7 +178,8 @@ class LiveSource final : public Source {
   double stamp_ = 0;
   Clock::time_point arrival_;
   Timestamp timestamp_;
-  Clock::time_point barrenSince_;
+  /// The arrival of the first packet since the last frame. The silence before it is for `read_timeout` to judge.
+  std::optional<Clock::time_point> barrenSince_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@ extern "C" {
 }
 
 #include <algorithm>
+#include <deque>
 
 #include "MxBase/Core/Fail.h"
 
@@ -46,7 +47,7 @@ class Receiver {
                                                        : Address::OfFile(spec.uri)),
         queue_(std::move(queue)) {}
 
-  void operator()(Connection::Control& control) const {
+  void operator()(Connection::Control& control) {
     try {
       Pacer pacer;
       do {
@@ -61,17 +62,21 @@ class Receiver {
 
  private:
   // Returns at the end of a recording. A camera has no end, so there it throws.
-  void Play(Connection::Control& control, Pacer& pacer) const {
+  void Play(Connection::Control& control, Pacer& pacer) {
     control.Allow(keys_.Number("connect_timeout"), "no answer within");
     Demuxer demuxer(address_, &control,
                     [&] { control.Allow(keys_.Number("first_frame_timeout"), "no picture within"); });
     const bool isFile = address_.kind == Address::Kind::File;
     const bool isRecording = isFile || demuxer.HasEnd();
+    // An HLS encoder that stops leaves a finished playlist behind, until it starts again.
+    if (isRecording && wasLive_) Fail(ErrorCode::Io, "the stream ended");
+    wasLive_ = !isRecording;
     const double silence = keys_.Number(demuxer.ComesInPieces() ? "first_frame_timeout" : "read_timeout");
     bool started = false;
     while (AvPointer<AVPacket> data = demuxer.Read()) {
       Packet packet{demuxer.Track(), std::move(data)};
-      started |= isFile || packet.IsKeyframe();
+      const bool repeated = wasLive_ && demuxer.ComesInPieces() && packet.IsKeyframe() && CameBefore(*packet.data);
+      started |= isFile || (packet.IsKeyframe() && !repeated);
       if (!started) continue;
       if (isRecording || demuxer.ComesInPieces()) pacer.Wait(*packet.data, *packet.track, !isFile, control);
       control.ThrowIfInterrupted();
@@ -82,9 +87,21 @@ class Receiver {
     if (!started) Fail(ErrorCode::Io, "it holds no frame");
   }
 
+  // A new connection starts with the playlist's last segment, which the one before may have played.
+  bool CameBefore(const AVPacket& keyframe) {
+    constexpr size_t kRemembered = 16;
+    const std::pair mark(keyframe.dts, keyframe.size);
+    if (std::ranges::find(keyframes_, mark) != keyframes_.end()) return true;
+    keyframes_.push_back(mark);
+    if (keyframes_.size() > kRemembered) keyframes_.pop_front();
+    return false;
+  }
+
   Params keys_;
   Address address_;
   std::shared_ptr<PacketQueue> queue_;
+  bool wasLive_ = false;
+  std::deque<std::pair<int64_t, int>> keyframes_;
 };
 
 }  // namespace
