@@ -32,10 +32,10 @@ class LiveSource final : public Source {
  public:
   LiveSource(const SourceSpec& spec, const Device& device)
       : spec_(spec), maxDelay_(ToDuration(spec.keys.Number("max_delay"))), reader_(ReaderFor(spec, device)) {}
-  ~LiveSource() override { queue_->wake.Set(nullptr); }
+  ~LiveSource() override { queue_->wake.Disconnect(); }
 
   void Start(const std::function<void()>& wake) override {
-    queue_->wake.Set(wake);
+    queue_->wake.Connect(wake);
     connection_ = StartReceiving(spec_, queue_);
   }
 

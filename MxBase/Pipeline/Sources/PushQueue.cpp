@@ -15,9 +15,9 @@ namespace {
 class PushSource final : public Source {
  public:
   explicit PushSource(std::shared_ptr<PushQueue> queue) : queue_(std::move(queue)) {}
-  ~PushSource() override { queue_->wake.Set(nullptr); }
+  ~PushSource() override { queue_->wake.Disconnect(); }
 
-  void Start(const std::function<void()>& wake) override { queue_->wake.Set(wake); }
+  void Start(const std::function<void()>& wake) override { queue_->wake.Connect(wake); }
   void Stop() override { queue_->Close(); }
   bool Ready() const override { return !queue_->Empty() || queue_->Closed(); }
   bool OwesFrames() const override { return !queue_->Empty(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 
@@ -8,19 +9,26 @@ namespace MxBase {
 /// A scheduler's wake function, for threads that may outlive the scheduler. Thread-safe.
 class Waker {
  public:
-  /// Once it has been set to null, no call is under way either.
-  void Set(std::function<void()> wake) {
-    const std::scoped_lock lock(mutex_);
+  /// Call it once. It takes no lock, since the scheduler holds the one that `wake` takes.
+  void Connect(std::function<void()> wake) {
     wake_ = std::move(wake);
+    connected_ = true;
+  }
+
+  /// When it returns, no call is under way either.
+  void Disconnect() {
+    const std::scoped_lock lock(mutex_);
+    connected_ = false;
   }
 
   void operator()() {
     const std::scoped_lock lock(mutex_);
-    if (wake_) wake_();
+    if (connected_) wake_();
   }
 
  private:
   std::mutex mutex_;
+  std::atomic<bool> connected_ = false;
   std::function<void()> wake_;
 };
 
