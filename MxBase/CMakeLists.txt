@@ -21,7 +21,7 @@ endif()
 target_compile_definitions(MxBaseCompute PRIVATE MXBASE_WITH_OPENCV)
 target_link_libraries(MxBaseCompute PRIVATE MxBaseOpenCV)
 
-mxbase_sources(sources Media Model PostProcess Pipeline Stages)
+mxbase_sources(sources Media Model PostProcess Analytics Pipeline Stages)
 add_library(MxBase STATIC Core/Yaml.cpp ${sources})
 add_library(MxBase::MxBase ALIAS MxBase)
 target_link_libraries(MxBase

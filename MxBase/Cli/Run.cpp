@@ -64,6 +64,10 @@ void PrintSummary(const Summary& summary) {
   if (count(Failed) > 0) text += fmt::format(", {} failed", count(Failed));
   for (const SourceSummary& source : summary.sources) {
     if (source.status == Failed) text += fmt::format("\n  {}: {}", source.name, source.error);
+    for (const auto& [name, line] : source.lines)
+      text += fmt::format("\n  {}: {}: {} in, {} out", source.name, name, line.in, line.out);
+    for (const auto& [name, zone] : source.zones)
+      text += fmt::format("\n  {}: {}: {} inside, {} entered", source.name, name, zone.count, zone.entered);
     if (source.dropped + source.outages == 0) continue;
     text += fmt::format("\n  {}: {} frames, {} dropped, {} outage(s)", source.name, source.frames, source.dropped,
                         source.outages);

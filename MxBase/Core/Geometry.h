@@ -11,6 +11,11 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+struct Point {
+  float x = 0;
+  float y = 0;
+};
+
 /// Whole pixels.
 struct Rect {
   int x = 0;

@@ -10,6 +10,12 @@
 
 namespace MxBase {
 
+/// A line or a zone, in the source's pixels, for `draw`.
+struct Outline {
+  std::string name;
+  std::vector<Point> points;  ///< Two for a line.
+};
+
 /// A result in the making. Copies are cheap: they share pixels and tensors, which nobody may change.
 struct Frame : Result {
   /// What a source leaves for the decode stage, which works on many frames at once: it gives the upright picture.
@@ -26,6 +32,11 @@ struct Frame : Result {
   std::vector<Tensor> tensors;
   /// Where a point of the source lies in the model's input.
   Mapping toTensor;
+
+  /// Whether a tracker has seen it, and which of its tracks have just ended for good.
+  bool tracked = false;
+  std::vector<int64_t> endedTracks;
+  std::vector<std::shared_ptr<const std::vector<Outline>>> outlines;
 };
 
 /// What a frame looks like at one point of the graph, without any data.
@@ -36,6 +47,9 @@ struct FrameShape {
   Tensors role = Tensors::None;
   std::vector<TensorDesc> tensors;
   std::string model;  ///< The card of the model that gave the outputs.
+  /// The labels that its objects can have, if models have found them.
+  std::vector<std::string> labels;
+  bool tracked = false;
   /// What the stage launches, for the tuner.
   std::vector<OpProblem> problems;
 };

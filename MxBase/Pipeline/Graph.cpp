@@ -86,6 +86,12 @@ std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& 
   for (size_t i = 0; i < graph.size(); ++i) {
     const Node& node = graph[i];
     std::optional<FrameShape> shape = node.inputs.empty() ? FrameShape{picture} : shapes[node.inputs.front()];
+    for (size_t k = 1; shape && k < node.inputs.size(); ++k) {
+      const std::optional<FrameShape>& other = shapes[node.inputs[k]];
+      if (other) shape->labels.insert(shape->labels.end(), other->labels.begin(), other->labels.end());
+      if (other) shape->tracked |= other->tracked;
+      if (!other) shape.reset();
+    }
     if (!shape || !node.stage) continue;
     try {
       descriptions[i].lines = node.stage->Describe(*shape);

@@ -5,13 +5,38 @@
 namespace MxBase {
 namespace {
 
-void Merge(const Frame& other, Frame& into) {
-  const std::span<const Object> known = into.objects;
-  std::vector<Object> added;
-  for (const Object& object : other.objects) {
-    if (std::ranges::find(known, object) == known.end()) added.push_back(object);
+// One branch may have learned more of an object than another.
+void Enrich(const Object& other, Object& into) {
+  if (other.track && !into.track) {
+    into.track = other.track;
+    into.box = other.box;
   }
-  into.objects.insert(into.objects.end(), added.begin(), added.end());
+  if (!into.owner) into.owner = other.owner;
+  if (!into.speed) into.speed = other.speed;
+  for (const std::string& label : other.with) {
+    if (std::ranges::count(into.with, label) == 0) into.with.push_back(label);
+  }
+}
+
+template <typename T>
+void AddMissing(const std::vector<T>& other, std::vector<T>& into) {
+  for (const T& item : other) {
+    if (std::ranges::count(into, item) == 0) into.push_back(item);
+  }
+}
+
+void Merge(const Frame& other, Frame& into) {
+  for (const Object& object : other.objects) {
+    const auto known = std::ranges::find_if(into.objects, [&](const Object& own) {
+      return own.number == object.number && own.stage == object.stage && own.label == object.label;
+    });
+    known != into.objects.end() ? Enrich(object, *known) : into.objects.push_back(object);
+  }
+  into.lines.insert(other.lines.begin(), other.lines.end());
+  into.zones.insert(other.zones.begin(), other.zones.end());
+  into.tracked |= other.tracked;
+  AddMissing(other.endedTracks, into.endedTracks);
+  AddMissing(other.outlines, into.outlines);
   for (const ResultEvent& event : other.events) {
     if (std::ranges::find(into.events, event.id, &ResultEvent::id) == into.events.end()) into.events.push_back(event);
   }

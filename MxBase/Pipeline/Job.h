@@ -17,6 +17,8 @@ struct Feed {
   /// For each node.
   std::vector<bool> actedOn;
   std::vector<std::shared_ptr<void>> stageStates;
+  std::vector<uint64_t> eventsAnnounced;
+  std::string eventSeed;
 
   // The scheduler's mutex guards the rest.
   SourceSummary summary;
@@ -24,6 +26,7 @@ struct Feed {
   uint64_t jobsMade = 0;
   int64_t framesRead = 0;
   double lastTime = 0;
+  std::optional<Timestamp> lastTimestamp;
   int credits = 0;
   uint64_t lastServed = 0;
   bool reading = false;

@@ -38,11 +38,36 @@ Json JsonOf(const Value& value) {
 
 Json JsonOf(const Object& object) {
   const Box& box = object.box;
-  return {{"box", {Rounded(box.x0, 100), Rounded(box.y0, 100), Rounded(box.x1, 100), Rounded(box.y1, 100)}},
-          {"score", Rounded(object.score, 1e4)},
-          {"class_id", object.classId},
-          {"label", object.label},
-          {"stage", object.stage}};
+  Json json{{"box", {Rounded(box.x0, 100), Rounded(box.y0, 100), Rounded(box.x1, 100), Rounded(box.y1, 100)}},
+            {"score", Rounded(object.score, 1e4)},
+            {"class_id", object.classId},
+            {"label", object.label},
+            {"stage", object.stage}};
+  if (object.track) json["track"] = *object.track;
+  if (!object.with.empty()) json["with"] = object.with;
+  if (object.owner) json["owner"] = *object.owner;
+  if (object.speed) json["speed"] = Rounded(*object.speed, 100);
+  return json;
+}
+
+void AddCounts(const std::map<std::string, LineCount>& lines, const std::map<std::string, ZoneCount>& zones,
+               Json& json) {
+  for (const auto& [name, line] : lines) {
+    Json& entry = json["lines"][name] = {{"in", line.in}, {"out", line.out}};
+    for (const auto& [label, own] : line.byLabel) entry["classes"][label] = {{"in", own.in}, {"out", own.out}};
+  }
+  for (const auto& [name, zone] : zones) json["zones"][name] = {{"count", zone.count}, {"entered", zone.entered}};
+}
+
+void ReadCounts(const Json& json, SourceSummary& source) {
+  const Json lines = json.value("lines", Json::object());
+  const Json zones = json.value("zones", Json::object());
+  for (const auto& [name, entry] : lines.items()) {
+    LineCount& line = source.lines[name] = {{entry.at("in"), entry.at("out")}};
+    const Json classes = entry.value("classes", Json::object());
+    for (const auto& [label, own] : classes.items()) line.byLabel[label] = {own.at("in"), own.at("out")};
+  }
+  for (const auto& [name, entry] : zones.items()) source.zones[name] = {entry.at("count"), entry.at("entered")};
 }
 
 Json JsonOf(const ResultEvent& event, const Result& result) {
@@ -63,6 +88,7 @@ Json JsonOf(const SourceSummary& source) {
             {"objects", source.objects}};
   if (source.live) json.update({{"dropped", source.dropped}, {"outages", source.outages}});
   if (!source.error.empty()) json["error"] = source.error;
+  AddCounts(source.lines, source.zones, json);
   return json;
 }
 
@@ -78,6 +104,15 @@ Json JsonOf(const Summary& summary) {
             {"last_allocation_frame", summary.lastAllocationFrame},
             {"stages", Json::array()},
             {"sources", Json::array()}};
+  std::map<std::string, LineCount> lines;
+  std::map<std::string, ZoneCount> zones;
+  for (const SourceSummary& source : summary.sources) {
+    for (const auto& [name, line] : source.lines)
+      lines[name] = {{lines[name].in + line.in, lines[name].out + line.out}};
+    for (const auto& [name, zone] : source.zones)
+      zones[name] = {zones[name].count + zone.count, zones[name].entered + zone.entered};
+  }
+  AddCounts(lines, zones, json);
   for (const StageSummary& stage : summary.stages) {
     json["stages"].push_back({{"name", stage.name}, {"frames", stage.frames}, {"seconds", Seconds(stage.seconds)}});
   }
@@ -103,7 +138,12 @@ std::string ToJson(const Result& result) {
   for (const Object& object : result.objects) objects.push_back(JsonOf(object));
   Json& events = json["events"] = Json::array();
   for (const ResultEvent& event : result.events) events.push_back(JsonOf(event, result));
+  AddCounts(result.lines, result.zones, json);
   return Dump(json, -1);
+}
+
+std::string ToJson(const ResultEvent& event, const Result& result) {
+  return Dump(JsonOf(event, result), -1);
 }
 
 std::string ToJson(const Summary& summary) {
@@ -133,6 +173,7 @@ StoredSummary ReadSummary(const std::string& text) {
       stored.summary.sources.push_back({source.at("name"), source.at("uri"),
                                         static_cast<SourceSummary::Status>(status - kStatuses.begin()),
                                         source.value("error", ""), source.at("frames"), source.at("objects")});
+      ReadCounts(source, stored.summary.sources.back());
       stored.bytes[source.at("name")] = source.at("bytes");
     }
     return stored;

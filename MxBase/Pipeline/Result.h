@@ -9,6 +9,7 @@
 #include "MxBase/Core/Error.h"
 #include "MxBase/Core/Geometry.h"
 #include "MxBase/Core/Params.h"
+#include "MxBase/Pipeline/Counts.h"
 #include "MxBase/Runtime/Image.h"
 
 namespace MxBase {
@@ -21,6 +22,18 @@ struct Object {
   int classId = 0;
   std::string label;
   std::string stage;  ///< The stage that found it.
+
+  /// Its place among the objects that this stage found in this frame.
+  int number = 0;
+  /// Set on a confirmed track, whose box is then smoothed. Unique within a source.
+  std::optional<int64_t> track;
+  /// Set by `associate`: the labels of what belongs to it, and the track of what it belongs to.
+  std::vector<std::string> with;
+  std::optional<int64_t> owner;
+  /// Meters a second, inside a zone that has ground points.
+  std::optional<float> speed;
+  /// Its appearance, for the tracker.
+  std::vector<float> embedding;
 
   bool operator==(const Object&) const = default;
 };
@@ -48,6 +61,8 @@ struct Result {
   std::string tag;
   std::vector<Object> objects;
   std::vector<ResultEvent> events;
+  std::map<std::string, LineCount> lines;
+  std::map<std::string, ZoneCount> zones;
   /// As the last stage left it. Its pixels are shared, so do not write to them.
   Image picture;
   /// Set if the frame could not be processed. It has no objects then, and no output has written it.
@@ -56,5 +71,7 @@ struct Result {
 
 /// One line of JSON, without the line break.
 std::string ToJson(const Result& result);
+/// One of its events, with the same fields as in every output.
+std::string ToJson(const ResultEvent& event, const Result& result);
 
 }  // namespace MxBase

@@ -119,7 +119,7 @@ void Runner::PrepareStages() {
     };
     const bool live = madeLive[node.name] = runUntilStopped_ || std::ranges::any_of(sourcesOf[i], isLive);
     try {
-      node.stage->Prepare({claims_, stop_.get_token(), live, options_.resume});
+      node.stage->Prepare({claims_, carryovers_, stop_.get_token(), live, options_.resume});
       node.stage->Admit(sourcesOf[i]);
       ready[i] = true;
     } catch (...) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "MxBase/Pipeline/Blueprint.h"
+#include "MxBase/Pipeline/Carryover.h"
 #include "MxBase/Pipeline/Ledger.h"
 #include "MxBase/Pipeline/OutputClaims.h"
 #include "MxBase/Pipeline/Scheduler.h"
@@ -40,6 +41,7 @@ class Runner {
   RunOptions options_;
   Blueprint blueprint_;
   OutputClaims claims_;
+  Carryovers carryovers_;
   Scheduler::Callback onResult_;
   std::stop_source stop_;
   std::optional<Ledger> ledger_;

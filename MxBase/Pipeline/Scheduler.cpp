@@ -132,7 +132,8 @@ void Scheduler::Read(const FeedPointer& feed, bool stopping) {
   if (job->kind == Reading::Kind::Nothing) return Release(*job);
   if (job->kind == Reading::Kind::Frame) ++feed->framesRead;
   if (job->kind == Reading::Kind::End) {
-    job->time = feed->lastTime;
+    job->frame.time = job->time = feed->lastTime;
+    job->frame.timestamp = feed->lastTimestamp;
     feed->ended = true;
     feed->source->Stop();
     if (stopping && !enough && !feed->spec.live && feed->summary.error.empty())
@@ -141,6 +142,7 @@ void Scheduler::Read(const FeedPointer& feed, bool stopping) {
     changed_.notify_all();
   }
   feed->lastTime = job->time;
+  feed->lastTimestamp = job->frame.timestamp;
   job->sequence = feed->jobsMade++;
   Dispatch();
   lock.unlock();

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Pipeline/EventId.h"
 #include "MxBase/Pipeline/Scheduler.h"
 
 namespace MxBase {
@@ -66,6 +67,8 @@ Scheduler::FeedPointer Scheduler::MakeFeed(SourceSpec spec) {
   feed->summary = SummaryOf(feed->spec, Status::Done);
   feed->actedOn = Route(graph_, feed->spec);
   feed->stageStates.resize(graph_.size());
+  feed->eventsAnnounced.resize(graph_.size());
+  feed->eventSeed = EventSeed(feed->spec);
   return feed;
 }
 

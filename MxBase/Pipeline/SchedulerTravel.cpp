@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Pipeline/EventId.h"
 #include "MxBase/Pipeline/Scheduler.h"
 #include "MxBase/Runtime/StreamLease.h"
 
@@ -15,6 +16,13 @@ class Scheduler::Context final : public StageContext {
   Stream& GetStream() override { return *(lease_ ? *lease_ : lease_.emplace(scheduler_.device_)); }
   void Offload(std::function<void()> work) override { scheduler_.Offload(job_, job_->node, std::move(work)); }
   void Emit(Frame frame) override { scheduler_.Emit(job_, std::move(frame)); }
+
+  void Announce(std::string type, Params fields) override {
+    Feed& feed = *job_->feed;
+    ResultEvent& event = job_->frame.events.emplace_back(ResultEvent{"", std::move(type), std::move(fields)});
+    event.id = EventId(feed.eventSeed, fmt::format("{} {}", job_->node, feed.eventsAnnounced[job_->node]++), job_->time,
+                       event);
+  }
 
   std::vector<Frame*> Batch() override {
     std::vector<Frame*> frames{&job_->frame};
@@ -124,7 +132,7 @@ void Scheduler::Call(Job& job, Context& context) {
   if (job.feed->actedOn[job.node] && stage.GetOrder() != Stage::Order::Any && !std::exchange(job.announced, true)) {
     if (job.sequence == 0) stage.OnSourceStart(context);
     if (job.frame.afterDiscontinuity) stage.OnDiscontinuity(context);
-    if (job.kind == Reading::Kind::Event) stage.OnEvents(job.frame, context);
+    if (job.kind != Reading::Kind::Frame && !job.frame.events.empty()) stage.OnEvents(job.frame, context);
     if (job.kind == Reading::Kind::End) stage.OnSourceEnd(context);
   }
   if (job.IsProcessed()) stage.Process(job.frame, context);
@@ -135,11 +143,17 @@ void Scheduler::Leave(const JobPointer& job, const std::optional<Error>& failure
   if (failure && job->IsProcessed() && !graph_[node].stage->IsOutput()) {
     Result& result = job->failure.emplace(job->frame);
     result.objects.clear();
+    result.events.clear();
     result.picture = {};
     result.error = failure;
   }
-  if (node + 1 == graph_.size() && onResult_ && job->kind != Reading::Kind::End) {
+  if (node + 1 == graph_.size() && onResult_ && (job->kind != Reading::Kind::End || !job->frame.events.empty())) {
     Offload(job, node, [this, result = job->failure.value_or(Result(job->frame))] { onResult_(result); });
+  }
+  if (node + 1 == graph_.size() && job->frame.lines.size() + job->frame.zones.size() > 0) {
+    const Lock lock(mutex_);
+    job->feed->summary.lines.swap(job->frame.lines);
+    job->feed->summary.zones.swap(job->frame.zones);
   }
   job->GiveOutput();
   if (!failure) return;

@@ -14,6 +14,7 @@
 
 namespace MxBase {
 
+class Carryovers;
 class ModelLibrary;
 class OutputClaims;
 
@@ -33,6 +34,10 @@ class StageContext {
 
   /// For a stage that lacks a resource: returns a function to call, once, when the same frames should come again.
   virtual std::function<void()> Postpone() = 0;
+
+  /// For an ordered stage: adds an event, with an id, to the frame. Outside Process it belongs to no frame, and later
+  /// stages get it in OnEvents.
+  virtual void Announce(std::string type, Params fields) = 0;
 
   /// For a stage that takes batches: the frame that Process was given, and the others that it must process with it.
   virtual std::vector<Frame*> Batch() = 0;
@@ -56,6 +61,7 @@ class StageContext {
 /// What a stage learns just before a run.
 struct RunSetup {
   OutputClaims& outputs;
+  Carryovers& carryovers;
   std::stop_token stop;
   /// Whether the stage acts on a live source, or may come to.
   bool live = false;

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "MxBase/Pipeline/Counts.h"
+
 namespace MxBase {
 
 struct SourceSummary {
@@ -20,6 +22,9 @@ struct SourceSummary {
   int64_t dropped = 0;
   int64_t outages = 0;
   bool down = false;
+  /// As in its latest result.
+  std::map<std::string, LineCount> lines;
+  std::map<std::string, ZoneCount> zones;
 };
 
 struct StageSummary {

@@ -53,7 +53,7 @@ class Mosaic final : public Stage {
   double TimerSeconds() const override { return live_ ? 1 / fps_ : 0; }
 
   std::vector<std::string> Describe(FrameShape& shape) override {
-    shape = {{size_, PixelFormat::Bgr}};
+    shape = {.picture = {size_, PixelFormat::Bgr}, .labels = shape.labels};
     return {fmt::format("{}x{} bgr, {} frames a second", size_.width, size_.height, fps_)};
   }
 
@@ -76,7 +76,7 @@ class Mosaic final : public Stage {
     if (!live_ && firstTickToShowIt > tick_)
       Emit(static_cast<double>(std::exchange(tick_, firstTickToShowIt)) / fps_, context);
     Tile& tile = TileOf(frame.source);
-    tile = {frame.source, frame.picture, frame.toPicture, frame.objects, frame.time + frame.interval};
+    tile = {frame.source, frame.picture, frame.toPicture, frame.objects, frame.time + frame.interval, frame.tracked};
   }
 
   void OnEvents(const Result& result, StageContext&) override {
@@ -108,6 +108,7 @@ class Mosaic final : public Stage {
     Mapping toPicture;
     std::vector<Object> objects;
     double shownUntil = 0;  ///< If the source ends.
+    bool tracked = false;
     bool ended = false;
   };
 
@@ -150,7 +151,12 @@ class Mosaic final : public Stage {
       piece.plan = PlanFor(tile.picture.Desc(), {cell.width, cell.height});
       const Mapping toMosaic =
           tile.toPicture.Then(piece.plan->GetMapping()).Then(Mapping::Between({0, 0, cell.width, cell.height}, cell));
-      for (const Object& object : tile.objects) frame.objects.emplace_back(object).box = toMosaic(object.box);
+      for (Object object : tile.objects) {
+        object.box = toMosaic(object.box);
+        object.number = static_cast<int>(frame.objects.size());
+        frame.objects.push_back(std::move(object));
+      }
+      frame.tracked |= tile.tracked;
     }
     frame.finishDecoding = [size = size_, pieces](Stream& stream) { return Compose(size, pieces, stream); };
     context.Emit(std::move(frame));

@@ -39,7 +39,11 @@ class Postprocess final : public Stage {
       Fail(ErrorCode::InvalidArgument, "postprocess needs an 'infer' stage with the model '{}' before it",
            model_->Card().name);
     }
-    shape = {shape.picture};
+    shape.role = FrameShape::Tensors::None;
+    shape.tensors.clear();
+    for (const int id : options_.classIds) {
+      if (id >= 0) shape.labels.push_back(model_->Card().labels[id]);
+    }
     const auto wanted = std::ranges::count_if(options_.classIds, [](int id) { return id >= 0; });
     return {fmt::format("{} decoder: {} of {} classes, min_score {}, nms_iou {}", decoder_->name, wanted,
                         model_->Card().labels.size(), options_.minScore, nmsIou_)};
@@ -65,7 +69,8 @@ class Postprocess final : public Stage {
     for (const Detection& found : detections) {
       const Box box = Intersection(toSource(found.box), whole);
       if (box.Area() > 0)
-        frame.objects.push_back({box, found.score, found.classId, model_->Card().labels[found.classId], name_});
+        frame.objects.push_back({box, found.score, found.classId, model_->Card().labels[found.classId], name_,
+                                 static_cast<int>(&found - detections.data())});
     }
   }
 

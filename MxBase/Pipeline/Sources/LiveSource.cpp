@@ -5,10 +5,10 @@ extern "C" {
 }
 
 #include <cmath>
-#include <random>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
+#include "MxBase/Pipeline/EventId.h"
 #include "MxBase/Pipeline/Sources/Receiver.h"
 #include "MxBase/Pipeline/Sources/Sources.h"
 
@@ -22,11 +22,6 @@ using Kind = Delivery::Kind;
 constexpr std::chrono::milliseconds kCatchUpBudget(100);
 // Timestamps that run this many seconds ahead of the arrivals have jumped.
 constexpr double kLargestLead = 10;
-
-std::string NewEventId() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
 
 class LiveSource final : public Source {
  public:
@@ -154,7 +149,7 @@ class LiveSource final : public Source {
     Reading reading{Reading::Kind::Event};
     reading.frame.time = latestTime_ = time;
     reading.frame.timestamp = timestamp;
-    reading.frame.events = {{NewEventId(), type, std::move(fields)}};
+    reading.frame.events = {{EventSeed(spec_), type, std::move(fields)}};
     return reading;
   }
 

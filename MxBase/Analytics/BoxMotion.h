@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "MxBase/Core/Geometry.h"
+
+namespace MxBase {
+
+/// A Kalman filter for a box's center and size, each with its own speed. Time is in seconds and noise in proportion to
+/// the box, so it suits any frame rate and resolution.
+class BoxMotion {
+ public:
+  explicit BoxMotion(const Box& box);
+
+  void Predict(float seconds);
+  /// `doubt` scales the noise of the measurement, and is 1 for a clear detection.
+  void Correct(const Box& box, float doubt);
+  /// For the camera's own motion.
+  void Shift(float x, float y, float seconds);
+
+  Box Estimate() const;
+  /// How many standard deviations, squared, a box's center lies from where it is expected.
+  float Surprise(const Box& box) const;
+  /// Holds every center whose surprise is at most this.
+  Box Reach(float surprise) const;
+  /// How much wider that expectation is than for a box that was just seen, as a logarithm.
+  float Vagueness() const;
+
+ private:
+  struct Axis {
+    float value = 0;
+    float speed = 0;
+    float variance = 0;
+    float covariance = 0;
+    float speedVariance = 0;
+  };
+
+  float Scale() const;
+  float Noise(size_t axis) const;
+
+  std::array<Axis, 4> axes_;  ///< x, y, width and height.
+};
+
+}  // namespace MxBase

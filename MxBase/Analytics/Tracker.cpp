@@ -1,0 +1,196 @@
+#include "MxBase/Analytics/Tracker.h"
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "MxBase/Analytics/Assignment.h"
+
+namespace MxBase {
+namespace {
+
+// What speaks for and against a detection continuing a track. They pair up if the sum is above 0.
+constexpr float kBase = 1.0F;
+constexpr float kOverlapWeight = 1.0F;
+constexpr float kSurpriseWeight = 0.3F;
+constexpr float kVaguenessWeight = 0.1F;
+constexpr float kHeightWeight = 1.5F;
+constexpr float kWidthWeight = 0.3F;
+constexpr float kScoreWeight = 0.3F;
+constexpr float kScoreChangeWeight = 0.2F;
+constexpr float kMissedPenalty = 0.1F;
+constexpr float kUnconfirmedPenalty = 0.2F;
+constexpr float kWeakPenalty = 0.6F;
+constexpr float kColorWeight = 0.4F;
+constexpr float kColorTolerance = 12.0F;
+constexpr float kEmbeddingWeight = 1;
+constexpr float kEmbeddingTolerance = 0.5F;
+
+constexpr float kMostSurprise = 60.0F;
+constexpr float kWeakSeconds = 0.3F;
+constexpr float kDoubtWeight = 3.0F;
+constexpr float kLearningRate = 0.1F;
+// A track is confirmed once its scores add up to this.
+constexpr float kEvidence = 0.85F;
+constexpr float kMostOverlapToStart = 0.6F;
+constexpr float kUnconfirmedSeconds = 0.2F;
+constexpr float kCameraCaution = 2.0F;
+
+float Cosine(std::span<const float> a, std::span<const float> b) {
+  const auto dot = [](std::span<const float> x, std::span<const float> y) {
+    return std::inner_product(x.begin(), x.end(), y.begin(), 0.0F);
+  };
+  const float length = std::sqrt(dot(a, a) * dot(b, b));
+  return length > 0 ? dot(a, b) / length : 0;
+}
+
+// The middle value, shrunk toward 0 unless the values agree on it.
+float Consensus(std::vector<float>& values) {
+  const auto median = [&] {
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    return *middle;
+  };
+  const float center = median();
+  for (float& value : values) value = std::abs(value - center);
+  const float spread = kCameraCaution * median();
+  return center == 0 ? 0 : center * center * center / (center * center + spread * spread);
+}
+
+// How much of its box a sighting shares with another that is at least as sure.
+float OverlapOf(const Sighting& sighting, std::span<const Sighting> all, float leastScore) {
+  float overlap = 0;
+  for (const Sighting& other : all) {
+    if (&other != &sighting && other.score >= leastScore && other.classId == sighting.classId)
+      overlap = std::max(overlap, Intersection(sighting.box, other.box).Area());
+  }
+  return overlap / sighting.box.Area();
+}
+
+}  // namespace
+
+std::vector<int64_t> Tracker::Update(double time, std::span<Sighting> sightings) {
+  const bool first = !lastTime_;
+  const auto seconds = static_cast<float>(time - std::exchange(lastTime_, time).value_or(time));
+  std::vector<int64_t> ended = Forget(time);
+  for (Track& track : tracks_) track.motion.Predict(seconds);
+  std::vector<int> matches = Match(time, sightings);
+  if (FollowCamera(sightings, matches, seconds)) matches = Match(time, sightings);
+
+  std::vector<float> overlaps;
+  overlaps.reserve(sightings.size());
+  for (const Sighting& sighting : sightings)
+    overlaps.push_back(OverlapOf(sighting, sightings, std::min(sighting.score, options_.highScore)));
+  for (Track& track : tracks_) ++track.misses;
+  for (size_t i = 0; i < sightings.size(); ++i) {
+    Sighting& sighting = sightings[i];
+    if (matches[i] >= 0) {
+      Track& track = tracks_[matches[i]];
+      track.motion.Correct(sighting.box, 1 + kDoubtWeight * (1 - sighting.score));
+      Absorb(track, sighting, overlaps[i], time);
+    } else if (sighting.score >= options_.startScore && sighting.box.Area() > 0 && tracks_.size() < kMostTracks) {
+      // What is there from the start needs no proof. A box inside another may be a double, and needs more.
+      const float evidence = first ? kEvidence : overlaps[i] > kMostOverlapToStart ? -sighting.score : 0;
+      Absorb(tracks_.emplace_back(Track{.motion = BoxMotion(sighting.box), .evidence = evidence}), sighting,
+             overlaps[i], time);
+    }
+  }
+  return ended;
+}
+
+std::vector<int64_t> Tracker::Forget(double time) {
+  std::vector<int64_t> ended;
+  std::erase_if(tracks_, [&](const Track& track) {
+    const double unseen = time - track.lastSeen;
+    const bool over = unseen > options_.maxAge || (!track.id && track.misses > 0 && unseen > kUnconfirmedSeconds);
+    if (over && track.id) ended.push_back(*track.id);
+    return over;
+  });
+  return ended;
+}
+
+std::vector<int64_t> Tracker::Clear() {
+  return Forget(INFINITY);
+}
+
+// For each sighting, its track or -1.
+std::vector<int> Tracker::Match(double time, std::span<const Sighting> sightings) const {
+  std::vector<std::vector<Bid>> bids(sightings.size());
+  for (int t = 0; t < std::ssize(tracks_); ++t) {
+    const Track& track = tracks_[t];
+    const Box expected = track.motion.Estimate();
+    const bool takesWeak = track.id && (track.misses == 0 || time - track.lastSeen <= kWeakSeconds);
+    const float handicap = kVaguenessWeight * track.motion.Vagueness() + (track.misses > 0 ? kMissedPenalty : 0) +
+                           (track.id ? 0 : kUnconfirmedPenalty);
+    const Box reach = track.motion.Reach(kMostSurprise);
+    for (size_t s = 0; s < sightings.size(); ++s) {
+      const Sighting& sighting = sightings[s];
+      const float x = (sighting.box.x0 + sighting.box.x1) / 2;
+      const float y = (sighting.box.y0 + sighting.box.y1) / 2;
+      if (x < reach.x0 || x > reach.x1 || y < reach.y0 || y > reach.y1) continue;
+      if (sighting.classId != track.classId && !options_.acrossClasses) continue;
+      if ((sighting.score < options_.highScore && !takesWeak) || !(sighting.box.Area() > 0)) continue;
+      if (const float gain = Affinity(track, expected, sighting) - handicap; gain > 0) bids[s].push_back({t, gain});
+    }
+  }
+  return Assign(bids, static_cast<int>(tracks_.size()));
+}
+
+float Tracker::Affinity(const Track& track, const Box& expected, const Sighting& sighting) const {
+  const Box& box = sighting.box;
+  const auto mismatch = [](float a, float b) { return std::abs(a - b) / std::max(a, b); };
+  float gain = kBase + kOverlapWeight * IntersectionOverUnion(expected, box) -
+               kSurpriseWeight * std::sqrt(track.motion.Surprise(box)) -
+               kHeightWeight * mismatch(box.Height(), expected.Height()) -
+               kWidthWeight * mismatch(box.Width(), expected.Width()) + kScoreWeight * sighting.score -
+               kScoreChangeWeight * std::abs(sighting.score - track.score);
+  if (sighting.score < options_.highScore) gain -= kWeakPenalty;
+  if (sighting.color && track.color)
+    gain += kColorWeight * std::max(-1.0F, 1 - track.color->DistanceTo(*sighting.color) / kColorTolerance);
+  if (!sighting.embedding.empty() && sighting.embedding.size() == track.embedding.size()) {
+    gain += kEmbeddingWeight * (Cosine(sighting.embedding, track.embedding) - kEmbeddingTolerance);
+  }
+  return gain;
+}
+
+// If most objects are off by the same amount, it is the camera that has moved.
+bool Tracker::FollowCamera(std::span<const Sighting> sightings, const std::vector<int>& matches, float seconds) {
+  constexpr size_t kFewestWitnesses = 3;
+  std::vector<float> xs;
+  std::vector<float> ys;
+  for (size_t i = 0; i < sightings.size(); ++i) {
+    if (matches[i] < 0 || tracks_[matches[i]].misses > 0 || sightings[i].score < options_.highScore) continue;
+    const Box expected = tracks_[matches[i]].motion.Estimate();
+    xs.push_back((sightings[i].box.x0 + sightings[i].box.x1 - expected.x0 - expected.x1) / 2);
+    ys.push_back((sightings[i].box.y0 + sightings[i].box.y1 - expected.y0 - expected.y1) / 2);
+  }
+  if (xs.size() < kFewestWitnesses) return false;
+  const float x = Consensus(xs);
+  const float y = Consensus(ys);
+  if (std::abs(x) + std::abs(y) < 0.5F) return false;
+  for (Track& track : tracks_) track.motion.Shift(x, y, seconds);
+  return true;
+}
+
+void Tracker::Absorb(Track& track, Sighting& sighting, float overlap, double time) {
+  track.classId = sighting.classId;
+  track.score = sighting.score;
+  track.lastSeen = time;
+  track.misses = 0;
+  track.evidence += sighting.score;
+  if (!track.id && track.evidence >= kEvidence) track.id = nextId_++;
+
+  // Where two overlap, each shows some of the other.
+  const float share = std::max(kLearningRate, 1 / static_cast<float>(++track.hits)) * std::max(0.0F, 1 - 3 * overlap);
+  if (sighting.color)
+    track.color ? track.color->MoveToward(*sighting.color, share) : void(track.color = sighting.color);
+  if (!sighting.embedding.empty() && sighting.embedding.size() != track.embedding.size())
+    track.embedding.assign(sighting.embedding.begin(), sighting.embedding.end());
+  for (size_t i = 0; i < sighting.embedding.size(); ++i)
+    track.embedding[i] += share * (sighting.embedding[i] - track.embedding[i]);
+
+  sighting.track = track.id;
+  if (track.id) sighting.box = track.motion.Estimate();
+}
+
+}  // namespace MxBase
