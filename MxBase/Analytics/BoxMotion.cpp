@@ -17,6 +17,7 @@ constexpr float kSpeedChangeX = 0.4F;
 constexpr float kSpeedChangeY = 0.2F;
 constexpr float kSpeedChangeSize = 0.1F;
 constexpr float kFirstSpeed = 1.5F;
+constexpr float kFirstGrowth = 0.2F;  // As a share of that.
 // Growth that is not confirmed dies away in about this many seconds, so that a hidden box neither explodes nor
 // vanishes.
 constexpr float kGrowthSeconds = 0.5F;
@@ -37,7 +38,7 @@ BoxMotion::BoxMotion(const Box& box) {
   for (size_t i = 0; i < axes_.size(); ++i) axes_[i].value = Measure(box)[i];
   for (size_t i = 0; i < axes_.size(); ++i) {
     axes_[i].variance = Noise(i);
-    axes_[i].speedVariance = Square(kFirstSpeed * Scale() * (i == 0 ? 1 : kSpeedChangeY / kSpeedChangeX));
+    axes_[i].speedVariance = Square(kFirstSpeed * Scale() * (i < 2 ? 1 : kFirstGrowth));
   }
 }
 

@@ -30,8 +30,11 @@ constexpr float kMostSurprise = 60.0F;
 constexpr float kWeakSeconds = 0.3F;
 constexpr float kDoubtWeight = 3.0F;
 constexpr float kLearningRate = 0.1F;
-// A track is confirmed once its scores add up to this.
+// A track is confirmed once its sure scores add up to this. What a detector is never sure of, such as a signpost that
+// it takes for a person, must first move by this many times its size.
 constexpr float kEvidence = 0.85F;
+constexpr float kProvingDistance = 0.6F;
+constexpr int kProvingHits = 3;
 constexpr float kMostOverlapToStart = 0.6F;
 constexpr float kUnconfirmedSeconds = 0.2F;
 constexpr float kCameraCaution = 2.0F;
@@ -61,18 +64,19 @@ float Consensus(std::vector<float>& values) {
 float OverlapOf(const Sighting& sighting, std::span<const Sighting> all, float leastScore) {
   float overlap = 0;
   for (const Sighting& other : all) {
-    if (&other != &sighting && other.score >= leastScore && other.classId == sighting.classId)
-      overlap = std::max(overlap, Intersection(sighting.box, other.box).Area());
+    const float shared = Intersection(sighting.box, other.box).Area();
+    if (shared > overlap && &other != &sighting && other.score >= leastScore && other.label == sighting.label)
+      overlap = shared;
   }
   return overlap / sighting.box.Area();
 }
 
 }  // namespace
 
-std::vector<int64_t> Tracker::Update(double time, std::span<Sighting> sightings) {
+std::vector<int64_t> Tracker::Update(double time, double interval, std::span<Sighting> sightings) {
   const bool first = !lastTime_;
   const auto seconds = static_cast<float>(time - std::exchange(lastTime_, time).value_or(time));
-  std::vector<int64_t> ended = Forget(time);
+  std::vector<int64_t> ended = Forget(time, std::max(options_.maxAge, 2.5 * interval));
   for (Track& track : tracks_) track.motion.Predict(seconds);
   std::vector<int> matches = Match(time, sightings);
   if (FollowCamera(sightings, matches, seconds)) matches = Match(time, sightings);
@@ -88,9 +92,11 @@ std::vector<int64_t> Tracker::Update(double time, std::span<Sighting> sightings)
       Track& track = tracks_[matches[i]];
       track.motion.Correct(sighting.box, 1 + kDoubtWeight * (1 - sighting.score));
       Absorb(track, sighting, overlaps[i], time);
-    } else if (sighting.score >= options_.startScore && sighting.box.Area() > 0 && tracks_.size() < kMostTracks) {
+    } else if (sighting.score >= options_.highScore && sighting.box.Area() > 0 && tracks_.size() < kMostTracks) {
       // What is there from the start needs no proof. A box inside another may be a double, and needs more.
-      const float evidence = first ? kEvidence : overlaps[i] > kMostOverlapToStart ? -sighting.score : 0;
+      const float evidence = first && sighting.score >= options_.sureScore ? kEvidence
+                             : overlaps[i] > kMostOverlapToStart           ? -sighting.score
+                                                                           : 0;
       Absorb(tracks_.emplace_back(Track{.motion = BoxMotion(sighting.box), .evidence = evidence}), sighting,
              overlaps[i], time);
     }
@@ -98,11 +104,11 @@ std::vector<int64_t> Tracker::Update(double time, std::span<Sighting> sightings)
   return ended;
 }
 
-std::vector<int64_t> Tracker::Forget(double time) {
+std::vector<int64_t> Tracker::Forget(double time, double maxAge) {
   std::vector<int64_t> ended;
   std::erase_if(tracks_, [&](const Track& track) {
     const double unseen = time - track.lastSeen;
-    const bool over = unseen > options_.maxAge || (!track.id && track.misses > 0 && unseen > kUnconfirmedSeconds);
+    const bool over = unseen > maxAge || (!track.id && track.misses > 0 && unseen > kUnconfirmedSeconds);
     if (over && track.id) ended.push_back(*track.id);
     return over;
   });
@@ -110,7 +116,8 @@ std::vector<int64_t> Tracker::Forget(double time) {
 }
 
 std::vector<int64_t> Tracker::Clear() {
-  return Forget(INFINITY);
+  lastTime_.reset();
+  return Forget(INFINITY, 0);
 }
 
 // For each sighting, its track or -1.
@@ -119,16 +126,15 @@ std::vector<int> Tracker::Match(double time, std::span<const Sighting> sightings
   for (int t = 0; t < std::ssize(tracks_); ++t) {
     const Track& track = tracks_[t];
     const Box expected = track.motion.Estimate();
-    const bool takesWeak = track.id && (track.misses == 0 || time - track.lastSeen <= kWeakSeconds);
+    const bool takesWeak = track.misses == 0 || time - track.lastSeen <= kWeakSeconds;
     const float handicap = kVaguenessWeight * track.motion.Vagueness() + (track.misses > 0 ? kMissedPenalty : 0) +
                            (track.id ? 0 : kUnconfirmedPenalty);
     const Box reach = track.motion.Reach(kMostSurprise);
     for (size_t s = 0; s < sightings.size(); ++s) {
       const Sighting& sighting = sightings[s];
-      const float x = (sighting.box.x0 + sighting.box.x1) / 2;
-      const float y = (sighting.box.y0 + sighting.box.y1) / 2;
+      const auto [x, y] = sighting.box.Center();
       if (x < reach.x0 || x > reach.x1 || y < reach.y0 || y > reach.y1) continue;
-      if (sighting.classId != track.classId && !options_.acrossClasses) continue;
+      if (sighting.label != track.label && !options_.acrossClasses) continue;
       if ((sighting.score < options_.highScore && !takesWeak) || !(sighting.box.Area() > 0)) continue;
       if (const float gain = Affinity(track, expected, sighting) - handicap; gain > 0) bids[s].push_back({t, gain});
     }
@@ -173,15 +179,24 @@ bool Tracker::FollowCamera(std::span<const Sighting> sightings, const std::vecto
 }
 
 void Tracker::Absorb(Track& track, Sighting& sighting, float overlap, double time) {
-  track.classId = sighting.classId;
+  track.label = sighting.label;
   track.score = sighting.score;
   track.lastSeen = time;
   track.misses = 0;
-  track.evidence += sighting.score;
-  if (!track.id && track.evidence >= kEvidence) track.id = nextId_++;
+  ++track.hits;
+  if (sighting.score >= options_.sureScore) track.evidence += sighting.score;
+  const Point center = sighting.box.Center();
+  // A box that meets another may be dragged along by it.
+  if (overlap > 0 || track.hits == 1) {
+    track.origin = center;
+    track.hitsAlone = 0;
+  }
+  const bool moved = ++track.hitsAlone >= kProvingHits &&
+                     Distance(center, track.origin) > kProvingDistance * std::sqrt(sighting.box.Area());
+  if (!track.id && (track.evidence >= kEvidence || moved)) track.id = nextId_++;
 
   // Where two overlap, each shows some of the other.
-  const float share = std::max(kLearningRate, 1 / static_cast<float>(++track.hits)) * std::max(0.0F, 1 - 3 * overlap);
+  const float share = std::max(kLearningRate, 1 / static_cast<float>(track.hits)) * std::max(0.0F, 1 - 3 * overlap);
   if (sighting.color)
     track.color ? track.color->MoveToward(*sighting.color, share) : void(track.color = sighting.color);
   if (!sighting.embedding.empty() && sighting.embedding.size() != track.embedding.size())

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "MxBase/Analytics/BoxMotion.h"
@@ -12,17 +13,17 @@ namespace MxBase {
 struct TrackerOptions {
   /// A detection that scores less only continues a track that was seen a moment ago.
   float highScore = 0.5F;
-  float startScore = 0.6F;
+  /// A new track is confirmed by detections that score this much, or else by moving.
+  float sureScore = 0.75F;
   /// Seconds for which a hidden object keeps its identity.
   double maxAge = 3;
   bool acrossClasses = false;
-  int64_t firstId = 1;
 };
 
 struct Sighting {
   Box box;
   float score = 0;
-  int classId = 0;
+  std::string_view label;
   std::optional<ColorCue> color;
   std::span<const float> embedding;
 
@@ -36,38 +37,41 @@ class Tracker {
   /// Past this many tracks, no new one starts.
   static constexpr size_t kMostTracks = 2048;
 
-  explicit Tracker(const TrackerOptions& options) : options_(options), nextId_(options.firstId) {}
+  explicit Tracker(const TrackerOptions& options) : options_(options) {}
 
-  /// `time` is in seconds and never decreases. Returns the identities that have ended for good.
-  std::vector<int64_t> Update(double time, std::span<Sighting> sightings);
+  /// `time` is in seconds and never decreases; `interval` is the usual time between calls. Returns the identities that
+  /// have ended for good.
+  std::vector<int64_t> Update(double time, double interval, std::span<Sighting> sightings);
   /// Ends all.
   std::vector<int64_t> Clear();
 
   size_t TrackCount() const { return tracks_.size(); }
-  int64_t NextId() const { return nextId_; }
 
  private:
   struct Track {
     BoxMotion motion;
-    int classId = 0;
+    std::string label;
     float score = 0;
     double lastSeen = 0;
     int misses = 0;
-    int hits = 0;
+    int64_t hits = 0;
     float evidence = 0;
+    /// Where it was when it last touched another, and its hits since.
+    Point origin;
+    int64_t hitsAlone = 0;
     std::optional<int64_t> id;
     std::optional<ColorCue> color;
     std::vector<float> embedding;
   };
 
-  std::vector<int64_t> Forget(double time);
+  std::vector<int64_t> Forget(double time, double maxAge);
   std::vector<int> Match(double time, std::span<const Sighting> sightings) const;
   float Affinity(const Track& track, const Box& expected, const Sighting& sighting) const;
   bool FollowCamera(std::span<const Sighting> sightings, const std::vector<int>& matches, float seconds);
   void Absorb(Track& track, Sighting& sighting, float overlap, double time);
 
   TrackerOptions options_;
-  int64_t nextId_;
+  int64_t nextId_ = 1;
   std::optional<double> lastTime_;
   std::vector<Track> tracks_;
 };

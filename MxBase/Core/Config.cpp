@@ -15,16 +15,27 @@ using Kind = ConfigNode::Kind;
 constexpr size_t kMostMistakesListed = 100;
 
 Value ToValue(const ConfigNode& node, const Param& param) {
-  if (node.kind == Kind::Scalar) return node.text;
   const auto isScalar = [](const ConfigNode& item) { return item.kind == Kind::Scalar; };
-  if (node.kind == Kind::List && param.IsList() && std::ranges::all_of(node.children, isScalar)) {
+  const auto isPoint = [&](const ConfigNode& item) {
+    return item.kind == Kind::List && item.children.size() == 2 && std::ranges::all_of(item.children, isScalar);
+  };
+  if (node.kind == (param.type == Param::Type::Map ? Kind::Map : Kind::Scalar)) return node.text;
+  if (node.kind == Kind::List && param.type == Param::Type::Points && std::ranges::all_of(node.children, isPoint)) {
+    Value::Texts numbers;
+    for (const ConfigNode& point : node.children)
+      numbers.insert(numbers.end(), {point.children[0].text, point.children[1].text});
+    return numbers;
+  }
+  if (node.kind == Kind::List && param.IsList() && param.type != Param::Type::Points &&
+      std::ranges::all_of(node.children, isScalar)) {
     Value::Texts items;
     for (const ConfigNode& item : node.children) items.push_back(item.text);
     return items;
   }
-  const char* found = node.kind == Kind::Null   ? "but it is empty"
-                      : node.kind == Kind::List ? "not this list"
-                                                : "not a map; put text that starts with '{' in quotes";
+  const char* found = node.kind == Kind::Null     ? "but it is empty"
+                      : node.kind == Kind::List   ? "not this list"
+                      : node.kind == Kind::Scalar ? "not text"
+                                                  : "not a map; put text that starts with '{' in quotes";
   Fail(ErrorCode::InvalidArgument, "'{}' must be {}, {}", param.name, param.Expectation(), found);
 }
 
@@ -112,6 +123,10 @@ const Location& ConfigNode::Where(std::string_view name) const {
   return child != nullptr ? child->where : where;
 }
 
+Value ReadValue(const ConfigNode& node, const Param& param) {
+  return param.Check(ToValue(node, param));
+}
+
 Params ReadParams(const ConfigNode& map, const Schema& schema, Diagnostics& diagnostics,
                   const std::vector<std::string>& nestedKeys) {
   Params params;
@@ -127,7 +142,7 @@ Params ReadParams(const ConfigNode& map, const Schema& schema, Diagnostics& diag
   for (const ConfigNode& child : map.children) {
     if (const Param* param = schema.Find(child.key)) {
       try {
-        params.Set(child.key, param->Check(ToValue(child, *param)));
+        params.Set(child.key, ReadValue(child, *param));
       } catch (const Error& error) {
         diagnostics.Add(child.kind == Kind::Null ? child.keyWhere : child.where, error.what());
       }

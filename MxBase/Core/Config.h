@@ -57,6 +57,9 @@ struct ConfigNode {
   const Location& Where(std::string_view name) const;
 };
 
+/// Throws if it is wrong.
+Value ReadValue(const ConfigNode& node, const Param& param);
+
 /// Reads a map's keys by `schema`, with its defaults. `nestedKeys` are allowed too, and left to the caller.
 Params ReadParams(const ConfigNode& map, const Schema& schema, Diagnostics& diagnostics,
                   const std::vector<std::string>& nestedKeys = {});

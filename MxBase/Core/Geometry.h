@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 namespace MxBase {
 
@@ -15,6 +16,10 @@ struct Point {
   float x = 0;
   float y = 0;
 };
+
+inline float Distance(Point a, Point b) {
+  return std::sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
+}
 
 /// Whole pixels.
 struct Rect {
@@ -35,6 +40,7 @@ struct Box {
 
   float Width() const { return x1 - x0; }
   float Height() const { return y1 - y0; }
+  Point Center() const { return {(x0 + x1) / 2, (y0 + y1) / 2}; }
   float Area() const { return std::max(Width(), 0.0F) * std::max(Height(), 0.0F); }
 
   bool operator==(const Box&) const = default;

@@ -18,6 +18,8 @@ constexpr size_t kStages = 256;
 constexpr size_t kDeclaredSources = 1024;
 constexpr size_t kMosaicTiles = 64;
 constexpr size_t kSummaryBytes = size_t{1} << 28;
+constexpr size_t kZones = 1024;
+constexpr size_t kPolygonCorners = 256;
 constexpr int kBatch = 64;
 constexpr int kThreads = 1024;
 

@@ -64,7 +64,8 @@ Value CheckList(const Param& param, const Value& given) {
   } else {
     items.push_back(given);
   }
-  if (items.size() < param.fewestItems || items.size() > param.mostItems) Reject(param, given);
+  const size_t count = param.type == Type::Points ? items.size() / 2 : items.size();
+  if (count < param.fewestItems || count > param.mostItems) Reject(param, given);
   if (param.type == Type::Texts) {
     Value::Texts texts;
     for (const Value& item : items) texts.emplace_back(Trim(CheckText(param, item)));
@@ -138,6 +139,10 @@ std::string Param::Expectation() const {
       return fmt::format("a list of {} whole numbers{}", CountText(*this), RangeText(*this));
     case Type::Numbers:
       return fmt::format("a list of {} numbers{}", CountText(*this), RangeText(*this));
+    case Type::Map:
+      return "a map";
+    case Type::Points:
+      return fmt::format("a list of {} [x, y] points", CountText(*this));
     case Type::Texts:
       break;
   }
@@ -145,6 +150,7 @@ std::string Param::Expectation() const {
 }
 
 Value Param::Check(const Value& given) const {
+  if (type == Type::Map) return given;
   if (IsList()) return CheckList(*this, given);
   if (type == Type::Flag) return CheckFlag(*this, given);
   if (type == Type::Text) return CheckText(*this, given);

@@ -12,7 +12,8 @@ namespace MxBase {
 
 /// Declares one parameter. Validation, defaults and the reference pages all come from it.
 struct Param {
-  enum class Type { Flag, Int, Number, Text, Ints, Numbers, Texts };
+  /// Points are [x, y] pairs, and are kept as one list of numbers. A Map is left for the stage to read from its node.
+  enum class Type { Flag, Int, Number, Text, Map, Ints, Numbers, Points, Texts };
 
   std::string name;
   Type type = Type::Text;

@@ -89,7 +89,8 @@ std::array<double, 3> Painter::SamplesOf(const Rgb& color) const {
   return LayoutOf(desc.format).yuv ? RgbToYuv(color, desc.matrix, desc.range) : color;
 }
 
-void Painter::Fill(const Rect& rect, const Rgb& color) {
+template <typename Paint>
+void Painter::ForEachPlane(const Rgb& color, const Paint& paint) {
   const PixelLayout& layout = LayoutOf(picture_.Desc().format);
   const std::array<double, 3> samples = SamplesOf(color);
   for (size_t plane = 0; plane < layout.PlaneCount(); ++plane) {
@@ -97,12 +98,34 @@ void Painter::Fill(const Rect& rect, const Rgb& color) {
     for (size_t c = 0; c < samples.size(); ++c) {
       if (layout.components[c].plane == plane) value[layout.components[c].offset] = samples[c];
     }
-    const int shiftX = layout.OfPlane(plane).shiftX;
-    const int shiftY = layout.OfPlane(plane).shiftY;
     cv::Mat pixels = MatOf(picture_.Planes()[plane]);
+    paint(pixels, value, layout.OfPlane(plane).shiftX, layout.OfPlane(plane).shiftY);
+  }
+}
+
+void Painter::Fill(const Rect& rect, const Rgb& color) {
+  ForEachPlane(color, [&](cv::Mat& pixels, const cv::Scalar& value, int shiftX, int shiftY) {
     cv::rectangle(pixels, cv::Rect(rect.x >> shiftX, rect.y >> shiftY, rect.width >> shiftX, rect.height >> shiftY),
                   value, cv::FILLED);
-  }
+  });
+}
+
+void Painter::Path(const std::vector<Point>& points, const Rgb& color) {
+  // OpenCV takes fixed-point coordinates.
+  constexpr int kFractionBits = 3;
+  const auto fixed = [](float position, int shift) {
+    return static_cast<int>(std::clamp(position, -1e6F, 1e6F) * static_cast<float>(1 << (kFractionBits - shift)));
+  };
+  ForEachPlane(color, [&](cv::Mat& pixels, const cv::Scalar& value, int shiftX, int shiftY) {
+    std::vector<cv::Point> scaled;
+    scaled.reserve(points.size());
+    for (const Point& point : points) scaled.emplace_back(fixed(point.x, shiftX), fixed(point.y, shiftY));
+    cv::polylines(pixels, scaled, false, value, std::max(1, lineWidth_ >> shiftX), cv::LINE_AA, kFractionBits);
+  });
+}
+
+float Painter::TextHeight() const {
+  return static_cast<float>(cv::getTextSize("M", kFont, fontScale_, 1, nullptr).height);
 }
 
 }  // namespace MxBase

@@ -18,10 +18,14 @@ class Painter {
   explicit Painter(const Image& picture);
 
   void Outline(const Box& box, const Rgb& color);
+  void Path(const std::vector<Point>& points, const Rgb& color);
+  float TextHeight() const;
   /// Black text on a colored tag, which stands on the point unless that would leave the picture.
   void Label(const std::string& text, float x, float y, const Rgb& color);
 
  private:
+  template <typename Paint>
+  void ForEachPlane(const Rgb& color, const Paint& paint);
   void Fill(const Rect& rect, const Rgb& color);
   std::array<double, 3> SamplesOf(const Rgb& color) const;
 

@@ -43,6 +43,13 @@ struct Frame : Result {
 struct FrameShape {
   enum class Tensors { None, ModelInput, ModelOutput };
 
+  /// A line or a zone.
+  struct Counter {
+    std::string name;
+    std::vector<std::string> sources;  ///< All, if it is empty.
+    bool operator==(const Counter&) const = default;
+  };
+
   ImageDesc picture;
   Tensors role = Tensors::None;
   std::vector<TensorDesc> tensors;
@@ -50,6 +57,9 @@ struct FrameShape {
   /// The labels that its objects can have, if models have found them.
   std::vector<std::string> labels;
   bool tracked = false;
+  std::vector<std::string> associated;
+  std::vector<Counter> lines;
+  std::vector<Counter> zones;
   /// What the stage launches, for the tuner.
   std::vector<OpProblem> problems;
 };

@@ -7,6 +7,18 @@
 
 namespace MxBase {
 
+namespace {
+
+void Join(const FrameShape& other, FrameShape& into) {
+  AddMissing(other.labels, into.labels);
+  AddMissing(other.associated, into.associated);
+  AddMissing(other.lines, into.lines);
+  AddMissing(other.zones, into.zones);
+  into.tracked |= other.tracked;
+}
+
+}  // namespace
+
 bool Node::ActsOn(const SourceSpec& source) const {
   const auto names = [&](const std::string& name) { return name == source.name || name == source.group; };
   return sources.empty() || std::ranges::any_of(sources, names);
@@ -88,9 +100,7 @@ std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& 
     std::optional<FrameShape> shape = node.inputs.empty() ? FrameShape{picture} : shapes[node.inputs.front()];
     for (size_t k = 1; shape && k < node.inputs.size(); ++k) {
       const std::optional<FrameShape>& other = shapes[node.inputs[k]];
-      if (other) shape->labels.insert(shape->labels.end(), other->labels.begin(), other->labels.end());
-      if (other) shape->tracked |= other->tracked;
-      if (!other) shape.reset();
+      other ? Join(*other, *shape) : shape.reset();
     }
     if (!shape || !node.stage) continue;
     try {

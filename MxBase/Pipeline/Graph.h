@@ -24,6 +24,14 @@ struct Node {
 /// Stages in an order in which each comes after its inputs. The first is `decode`.
 using Graph = std::vector<Node>;
 
+/// For joining branches.
+template <typename T>
+void AddMissing(const std::vector<T>& other, std::vector<T>& into) {
+  for (const T& item : other) {
+    if (std::find(into.begin(), into.end(), item) == into.end()) into.push_back(item);
+  }
+}
+
 /// The nodes that feed no other.
 std::vector<size_t> Leaves(const Graph& graph);
 

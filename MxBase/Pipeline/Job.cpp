@@ -13,16 +13,7 @@ void Enrich(const Object& other, Object& into) {
   }
   if (!into.owner) into.owner = other.owner;
   if (!into.speed) into.speed = other.speed;
-  for (const std::string& label : other.with) {
-    if (std::ranges::count(into.with, label) == 0) into.with.push_back(label);
-  }
-}
-
-template <typename T>
-void AddMissing(const std::vector<T>& other, std::vector<T>& into) {
-  for (const T& item : other) {
-    if (std::ranges::count(into, item) == 0) into.push_back(item);
-  }
+  AddMissing(other.with, into.with);
 }
 
 void Merge(const Frame& other, Frame& into) {

@@ -1,8 +1,10 @@
 #include "MxBase/Pipeline/PictureOps.h"
 
+#include "MxBase/Media/Painter.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/PixelLayout.h"
+#include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
 
@@ -30,6 +32,14 @@ Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream) {
   const auto plan =
       plans.For(stream.GetDevice(), desc, [&] { return std::vector{ConvertColorDesc(desc, PixelFormat::Bgr)}; });
   return {{.size = desc.size, .pixelAspect = desc.pixelAspect}, plan->Launch(stream, picture.Planes())};
+}
+
+Image PaintableCopy(const Image& picture, PlanCache& plans, Stream& stream) {
+  if (!Painter::CanPaint(picture.Desc().format)) return OnHost(ToBgr(picture, plans, stream), stream);
+  Image copy(picture.Desc(), stream.GetDevice(), {.memory = HostReadableMemory(stream.GetDevice())});
+  for (size_t i = 0; i < copy.Planes().size(); ++i) stream.Copy(picture.Planes()[i], copy.Planes()[i]);
+  stream.Synchronize();
+  return copy;
 }
 
 Image Upright(const Image& picture, const Orientation& orientation, Stream& stream) {

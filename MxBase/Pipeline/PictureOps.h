@@ -30,6 +30,10 @@ Image OnHost(const Image& picture, Stream& stream);
 /// Queues the conversion of any picture to BGR, unless it is that already. `plans` must serve nothing else.
 Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream);
 
+/// A copy that the host can paint on at once. The decoder may still predict from a frame's own pixels, and other
+/// branches may show them. `plans` is as for ToBgr.
+Image PaintableCopy(const Image& picture, PlanCache& plans, Stream& stream);
+
 /// Queues the turning of a stored picture. It stays YUV where its chroma can be turned too.
 Image Upright(const Image& picture, const Orientation& orientation, Stream& stream);
 

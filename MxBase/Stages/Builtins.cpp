@@ -22,11 +22,24 @@ StageType DetectStageType() {
 }  // namespace
 
 const std::vector<StageType>& StageTypes() {
-  static const std::vector<StageType> types{DecodeStageType(),     DetectStageType(),      PreprocessStageType(),
-                                            OpStageType(),         InferStageType(),       PostprocessStageType(),
-                                            DrawStageType(),       MosaicStageType(),      WriteJsonlStageType(),
-                                            WriteVideoStageType(), WriteImagesStageType(), PublishVideoStageType()};
+  static const std::vector<StageType> types{DecodeStageType(),      DetectStageType(),      PreprocessStageType(),
+                                            OpStageType(),          InferStageType(),       PostprocessStageType(),
+                                            TrackStageType(),       FilterStageType(),      AssociateStageType(),
+                                            CountLineStageType(),   ZoneStageType(),        DrawStageType(),
+                                            MosaicStageType(),      WriteJsonlStageType(),  WriteVideoStageType(),
+                                            WriteImagesStageType(), PublishVideoStageType()};
   return types;
+}
+
+void CheckLabels(const FrameShape& shape, const std::vector<std::string>& labels) {
+  for (const std::string& label : labels) {
+    if (shape.labels.empty() || std::ranges::count(shape.labels, label) > 0) continue;
+    throw Error(ErrorCode::InvalidArgument, UnknownName("class", label, shape.labels));
+  }
+}
+
+std::vector<std::string> SourcesOf(const StageSetup& setup) {
+  return setup.keys.Has("sources") ? setup.keys.Texts("sources") : Value::Texts();
 }
 
 Param ModelParam() {

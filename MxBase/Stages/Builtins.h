@@ -12,6 +12,11 @@ StageType PreprocessStageType();
 StageType OpStageType();
 StageType InferStageType();
 StageType PostprocessStageType();
+StageType TrackStageType();
+StageType FilterStageType();
+StageType AssociateStageType();
+StageType CountLineStageType();
+StageType ZoneStageType();
 StageType DrawStageType();
 StageType MosaicStageType();
 StageType WriteJsonlStageType();
@@ -23,6 +28,11 @@ template <typename T>
 std::unique_ptr<Stage> Create(const StageSetup& setup) {
   return std::make_unique<T>(setup);
 }
+
+/// Throws if the models before a stage find no object with one of these labels.
+void CheckLabels(const FrameShape& shape, const std::vector<std::string>& labels);
+/// Its `sources` key; empty for all.
+std::vector<std::string> SourcesOf(const StageSetup& setup);
 
 Param ModelParam();
 /// The model that the stage's `model` key names, loaded if its weights are here. Null, and reported, if it is wrong.

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <deque>
+#include <map>
+
 #include "MxBase/Media/Painter.h"
 #include "MxBase/Pipeline/PictureOps.h"
-#include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {
@@ -19,45 +21,124 @@ constexpr std::array<Rgb, 10> kPalette{{{0, 230, 118},
                                         {198, 255, 0},
                                         {255, 110, 110},
                                         {234, 128, 252}}};
+constexpr Rgb kFigureColor{255, 255, 255};
+constexpr Rgb kOccupiedColor{255, 214, 64};
+
+using Trails = std::map<int64_t, std::deque<std::pair<double, Point>>>;
+
+const Rgb& ColorOf(const Object& object) {
+  return kPalette[static_cast<uint64_t>(object.track.value_or(object.classId)) % kPalette.size()];
+}
+
+Point InPicture(const Frame& frame, Point point) {
+  return {static_cast<float>(frame.toPicture.X(point.x, point.y)),
+          static_cast<float>(frame.toPicture.Y(point.x, point.y))};
+}
+
+void PaintLine(const Frame& frame, const std::string& name, Point from, Point to, Painter& painter) {
+  painter.Path({from, to}, kFigureColor);
+  // An arrow shows which way is in. A mirrored picture has swapped the sides.
+  const bool mirrored = frame.toPicture.xx * frame.toPicture.yy < frame.toPicture.xy * frame.toPicture.yx;
+  const float scale = painter.TextHeight() / Distance(from, to);
+  const Point along{(to.x - from.x) * scale, (to.y - from.y) * scale};
+  const auto at = [&](float forward, float in) {
+    in = mirrored ? -in : in;
+    return Point{(from.x + to.x) / 2 + forward * along.x - in * along.y,
+                 (from.y + to.y) / 2 + forward * along.y + in * along.x};
+  };
+  painter.Path({at(0, 0), at(0, 2), at(0.6F, 1.3F), at(0, 2), at(-0.6F, 1.3F)}, kFigureColor);
+  const LineCount& count = frame.lines.at(name);
+  const Point top = from.y <= to.y ? from : to;
+  painter.Label(fmt::format("{}: {} in, {} out", name, count.in, count.out), top.x, top.y, kFigureColor);
+}
+
+void PaintZone(const Frame& frame, const std::string& name, std::vector<Point> corners, Painter& painter) {
+  const int64_t count = frame.zones.at(name).count;
+  const Rgb& color = count > 0 ? kOccupiedColor : kFigureColor;
+  const Point corner = *std::ranges::min_element(corners, {}, [](Point point) { return point.x + point.y; });
+  corners.push_back(corners.front());
+  painter.Path(corners, color);
+  // The names of many zones, such as parking bays, would hide the picture.
+  if (frame.zones.size() <= 12) painter.Label(fmt::format("{}: {}", name, count), corner.x, corner.y, color);
+}
 
 class Draw final : public Stage {
  public:
-  explicit Draw(const StageSetup& setup) : labels_(setup.keys.Flag("labels")), scores_(setup.keys.Flag("scores")) {}
+  explicit Draw(const StageSetup& setup)
+      : labels_(setup.keys.Flag("labels")),
+        scores_(setup.keys.Flag("scores")),
+        untracked_(setup.keys.Flag("untracked")),
+        trailSeconds_(setup.keys.Number("trails")) {}
+
+  Order GetOrder() const override { return hasTrails_ ? Order::PerSource : Order::Any; }
+
+  std::vector<std::string> Describe(FrameShape& shape) override {
+    hasTrails_ = shape.tracked && trailSeconds_ > 0;
+    return {};
+  }
 
   void Process(Frame& frame, StageContext& context) override {
-    if (frame.objects.empty()) return;
-    Stream& stream = context.GetStream();
-    frame.picture = OwnCopy(frame.picture, stream);
-    stream.Call([this, &frame] { Paint(frame); });
+    Trails* trails = hasTrails_ ? &context.SourceState<Trails>() : nullptr;
+    if (trails != nullptr) Extend(*trails, frame);
+    if (frame.objects.empty() && frame.outlines.empty()) return;
+    frame.picture = PaintableCopy(frame.picture, plans_, context.GetStream());
+    Painter painter(frame.picture);
+    for (const Object& object : frame.objects) {
+      if (trails == nullptr || !object.track) continue;
+      std::vector<Point> path;
+      for (const auto& [time, point] : (*trails)[*object.track]) path.push_back(InPicture(frame, point));
+      painter.Path(path, ColorOf(object));
+    }
+    // The best come first, so going backwards leaves them on top.
+    for (auto object = frame.objects.rbegin(); object != frame.objects.rend(); ++object)
+      PaintObject(frame, *object, painter);
+    PaintFigures(frame, painter);
   }
 
  private:
-  // The decoder may still predict from the frame's own pixels, and other branches may show them.
-  Image OwnCopy(const Image& picture, Stream& stream) {
-    if (!Painter::CanPaint(picture.Desc().format)) return OnHost(ToBgr(picture, plans_, stream), stream);
-    Image copy(picture.Desc(), stream.GetDevice(), {.memory = HostReadableMemory(stream.GetDevice())});
-    for (size_t i = 0; i < copy.Planes().size(); ++i) stream.Copy(picture.Planes()[i], copy.Planes()[i]);
-    return copy;
+  void Extend(Trails& trails, const Frame& frame) const {
+    constexpr size_t kMostPoints = 256;
+    for (const int64_t track : frame.endedTracks) trails.erase(track);
+    for (const Object& object : frame.objects) {
+      if (!object.track) continue;
+      auto& trail = trails[*object.track];
+      trail.emplace_back(frame.time, Point{object.box.Center().x, object.box.y1});
+      while (frame.time - trail.front().first > trailSeconds_ || trail.size() > kMostPoints) trail.pop_front();
+    }
   }
 
-  void Paint(const Frame& frame) const {
-    Painter painter(frame.picture);
+  void PaintObject(const Frame& frame, const Object& object, Painter& painter) const {
+    if (frame.tracked && !object.track && !object.owner && !untracked_) return;
     const Size size = frame.picture.Desc().size;
-    // The best come first, so going backwards leaves them on top.
-    for (auto object = frame.objects.rbegin(); object != frame.objects.rend(); ++object) {
-      const Box box = Intersection(frame.toPicture(object->box),
-                                   {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)});
-      if (box.Area() == 0) continue;
-      const Rgb& color = kPalette[object->classId % kPalette.size()];
-      painter.Outline(box, color);
-      std::string text = labels_ ? object->label : "";
-      if (scores_) text += fmt::format("{}{:.2f}", labels_ ? " " : "", object->score);
-      if (!text.empty()) painter.Label(text, box.x0, box.y0, color);
+    const Box box = Intersection(frame.toPicture(object.box),
+                                 {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)});
+    if (box.Area() == 0) return;
+    painter.Outline(box, ColorOf(object));
+    std::string text = labels_ ? " " + object.label : "";
+    if (object.track) text += fmt::format(" #{}", *object.track);
+    if (scores_ && !object.track) text += fmt::format(" {:.2f}", object.score);
+    if (object.speed) text += fmt::format(" {:.0f} km/h", *object.speed * 3.6);
+    if (!text.empty() && !object.owner) painter.Label(text.substr(1), box.x0, box.y0, ColorOf(object));
+  }
+
+  static void PaintFigures(const Frame& frame, Painter& painter) {
+    for (const auto& outlines : frame.outlines) {
+      for (Outline outline : *outlines) {
+        for (Point& point : outline.points) point = InPicture(frame, point);
+        outline.points.size() == 2 ? PaintLine(frame, outline.name, outline.points[0], outline.points[1], painter)
+                                   : PaintZone(frame, outline.name, outline.points, painter);
+      }
     }
+    if (frame.zones.size() <= 12) return;
+    const auto occupied = std::ranges::count_if(frame.zones, [](const auto& zone) { return zone.second.count > 0; });
+    painter.Label(fmt::format("{} of {} occupied", occupied, frame.zones.size()), 0, 0, kOccupiedColor);
   }
 
   bool labels_;
   bool scores_;
+  bool untracked_;
+  double trailSeconds_;
+  bool hasTrails_ = false;
   PlanCache plans_;
 };
 
@@ -66,9 +147,11 @@ class Draw final : public Stage {
 StageType DrawStageType() {
   using enum Param::Type;
   return {{"draw",
-           "Draws the objects onto a copy of the picture.",
+           "Draws the objects, their trails, and the lines and zones with their counts, onto a copy of the picture.",
            {Param("labels", Flag, "Whether to show each object's label.").Default(true),
-            Param("scores", Flag, "Whether to show its score.").Default(true)}},
+            Param("scores", Flag, "Whether to show the score of an object that has no track.").Default(true),
+            Param("untracked", Flag, "After `track`: whether to show the objects that have no track.").Default(false),
+            Param("trails", Number, "Seconds of each track's path to show.").Range(0, 60).Default(2)}},
           &Create<Draw>};
 }
 

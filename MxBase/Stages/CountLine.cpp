@@ -1,0 +1,99 @@
+#include "MxBase/Analytics/LineCounter.h"
+#include "MxBase/Pipeline/Carryover.h"
+#include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/Placing.h"
+
+namespace MxBase {
+namespace {
+
+class CountLine final : public Stage {
+ public:
+  explicit CountLine(const StageSetup& setup)
+      : name_(setup.name),
+        sources_(SourcesOf(setup)),
+        direction_(setup.keys.Text("direction")),
+        classes_(setup.keys),
+        placing_(setup.keys) {
+    for (const char* key : {"from", "to"})
+      setup.Attempt(key, [&] { ends_.push_back(placing_.Read(setup.keys.Numbers(key))[0]); });
+    if (setup.keys.Numbers("from") == setup.keys.Numbers("to"))
+      setup.diagnostics.Add(setup.node.Where("to"), "'from' and 'to' are the same point");
+  }
+
+  Order GetOrder() const override { return Order::PerSource; }
+
+  std::vector<std::string> Describe(FrameShape& shape) override {
+    NeedTracks(shape, "count_line");
+    classes_.Check(shape);
+    shape.lines.push_back({name_, sources_});
+    const float across = ends_[1].x - ends_[0].x;
+    const float down = ends_[1].y - ends_[0].y;
+    const char* way = std::abs(down) >= std::abs(across) ? (down > 0 ? "leftwards" : "rightwards")
+                                                         : (across > 0 ? "downwards" : "upwards");
+    return {std::string("`in` is ") + way};
+  }
+
+  void Prepare(const RunSetup& setup) override { carryovers_ = &setup.carryovers; }
+
+  void OnSourceStart(StageContext& context) override {
+    context.SourceState<State>().count = carryovers_->Of(context.GetSource().name).lines[name_];
+  }
+
+  void Process(Frame& frame, StageContext& context) override {
+    auto& state = context.SourceState<State>();
+    if (std::exchange(state.size, frame.size) != frame.size || !state.counter) {
+      const std::vector<Point> ends = placing_.InPixels(ends_, frame.size);
+      state.counter.emplace(ends[0], ends[1]);
+      state.outline = std::make_shared<std::vector<Outline>>(std::vector{Outline{name_, ends}});
+    }
+    for (const int64_t track : frame.endedTracks) state.counter->Forget(track);
+    for (const Object& object : frame.objects) {
+      if (!object.track || !classes_.Has(object)) continue;
+      const auto crossing =
+          state.counter->Move(*object.track, placing_.AnchorOf(object.box), placing_.MarginOf(object.box));
+      const bool in = crossing == LineCounter::Direction::In;
+      if (!crossing || direction_ == (in ? "out" : "in")) continue;
+      for (Crossings* count : {static_cast<Crossings*>(&state.count), &state.count.byLabel[object.label]})
+        ++(in ? count->in : count->out);
+      context.Announce(
+          "line_crossed",
+          {{"name", name_}, {"track", *object.track}, {"label", object.label}, {"direction", in ? "in" : "out"}});
+    }
+    frame.lines[name_] = state.count;
+    frame.outlines.push_back(state.outline);
+  }
+
+ private:
+  struct State {
+    LineCount count;
+    Size size;
+    std::optional<LineCounter> counter;
+    std::shared_ptr<const std::vector<Outline>> outline;
+  };
+
+  std::string name_;
+  std::vector<std::string> sources_;
+  std::string direction_;
+  ClassChoice classes_;
+  Placing placing_;
+  std::vector<Point> ends_;
+  const Carryovers* carryovers_ = nullptr;
+};
+
+}  // namespace
+
+StageType CountLineStageType() {
+  using enum Param::Type;
+  Schema schema{
+      "count_line",
+      "Counts the tracks that cross a segment, under the stage's name. Looking from `from` to `to` on the screen, "
+      "`in` goes from the left-hand side to the right-hand side.",
+      {Param("from", Numbers, "One end, as [x, y].").Items(2, 2).Required(),
+       Param("to", Numbers, "The other end.").Items(2, 2).Required(),
+       Param("direction", Text, "Which crossings count.").OneOf({"both", "in", "out"}).Default("both"),
+       ClassChoice::Declare("The labels or class ids to count; by default all.")}};
+  std::ranges::move(Placing::Declare(true), std::back_inserter(schema.params));
+  return {schema, &Create<CountLine>};
+}
+
+}  // namespace MxBase
