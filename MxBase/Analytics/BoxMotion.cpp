@@ -6,23 +6,23 @@ namespace MxBase {
 namespace {
 
 // Standard deviations, in units of the box's scale.
-constexpr float kNoiseX = 0.05F;
-constexpr float kNoiseY = 0.05F;
-constexpr float kNoiseSize = 0.08F;
+constexpr float kNoiseX = 0.045F;
+constexpr float kNoiseY = 0.045F;
+constexpr float kNoiseSize = 0.17F;
 // The same, gathered in one second.
-constexpr float kWanderX = 0.2F;
-constexpr float kWanderY = 0.15F;
-constexpr float kWanderSize = 0.2F;
-constexpr float kSpeedChangeX = 0.4F;
-constexpr float kSpeedChangeY = 0.2F;
-constexpr float kSpeedChangeSize = 0.1F;
-constexpr float kFirstSpeed = 1.5F;
+constexpr float kWanderX = 0.25F;
+constexpr float kWanderY = 0.1F;
+constexpr float kWanderSize = 0.4F;
+constexpr float kSpeedChangeX = 0.5F;
+constexpr float kSpeedChangeY = 0.3F;
+constexpr float kSpeedChangeSize = 0.2F;
+constexpr float kFirstSpeed = 4;
 constexpr float kFirstGrowth = 0.2F;  // As a share of that.
 // Growth that is not confirmed dies away in about this many seconds, so that a hidden box neither explodes nor
 // vanishes.
-constexpr float kGrowthSeconds = 0.5F;
+constexpr float kGrowthSeconds = 0.4F;
 // How much of a jolt of the camera is expected to go on.
-constexpr float kLastingShift = 0.3F;
+constexpr float kLastingShift = 0.8F;
 
 float Square(float value) {
   return value * value;

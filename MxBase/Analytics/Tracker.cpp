@@ -9,35 +9,35 @@
 namespace MxBase {
 namespace {
 
-// What speaks for and against a detection continuing a track. They pair up if the sum is above 0.
-constexpr float kBase = 1.0F;
-constexpr float kOverlapWeight = 1.0F;
-constexpr float kSurpriseWeight = 0.3F;
-constexpr float kVaguenessWeight = 0.1F;
-constexpr float kHeightWeight = 1.5F;
-constexpr float kWidthWeight = 0.3F;
-constexpr float kScoreWeight = 0.3F;
-constexpr float kScoreChangeWeight = 0.2F;
-constexpr float kMissedPenalty = 0.1F;
+// What speaks for and against a detection continuing a track. They pair up if the sum is above 0. The weights were
+// searched for on the footage that docs/performance.md names, and then rounded.
+constexpr float kBase = 0.5F;
+constexpr float kOverlapWeight = 0.65F;
+constexpr float kSurpriseWeight = 0.15F;
+constexpr float kVaguenessWeight = 0.06F;
+constexpr float kHeightWeight = 1;
+constexpr float kWidthWeight = 0.6F;
+constexpr float kScoreWeight = 0.25F;
+constexpr float kScoreChangeWeight = 0.15F;
+constexpr float kMissedPenalty = 0.07F;
 constexpr float kUnconfirmedPenalty = 0.2F;
-constexpr float kWeakPenalty = 0.6F;
-constexpr float kColorWeight = 0.4F;
-constexpr float kColorTolerance = 12.0F;
+constexpr float kWeakPenalty = 0.45F;
+constexpr float kColorWeight = 1.5F;
+constexpr float kColorTolerance = 30;
 constexpr float kEmbeddingWeight = 1;
 constexpr float kEmbeddingTolerance = 0.5F;
 
-constexpr float kMostSurprise = 60.0F;
-constexpr float kWeakSeconds = 0.3F;
-constexpr float kDoubtWeight = 3.0F;
-constexpr float kLearningRate = 0.1F;
-// A track is confirmed once its sure scores add up to this. What a detector is never sure of, such as a signpost that
-// it takes for a person, must first move by this many times its size.
-constexpr float kEvidence = 0.85F;
-constexpr float kProvingDistance = 0.6F;
+constexpr float kMostSurprise = 25;
+
+constexpr float kDoubtWeight = 5;
+constexpr float kLearningRate = 0.025F;
+// What a detector is never sure of, such as a signpost that it takes for a person, must move by this many times its
+// size to be confirmed.
+constexpr float kProvingDistance = 0.4F;
 constexpr int kProvingHits = 3;
-constexpr float kMostOverlapToStart = 0.6F;
+
 constexpr float kUnconfirmedSeconds = 0.2F;
-constexpr float kCameraCaution = 2.0F;
+constexpr float kCameraCaution = 1.2F;
 
 float Cosine(std::span<const float> a, std::span<const float> b) {
   const auto dot = [](std::span<const float> x, std::span<const float> y) {
@@ -74,12 +74,11 @@ float OverlapOf(const Sighting& sighting, std::span<const Sighting> all, float l
 }  // namespace
 
 std::vector<int64_t> Tracker::Update(double time, double interval, std::span<Sighting> sightings) {
-  const bool first = !lastTime_;
   const auto seconds = static_cast<float>(time - std::exchange(lastTime_, time).value_or(time));
   std::vector<int64_t> ended = Forget(time, std::max(options_.maxAge, 2.5 * interval));
   for (Track& track : tracks_) track.motion.Predict(seconds);
-  std::vector<int> matches = Match(time, sightings);
-  if (FollowCamera(sightings, matches, seconds)) matches = Match(time, sightings);
+  std::vector<int> matches = Match(sightings);
+  if (FollowCamera(sightings, matches, seconds)) matches = Match(sightings);
 
   std::vector<float> overlaps;
   overlaps.reserve(sightings.size());
@@ -93,12 +92,7 @@ std::vector<int64_t> Tracker::Update(double time, double interval, std::span<Sig
       track.motion.Correct(sighting.box, 1 + kDoubtWeight * (1 - sighting.score));
       Absorb(track, sighting, overlaps[i], time);
     } else if (sighting.score >= options_.highScore && sighting.box.Area() > 0 && tracks_.size() < kMostTracks) {
-      // What is there from the start needs no proof. A box inside another may be a double, and needs more.
-      const float evidence = first && sighting.score >= options_.sureScore ? kEvidence
-                             : overlaps[i] > kMostOverlapToStart           ? -sighting.score
-                                                                           : 0;
-      Absorb(tracks_.emplace_back(Track{.motion = BoxMotion(sighting.box), .evidence = evidence}), sighting,
-             overlaps[i], time);
+      Absorb(tracks_.emplace_back(Track{BoxMotion(sighting.box)}), sighting, overlaps[i], time);
     }
   }
   return ended;
@@ -121,12 +115,11 @@ std::vector<int64_t> Tracker::Clear() {
 }
 
 // For each sighting, its track or -1.
-std::vector<int> Tracker::Match(double time, std::span<const Sighting> sightings) const {
+std::vector<int> Tracker::Match(std::span<const Sighting> sightings) const {
   std::vector<std::vector<Bid>> bids(sightings.size());
   for (int t = 0; t < std::ssize(tracks_); ++t) {
     const Track& track = tracks_[t];
     const Box expected = track.motion.Estimate();
-    const bool takesWeak = track.misses == 0 || time - track.lastSeen <= kWeakSeconds;
     const float handicap = kVaguenessWeight * track.motion.Vagueness() + (track.misses > 0 ? kMissedPenalty : 0) +
                            (track.id ? 0 : kUnconfirmedPenalty);
     const Box reach = track.motion.Reach(kMostSurprise);
@@ -135,7 +128,7 @@ std::vector<int> Tracker::Match(double time, std::span<const Sighting> sightings
       const auto [x, y] = sighting.box.Center();
       if (x < reach.x0 || x > reach.x1 || y < reach.y0 || y > reach.y1) continue;
       if (sighting.label != track.label && !options_.acrossClasses) continue;
-      if ((sighting.score < options_.highScore && !takesWeak) || !(sighting.box.Area() > 0)) continue;
+      if (!(sighting.box.Area() > 0)) continue;
       if (const float gain = Affinity(track, expected, sighting) - handicap; gain > 0) bids[s].push_back({t, gain});
     }
   }
@@ -184,7 +177,7 @@ void Tracker::Absorb(Track& track, Sighting& sighting, float overlap, double tim
   track.lastSeen = time;
   track.misses = 0;
   ++track.hits;
-  if (sighting.score >= options_.sureScore) track.evidence += sighting.score;
+
   const Point center = sighting.box.Center();
   // A box that meets another may be dragged along by it.
   if (overlap > 0 || track.hits == 1) {
@@ -193,7 +186,7 @@ void Tracker::Absorb(Track& track, Sighting& sighting, float overlap, double tim
   }
   const bool moved = ++track.hitsAlone >= kProvingHits &&
                      Distance(center, track.origin) > kProvingDistance * std::sqrt(sighting.box.Area());
-  if (!track.id && (track.evidence >= kEvidence || moved)) track.id = nextId_++;
+  if (!track.id && (sighting.score >= options_.sureScore || moved)) track.id = nextId_++;
 
   // Where two overlap, each shows some of the other.
   const float share = std::max(kLearningRate, 1 / static_cast<float>(track.hits)) * std::max(0.0F, 1 - 3 * overlap);

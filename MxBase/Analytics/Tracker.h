@@ -11,9 +11,9 @@
 namespace MxBase {
 
 struct TrackerOptions {
-  /// A detection that scores less only continues a track that was seen a moment ago.
+  /// A detection that scores less can only continue a track.
   float highScore = 0.5F;
-  /// A new track is confirmed by detections that score this much, or else by moving.
+  /// A new track is confirmed by a detection that scores this much, or else by moving.
   float sureScore = 0.75F;
   /// Seconds for which a hidden object keeps its identity.
   double maxAge = 3;
@@ -55,7 +55,7 @@ class Tracker {
     double lastSeen = 0;
     int misses = 0;
     int64_t hits = 0;
-    float evidence = 0;
+
     /// Where it was when it last touched another, and its hits since.
     Point origin;
     int64_t hitsAlone = 0;
@@ -65,7 +65,7 @@ class Tracker {
   };
 
   std::vector<int64_t> Forget(double time, double maxAge);
-  std::vector<int> Match(double time, std::span<const Sighting> sightings) const;
+  std::vector<int> Match(std::span<const Sighting> sightings) const;
   float Affinity(const Track& track, const Box& expected, const Sighting& sighting) const;
   bool FollowCamera(std::span<const Sighting> sightings, const std::vector<int>& matches, float seconds);
   void Absorb(Track& track, Sighting& sighting, float overlap, double time);
