@@ -193,6 +193,7 @@ std::shared_ptr<PushQueue> Runner::PushQueueOf(const std::string& source) const 
   const std::scoped_lock lock(mutex_);
   if (const auto found = pushQueues_.find(source); found != pushQueues_.end()) return found->second;
   std::vector<std::string> names;
+  names.reserve(pushQueues_.size());
   for (const auto& [name, queue] : pushQueues_) names.push_back(name);
   throw Error(ErrorCode::NotFound, UnknownName("push source", source, names));
 }
@@ -201,6 +202,7 @@ std::vector<SourceSummary> Runner::Sources() const {
   const std::scoped_lock lock(mutex_);
   if (scheduler_) return scheduler_->Sources();
   std::vector<SourceSummary> sources;
+  sources.reserve(blueprint_.sources.size());
   for (const SourceSpec& source : blueprint_.sources)
     sources.push_back(SummaryOf(source, SourceSummary::Status::Pending));
   return sources;
