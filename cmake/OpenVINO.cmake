@@ -21,3 +21,9 @@ if(NOT OpenVINO_FOUND)
   file(RENAME "${wheel_dir}.partial" "${wheel_dir}")
   find_package(OpenVINO CONFIG REQUIRED COMPONENTS Runtime PATHS "${wheel_dir}/openvino/cmake" NO_DEFAULT_PATH)
 endif()
+
+# OpenVINO tries this reader on a damaged model and unloads it, which leaks 8 bytes that no suppression can name.
+if(MXBASE_SANITIZE MATCHES address AND TARGET openvino::frontend::tensorflow)
+  target_link_options(openvino::runtime INTERFACE
+                      "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:openvino::frontend::tensorflow>,--pop-state")
+endif()
