@@ -36,6 +36,7 @@ endif()
 add_subdirectory(MxBase)
 
 if(MXBASE_BUILD_TESTS)
+  enable_language(C) # For the kernel modules of the tests and samples.
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(benchmarks)

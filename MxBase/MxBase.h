@@ -5,6 +5,8 @@
 #include "MxBase/Core/Logging.h"
 #include "MxBase/Pipeline/Pipeline.h"
 #include "MxBase/Runtime/Image.h"
+#include "MxBase/Runtime/KernelModule.h"
 #include "MxBase/Runtime/Stream.h"
+#include "MxBase/SingleOp/CustomOperator.h"
 #include "MxBase/SingleOp/FusionScope.h"
 #include "MxBase/SingleOp/OpLauncher.h"

@@ -6,3 +6,9 @@ target_link_libraries(single_operator PRIVATE MxBase::MxBase)
 
 add_executable(push_frames PushFrames.cpp)
 target_link_libraries(push_frames PRIVATE MxBase::MxBase)
+
+# A kernel module links with nothing.
+add_library(sepia MODULE Sepia.c)
+target_include_directories(sepia PRIVATE "${PROJECT_SOURCE_DIR}")
+set_target_properties(sepia PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+configure_file(sepia.yaml "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sepia.yaml" COPYONLY)

@@ -124,6 +124,11 @@ Param&& Param::OneOf(std::vector<std::string> names) && {
   return std::move(*this);
 }
 
+Param&& Param::IsPath() && {
+  isPath = true;
+  return std::move(*this);
+}
+
 std::string Param::Expectation() const {
   switch (type) {
     case Type::Flag:
@@ -133,6 +138,7 @@ std::string Param::Expectation() const {
     case Type::Number:
       return "a number" + RangeText(*this);
     case Type::Text:
+      if (isPath) return "a path";
       return choices.empty() ? "text" : "one of " + Join(choices);
     case Type::Ints:
       return fmt::format("a list of {} whole numbers{}", CountText(*this), RangeText(*this));

@@ -24,6 +24,8 @@ struct Param {
   size_t fewestItems = 1;
   size_t mostItems = std::numeric_limits<size_t>::max();
   std::vector<std::string> choices;
+  /// It names a file to read, so in a pipeline file it is relative to that file.
+  bool isPath = false;
 
   Param(std::string key, Type valueType, std::string description);
 
@@ -33,6 +35,7 @@ struct Param {
   Param&& AtLeast(double lowest) &&;
   Param&& Items(size_t fewest, size_t most) &&;
   Param&& OneOf(std::vector<std::string> names) &&;
+  Param&& IsPath() &&;
 
   bool IsList() const { return type >= Type::Ints; }
 

@@ -2,6 +2,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Ops/Cpu/PixelChain.h"
+#include "MxBase/Ops/ModuleKernel.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -9,7 +10,7 @@ namespace MxBase {
 const OperatorRegistry& Operators() {
   static const OperatorRegistry registry{
       {ConvertColorOperator(), CropOperator(), ResizeOperator(), PadOperator(), LetterboxOperator(), FlipOperator(),
-       RotateOperator(), NormalizeOperator(), ConvertOperator(), TransposeOperator()},
+       RotateOperator(), NormalizeOperator(), ConvertOperator(), TransposeOperator(), KernelOperator()},
       {{"simd", &FusePixelChain}}};
   return registry;
 }

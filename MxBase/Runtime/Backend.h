@@ -10,6 +10,9 @@
 // What a kind of device implements. Arguments are checked once, above this interface.
 namespace MxBase {
 
+class ModuleBackend;
+struct LaunchConfig;
+
 using Deadline = std::optional<std::chrono::steady_clock::time_point>;
 
 class EventBackend {
@@ -60,6 +63,15 @@ class DeviceBackend {
   virtual std::shared_ptr<const Kernel> CopyKernel() const = 0;
   /// Sets each element of the one output to the element at the start of the arguments.
   virtual std::shared_ptr<const Kernel> FillKernel() const = 0;
+
+  /// As cuModuleLoadData. The binary is not empty, and lasts only for the call. Throws if it is not for this device.
+  virtual std::shared_ptr<ModuleBackend> LoadModule(std::span<const std::byte> binary) = 0;
+  /// How many blocks run at once: the default for a launch, and the most for a cooperative one.
+  virtual int ConcurrentBlocks() const = 0;
+  /// A kernel whose Run is cuLaunchKernel on the command's tensors, and which keeps the module loaded. Null if another
+  /// kind of device loaded the module.
+  virtual std::shared_ptr<const Kernel> ModuleKernel(const std::shared_ptr<const ModuleBackend>& module, size_t entry,
+                                                     const LaunchConfig& config) const = 0;
 
   virtual std::shared_ptr<StreamBackend> CreateStream(StreamStart start) = 0;
 };

@@ -1,9 +1,25 @@
 #include "MxBase/SingleOp/Operator.h"
 
+#include <map>
+#include <mutex>
+
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 
 namespace MxBase {
+namespace {
+
+struct AddedOperators {
+  std::mutex mutex;
+  std::map<std::string, Operator, std::less<>> byName;
+};
+
+AddedOperators& Added() {
+  static auto* added = new AddedOperators;  // Never destroyed: work that is still queued at exit refers to them.
+  return *added;
+}
+
+}  // namespace
 
 const std::string& OpProblem::Name() const {
   return op->schema.name;
@@ -13,6 +29,8 @@ std::vector<std::string> OperatorRegistry::Names() const {
   std::vector<std::string> names;
   names.reserve(operators.size());
   for (const Operator& op : operators) names.push_back(op.schema.name);
+  const std::scoped_lock lock(Added().mutex);
+  for (const auto& added : Added().byName) names.push_back(added.first);
   return names;
 }
 
@@ -20,7 +38,22 @@ const Operator& OperatorRegistry::Find(std::string_view name) const {
   for (const Operator& op : operators) {
     if (op.schema.name == name) return op;
   }
+  {
+    const std::scoped_lock lock(Added().mutex);
+    if (const auto found = Added().byName.find(name); found != Added().byName.end()) return found->second;
+  }
   throw Error(ErrorCode::NotFound, UnknownName("operator", name, Names()));
+}
+
+void AddOperator(Operator op) {
+  const std::string name = op.schema.name;
+  for (const Operator& builtin : Operators().operators) {
+    if (builtin.schema.name == name) Fail(ErrorCode::InvalidArgument, "there is a built-in operator named '{}'", name);
+  }
+  const std::scoped_lock lock(Added().mutex);
+  if (!Added().byName.try_emplace(name, std::move(op)).second) {
+    Fail(ErrorCode::InvalidArgument, "an operator named '{}' is registered already", name);
+  }
 }
 
 OpProblem Resolve(const OperatorDesc& desc) {

@@ -35,6 +35,7 @@ struct Offer {
 
 struct KernelVariant {
   std::string name;
+  /// The device that it prepares for is the current one.
   std::function<Offer(const OpProblem&)> prepare;
 };
 
@@ -61,6 +62,7 @@ struct FusionRule {
 };
 
 struct OperatorRegistry {
+  /// The built-in ones. Names and Find, which are thread-safe, also know those of AddOperator.
   std::vector<Operator> operators;
   std::vector<FusionRule> fusionRules;
 
@@ -71,6 +73,9 @@ struct OperatorRegistry {
 
 /// The built-in operators. Ops/ defines it.
 const OperatorRegistry& Operators();
+
+/// Adds one for the rest of the process, so references to it stay valid. Throws if its name is taken. Thread-safe.
+void AddOperator(Operator op);
 
 OpProblem Resolve(const OperatorDesc& desc);
 

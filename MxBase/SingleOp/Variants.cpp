@@ -7,6 +7,7 @@
 namespace MxBase {
 
 PreparedKernel PrepareKernel(const Device& device, const OpProblem& problem, const std::string& variant) {
+  const DeviceScope scope(device);
   std::vector<std::string> refusals;
   const auto firstThatCan = [&](const std::string& wanted) -> PreparedKernel {
     refusals.clear();

@@ -7,6 +7,7 @@
 
 #include "MxBase/Runtime/Cpu/CheckingStream.h"
 #include "MxBase/Runtime/Cpu/Cores.h"
+#include "MxBase/Runtime/Cpu/CpuModule.h"
 #include "MxBase/Runtime/Cpu/CpuStream.h"
 #include "MxBase/Runtime/Cpu/StridedCopy.h"
 #include "MxBase/Runtime/TensorStorage.h"
@@ -27,7 +28,7 @@ void CopyElements(const Tensor& from, const Tensor& to) {
 
 class CpuBackend final : public DeviceBackend {
  public:
-  CpuBackend(const WorkerPool& workers, bool checking) : checking_(checking), post_(workers.GetPoster()) {}
+  CpuBackend(const WorkerPool& workers, bool checking) : checking_(checking), post_(workers.GetPoster()), workers_(workers.Count()) {}
 
   std::string Name() const override { return "cpu"; }
   std::string Description() const override {
@@ -47,6 +48,14 @@ class CpuBackend final : public DeviceBackend {
   }
   std::shared_ptr<const Kernel> CopyKernel() const override { return copy_; }
   std::shared_ptr<const Kernel> FillKernel() const override { return fill_; }
+  std::shared_ptr<ModuleBackend> LoadModule(std::span<const std::byte> binary) override {
+    return std::make_shared<CpuModule>(binary);
+  }
+  int ConcurrentBlocks() const override { return workers_; }
+  std::shared_ptr<const Kernel> ModuleKernel(const std::shared_ptr<const ModuleBackend>& module, size_t entry,
+                                             const LaunchConfig& config) const override {
+    return MakeCpuLaunch(module, entry, config, post_, workers_);
+  }
   std::shared_ptr<StreamBackend> CreateStream(StreamStart start) override {
     if (!checking_) return MakeCpuStream(post_, start);
     return MakeCheckingStream(MakeCpuStream(post_, start), {copy_.get(), fill_.get()});
@@ -55,6 +64,7 @@ class CpuBackend final : public DeviceBackend {
  private:
   bool checking_;
   WorkerPool::Poster post_;
+  int workers_;
   std::shared_ptr<const Kernel> copy_ =
       MakeKernel([](const Command& command) { CopyElements(command.inputs[0], command.outputs[0]); });
   std::shared_ptr<const Kernel> fill_ = MakeKernel(&FillElements);
