@@ -55,23 +55,22 @@ Offer Prepare(const OpProblem& problem) {
 }  // namespace
 
 Operator KernelOperator() {
-  return {{"kernel",
-           "Runs a function of a kernel module. The output is like the first input. Loading a module runs its code.",
-           {Param("module", Text, "The module's file: for the CPU, a shared object.").IsPath().Required(),
-            Param("function", Text, "The function's name."),
-            Param("tiling_key", Text, "In place of `function`: its key, in decimal, or in hexadecimal after `0x`."),
-            Param("arguments", Numbers, "The function gets them as an array of doubles.")
-                .Items(0, std::numeric_limits<size_t>::max())
-                .Default(Value::Numbers()),
-            Param("blocks", Int, "How many blocks run. 0 means one for each worker.").AtLeast(0).Default(0),
-            Param("block_offset", Int, "The index of the first block.").AtLeast(0).Default(0),
-            Param("scratch_bytes", Int, "Private memory for each block.")
-                .Range(0, Limits::kBlockScratchBytes)
-                .Default(0),
-            Param("cooperative", Flag, "All blocks run together, and may use the barrier.").Default(false),
-            Param("time_limit", Number, "Seconds after which a launch fails. 0 means none.").AtLeast(0).Default(0)}},
-          &InferOutputs,
-          {{"reference", &Prepare}}};
+  return {
+      {"kernel",
+       "Runs a function of a kernel module. The output is like the first input. Loading a module runs its code.",
+       {Param("module", Text, "The module's file: for the CPU, a shared object.").IsPath().Required(),
+        Param("function", Text, "The function's name."),
+        Param("tiling_key", Text, "In place of `function`: its key, in decimal, or in hexadecimal after `0x`."),
+        Param("arguments", Numbers, "The function gets them as an array of doubles.")
+            .Items(0, std::numeric_limits<size_t>::max())
+            .Default(Value::Numbers()),
+        Param("blocks", Int, "How many blocks run. 0 means one for each worker.").AtLeast(0).Default(0),
+        Param("block_offset", Int, "The index of the first block.").AtLeast(0).Default(0),
+        Param("scratch_bytes", Int, "Private memory for each block.").Range(0, Limits::kBlockScratchBytes).Default(0),
+        Param("cooperative", Flag, "All blocks run together, and may use the barrier.").Default(false),
+        Param("time_limit", Number, "Seconds after which a launch fails. 0 means none.").AtLeast(0).Default(0)}},
+      &InferOutputs,
+      {{"reference", &Prepare}}};
 }
 
 }  // namespace MxBase

@@ -140,7 +140,8 @@ void CheckArguments(const std::string& name, const KernelArguments& arguments) {
            name, sizeof(void*), size, at);
     }
     if (target > size) {
-      Fail(kInvalid, "kernel '{}': the slot at {} points to byte {}, but the arguments have {}", name, at, target, size);
+      Fail(kInvalid, "kernel '{}': the slot at {} points to byte {}, but the arguments have {}", name, at, target,
+           size);
     }
   }
 }

@@ -79,8 +79,8 @@ void RegisterOperator(const CustomOperator& op, const KernelFunction& function, 
   Operator declared = Declare(op);
   for (Param& param : declared.schema.params) {
     if (param.type == Param::Type::Text || param.type == Param::Type::Texts) {
-      Fail(ErrorCode::InvalidArgument, "{}: a module's function takes only numbers and flags, but '{}' is text", op.name,
-           param.name);
+      Fail(ErrorCode::InvalidArgument, "{}: a module's function takes only numbers and flags, but '{}' is text",
+           op.name, param.name);
     }
     if (param.IsList()) param.fewestItems = param.mostItems = param.fallback->GetIf<Value::Numbers>()->size();
   }

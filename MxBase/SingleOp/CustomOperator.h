@@ -21,8 +21,8 @@ struct CustomOperator {
 
 /// It runs on a worker, so it should not block, and on several at once for several launches. What it throws fails the
 /// stream. Its tensors have gaps only between the indices of their first axis.
-using HostFunction =
-    std::function<void(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs, const Params& attributes)>;
+using HostFunction = std::function<void(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs,
+                                        const Params& attributes)>;
 
 /// Throws if the name is taken. Thread-safe.
 void RegisterOperator(const CustomOperator& op, HostFunction function);

@@ -76,6 +76,7 @@ double MedianSeconds(const std::shared_ptr<const PreparedOp>& op, Stream& stream
 Tuning TuneProblem(const OpProblem& problem, const Device& device, int runs, std::vector<Tensor> inputs) {
   if (runs < 1 || runs > kMostRuns)
     Fail(ErrorCode::InvalidArgument, "tuning takes 1 to {} runs, not {}", kMostRuns, runs);
+  const DeviceScope scope(device);
   StreamLease stream(device);
   std::minstd_rand random;
   for (size_t i = inputs.size(); i < problem.inputs.size(); ++i)

@@ -248,7 +248,11 @@ TEST_F(KernelModuleTest, IsCapturedButNotLoadedInACapture) {
   stream.BeginCapture();
   good.Find("affine").Launch(stream, {input}, {output}, {.host = Bytes(twicePlusOne)}, {.scratchBytes = 8});
   const CapturedGraph graph = stream.EndCapture();
-  REPLAY
+  const Tensor fresh = Upload({0, 0, 0});
+  graph.Replay(stream, {{input, Upload({4, 5, 6})}, {output, fresh}});
+  stream.Synchronize();
+  EXPECT_EQ(fresh.ToVector<float>(), (Floats{9, 11, 13}));
+  EXPECT_EQ(output.ToVector<float>(), (Floats{0, 0, 0}));
 
   stream.BeginCapture();
   EXPECT_THROW(Load(BinaryOf("good")), Error);

@@ -81,9 +81,12 @@ static const char* Endless(const MxLaunch* launch, const MxBlock* block) {
 }
 
 const MxKernelEntry kEntries[] = {
-    {"edition", Edition, 1, 0}, {"affine", Affine, 1, 0xFFFFFFFFFFFFFFFE},
-    {"mark", Mark, 0, 7},       {"follow", Follow},
-    {"ring", Ring},             {"leave", Leave},
+    {"edition", Edition, 1, 0},
+    {"affine", Affine, 1, 0xFFFFFFFFFFFFFFFE},
+    {"mark", Mark, 0, 7},
+    {"follow", Follow},
+    {"ring", Ring},
+    {"leave", Leave},
     {"endless", Endless},
 #ifdef DUPLICATE
     {"again", Edition, 1, 0},

@@ -48,7 +48,8 @@ struct DelayedEvent final : EventBackend {
 };
 
 void RunChecked(const Kernel& kernel, bool isTransfer, const Command& command) {
-  if (command.inputs.empty() && command.outputs.empty()) return kernel.Run(command);  // A host function.
+  const bool isHostFunction = command.inputs.empty() && command.outputs.empty() && command.workspace.Empty();
+  if (isHostFunction) return kernel.Run(command);
   for (const auto* tensors : {&command.inputs, &command.outputs}) {
     for (const Tensor& tensor : *tensors) {
       if (isTransfer || tensor.Empty() || tensor.Memory() == MemoryKind::Device) continue;

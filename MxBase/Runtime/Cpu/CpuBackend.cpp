@@ -28,7 +28,8 @@ void CopyElements(const Tensor& from, const Tensor& to) {
 
 class CpuBackend final : public DeviceBackend {
  public:
-  CpuBackend(const WorkerPool& workers, bool checking) : checking_(checking), post_(workers.GetPoster()), workers_(workers.Count()) {}
+  CpuBackend(const WorkerPool& workers, bool checking)
+      : checking_(checking), post_(workers.GetPoster()), workers_(workers.Count()) {}
 
   std::string Name() const override { return "cpu"; }
   std::string Description() const override {

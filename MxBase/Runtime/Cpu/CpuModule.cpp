@@ -47,8 +47,9 @@ std::string Architecture(const ElfHeader& header) {
   const bool swapped = header.e_ident[EI_DATA] != OwnHeader().e_ident[EI_DATA];
   const int machine = swapped ? __builtin_bswap16(header.e_machine) : header.e_machine;
   std::string name = fmt::format("ELF machine {}", machine);
-  for (const auto& [number, known] : {std::pair(EM_X86_64, "x86-64"), std::pair(EM_386, "x86"), std::pair(EM_ARM, "Arm"),
-                                      std::pair(EM_AARCH64, "AArch64"), std::pair(EM_CUDA, "CUDA")}) {
+  for (const auto& [number, known] :
+       {std::pair(EM_X86_64, "x86-64"), std::pair(EM_386, "x86"), std::pair(EM_ARM, "Arm"),
+        std::pair(EM_AARCH64, "AArch64"), std::pair(EM_CUDA, "CUDA")}) {
     if (number == machine) name = known;
   }
   return fmt::format("{} ({}-bit{})", name, header.e_ident[EI_CLASS] == ELFCLASS64 ? 64 : 32,
