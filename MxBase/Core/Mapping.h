@@ -37,13 +37,11 @@ struct Mapping {
   double X(double x, double y) const { return xx * x + xy * y + dx; }
   double Y(double x, double y) const { return yx * x + yy * y + dy; }
 
-  /// Exact for mappings that keep boxes upright: scales, shifts, flips and quarter turns.
+  /// The upright box around the four corners.
   Box operator()(const Box& box) const {
-    const auto ax = static_cast<float>(X(box.x0, box.y0));
-    const auto ay = static_cast<float>(Y(box.x0, box.y0));
-    const auto bx = static_cast<float>(X(box.x1, box.y1));
-    const auto by = static_cast<float>(Y(box.x1, box.y1));
-    return {std::min(ax, bx), std::min(ay, by), std::max(ax, bx), std::max(ay, by)};
+    const auto [left, right] = std::minmax({X(box.x0, box.y0), X(box.x1, box.y0), X(box.x0, box.y1), X(box.x1, box.y1)});
+    const auto [top, bottom] = std::minmax({Y(box.x0, box.y0), Y(box.x1, box.y0), Y(box.x0, box.y1), Y(box.x1, box.y1)});
+    return {static_cast<float>(left), static_cast<float>(top), static_cast<float>(right), static_cast<float>(bottom)};
   }
 };
 

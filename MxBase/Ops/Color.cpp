@@ -4,8 +4,10 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Ops/Builtins.h"
-#include "MxBase/Ops/Cpu/PixelChain.h"
-#include "MxBase/Runtime/Elements.h"
+#include "MxBase/Ops/CropResize.h"
+#include "MxBase/Ops/Cpu/PictureKernels.h"
+#include "MxBase/Ops/OpenCv/PictureKernels.h"
+#include "MxBase/Ops/Pictures.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -14,54 +16,85 @@ namespace {
 constexpr std::array<std::string_view, 3> kMatrixNames{"bt601", "bt709", "bt2020"};
 
 std::vector<TensorDesc> InferOutputs(const OpProblem& problem) {
-  if (problem.inputs.empty() || problem.inputs[0].shape.Rank() != 3) {
-    Fail(ErrorCode::InvalidArgument, "each input must be a plane of [rows,columns,channels]");
-  }
-  CheckPictureSize(problem.inputs[0].shape[1], problem.inputs[0].shape[0]);
-  const ImageDesc source = ColorSourceOf(problem);
-  const std::vector<TensorDesc> planes = source.Planes();
-  if (problem.inputs.size() != planes.size()) {
-    Fail(ErrorCode::InvalidArgument, "{} takes {} input(s), one for each plane, not {}", ToString(source.format),
-         planes.size(), problem.inputs.size());
-  }
-  for (size_t i = 0; i < planes.size(); ++i) {
-    if (problem.inputs[i] == planes[i]) continue;
-    Fail(ErrorCode::InvalidArgument, "plane {} of {} must be {}, not {}", i, ToString(source.format),
-         ToString(planes[i]), ToString(problem.inputs[i]));
-  }
-  return ImageDesc{source.size, ColorTargetOf(problem)}.Planes();
+  const PixelFormat target = ColorTargetOf(problem);
+  const bool yuv = LayoutOf(target).yuv || LayoutOf(PixelFormatNamed(problem.attributes.Text("from"))).yuv;
+  const DataType type = yuv || problem.inputs.empty() ? DataType::UInt8 : problem.inputs[0].type;
+  CheckPlanes(problem, problem.inputs.size(), type);
+  CheckPixelType(problem.inputs[0]);
+  std::vector<TensorDesc> outputs = ImageDesc{ColorSourceOf(problem).size, target}.Planes();
+  for (TensorDesc& output : outputs) output.type = type;
+  return outputs;
 }
 
 void RunReference(const OpProblem& problem, const Command& command) {
   const ImageDesc source = ColorSourceOf(problem);
-  const PixelLayout& from = LayoutOf(source.format);
   const PixelLayout& to = LayoutOf(ColorTargetOf(problem));
-  const YuvToRgb yuv(source.matrix, source.range);
-  const std::array<double, 3> weights = LumaWeights(source.matrix);
-  for (int y = 0; y < source.size.height; ++y) {
-    auto* out = Row<uint8_t>(command.outputs[0], y);
-    for (int x = 0; x < source.size.width; ++x) {
-      std::array<double, 3> in{};
-      for (size_t c = 0; c < in.size(); ++c) {
-        const ComponentLayout& component = from.components[std::min(c, from.componentCount - 1)];
-        in[c] = Row<uint8_t>(command.inputs[component.plane], y >> component.shiftY)[component.ByteOf(x)];
-      }
-      std::array<double, 3> rgb = in;
-      double gray = weights[0] * in[0] + weights[1] * in[1] + weights[2] * in[2];
-      if (from.yuv) {
-        gray = (in[0] - yuv.lumaOffset) * yuv.lumaGain;
-        const double u = in[1] - 128;
-        const double v = in[2] - 128;
-        rgb = {gray + yuv.redV * v, gray + yuv.greenU * u + yuv.greenV * v, gray + yuv.blueU * u};
-      }
-      for (size_t c = 0; c < to.componentCount; ++c) {
-        out[to.components[c].ByteOf(x)] = SaturateTo<uint8_t>(to.componentCount == 1 ? gray : rgb[c]);
+  const ColorReader reader(source, ColorTargetOf(problem), command.inputs);
+  for (size_t c = 0; c < to.componentCount; ++c) {
+    const ComponentLayout& component = to.components[c];
+    const PictureView out(command.outputs[component.plane]);
+    for (int top = 0; top < source.size.height; top += 1 << component.shiftY) {
+      const int bottom = std::min(top + (1 << component.shiftY), source.size.height);
+      for (int left = 0; left < source.size.width; left += 1 << component.shiftX) {
+        const int right = std::min(left + (1 << component.shiftX), source.size.width);
+        double sum = 0;
+        for (int y = top; y < bottom; ++y) {
+          for (int x = left; x < right; ++x) sum += reader.At(x, y)[c];
+        }
+        out.Set(0, top >> component.shiftY, component.ByteOf(left), sum / ((bottom - top) * (right - left)));
       }
     }
   }
 }
 
 }  // namespace
+
+void CheckPlanes(const OpProblem& problem, size_t count, DataType type) {
+  if (count == 0) Fail(ErrorCode::InvalidArgument, "it takes an input for each plane, not none");
+  if (problem.inputs[0].shape.Rank() != 3) {
+    Fail(ErrorCode::InvalidArgument, "a plane must be [rows,columns,channels], not {}", ToString(problem.inputs[0]));
+  }
+  CheckPictureSize(problem.inputs[0].shape[1], problem.inputs[0].shape[0]);
+  const ImageDesc source = ColorSourceOf(problem);
+  const std::vector<TensorDesc> planes = source.Planes();
+  if (count != planes.size()) {
+    Fail(ErrorCode::InvalidArgument, "{} takes {} input(s), one for each plane, not {}", ToString(source.format),
+         planes.size(), count);
+  }
+  for (size_t i = 0; i < planes.size(); ++i) {
+    const TensorDesc plane{planes[i].shape, type};
+    if (problem.inputs[i] == plane) continue;
+    Fail(ErrorCode::InvalidArgument, "plane {} of {} must be {}, not {}", i, ToString(source.format), ToString(plane),
+         ToString(problem.inputs[i]));
+  }
+}
+
+ColorReader::ColorReader(const ImageDesc& source, PixelFormat target, std::span<const Tensor> planes)
+    : source_(source), from_(LayoutOf(source.format)), to_(LayoutOf(target)), yuv_(source.matrix, source.range),
+      planes_(planes.begin(), planes.end()) {}
+
+std::array<double, 3> ColorReader::At(int x, int y) const {
+  std::array<double, 3> in{};
+  for (size_t c = 0; c < in.size(); ++c) {
+    const ComponentLayout& component = from_.components[std::min(c, from_.componentCount - 1)];
+    in[c] = planes_[component.plane].Get(0, y >> component.shiftY, component.ByteOf(x));
+  }
+  return Convert(in);
+}
+
+std::array<double, 3> ColorReader::Convert(const std::array<double, 3>& in) const {
+  if (to_.yuv) return from_.yuv ? in : RgbToYuv(in, source_.matrix, source_.range);
+  if (!from_.yuv) {
+    if (to_.componentCount >= from_.componentCount) return in;
+    const std::array<double, 3> weights = LumaWeights(source_.matrix);
+    return {weights[0] * in[0] + weights[1] * in[1] + weights[2] * in[2]};
+  }
+  const double gray = (in[0] - yuv_.lumaOffset) * yuv_.lumaGain;
+  if (to_.componentCount == 1) return {gray};
+  const double u = in[1] - 128;
+  const double v = in[2] - 128;
+  return {gray + yuv_.redV * v, gray + yuv_.greenU * u + yuv_.greenV * v, gray + yuv_.blueU * u};
+}
 
 std::array<double, 3> LumaWeights(ColorMatrix matrix) {
   constexpr std::array<std::array<double, 3>, 3> kWeights{
@@ -108,21 +141,30 @@ PixelFormat ColorTargetOf(const OpProblem& problem) {
   return PixelFormatNamed(problem.attributes.Text("to"));
 }
 
-Operator ConvertColorOperator() {
+void AddColorOperators(OperatorRegistry& registry) {
   using enum Param::Type;
-  return {{"convert_color",
-           "Converts a picture, given as one uint8 input for each plane, to gray, RGB or BGR. Each pixel takes the "
-           "chroma sample that covers it.",
-           {Param("from", Text, "The input's format.").OneOf(PixelFormatNames()).Required(),
-            Param("to", Text, "The output's format.").OneOf({"gray", "rgb", "bgr"}).Required(),
-            Param("matrix", Text, "The YUV matrix, which also weighs RGB into gray.")
-                .OneOf({kMatrixNames.begin(), kMatrixNames.end()})
-                .Default("bt601"),
-            Param("range", Text, "Whether luma runs from 16 to 235 or from 0 to 255.")
-                .OneOf({"limited", "full"})
-                .Default("limited")}},
-          &InferOutputs,
-          {PixelChainVariant(), Reference(&RunReference)}};
+  std::vector<KernelVariant> variants;
+#ifdef MXBASE_WITH_OPENCV
+  variants.push_back(OpenCvColorVariant());
+#endif
+  variants.push_back(PlanarColorVariant());
+  variants.push_back(Reference(&RunReference));
+  registry.operators.push_back(
+      {{"convert_color",
+        "Converts a picture to another format, with one input and one output for each plane. Each pixel reads the "
+        "chroma sample that covers it, and a chroma sample is written as the mean of its pixels. YUV is uint8; gray, "
+        "RGB and BGR may also be float16 or float32.",
+        {Param("from", Text, "The input's format.").OneOf(PixelFormatNames()).Required(),
+         Param("to", Text, "The output's format.").OneOf(PixelFormatNames()).Required(),
+         Param("matrix", Text, "The YUV matrix, which also weighs RGB into gray.")
+             .OneOf({kMatrixNames.begin(), kMatrixNames.end()})
+             .Default("bt601"),
+         Param("range", Text, "Whether luma runs from 16 to 235 or from 0 to 255.")
+             .OneOf({"limited", "full"})
+             .Default("limited")}},
+       &InferOutputs,
+       std::move(variants)});
+  registry.operators.push_back(CropResizeOperator(registry.operators.back().schema));
 }
 
 }  // namespace MxBase

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "MxBase/Runtime/Image.h"
-#include "MxBase/SingleOp/Operator.h"
+#include "MxBase/Ops/Pictures.h"
+#include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
 
@@ -26,11 +26,30 @@ struct YuvToRgb {
 /// The samples that show `rgb` in a YUV picture.
 std::array<double, 3> RgbToYuv(const std::array<double, 3>& rgb, ColorMatrix matrix, ColorRange range);
 
-/// The convert_color that takes the planes of such a picture to gray, RGB or BGR.
+/// The convert_color that takes the planes of such a picture to another format.
 OperatorDesc ConvertColorDesc(const ImageDesc& from, PixelFormat to);
 
 /// The picture that a convert_color problem reads, and the format that it writes.
 ImageDesc ColorSourceOf(const OpProblem& problem);
 PixelFormat ColorTargetOf(const OpProblem& problem);
+
+/// Throws unless the first `count` inputs are the planes of the format `from`, with elements of `type`.
+void CheckPlanes(const OpProblem& problem, size_t count, DataType type);
+
+/// The plain version of a conversion. It gives the target's components in PixelLayout's order, unrounded and unclipped.
+class ColorReader {
+ public:
+  ColorReader(const ImageDesc& source, PixelFormat target, std::span<const Tensor> planes = {});
+
+  std::array<double, 3> At(int x, int y) const;
+  std::array<double, 3> Convert(const std::array<double, 3>& in) const;
+
+ private:
+  ImageDesc source_;
+  const PixelLayout& from_;
+  const PixelLayout& to_;
+  YuvToRgb yuv_;
+  std::vector<PictureView> planes_;
+};
 
 }  // namespace MxBase

@@ -7,12 +7,15 @@
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Ops/Builtins.h"
 #include "MxBase/Ops/Cpu/PixelChain.h"
-#include "MxBase/Runtime/Elements.h"
+#include "MxBase/Ops/Cpu/PictureKernels.h"
+#include "MxBase/Ops/OpenCv/PictureKernels.h"
 
 namespace MxBase {
 namespace {
 
 using enum Param::Type;
+
+constexpr std::array<std::string_view, 4> kInterpolationNames{"bilinear", "nearest", "area", "antialiased"};
 
 Rect Whole(const TensorDesc& picture) {
   const Size size = SizeOfPicture(picture);
@@ -37,113 +40,92 @@ Rect LetterboxRect(const OpProblem& problem) {
   return {(out.width - width) / 2, (out.height - height) / 2, width, height};
 }
 
-template <typename T>
-void Resample(const Placement& placement, const Tensor& input, const Tensor& output) {
-  const Rect& to = placement.to;
-  const std::vector<Tap> columns = TapsFor(placement.from.x, placement.from.width, to.width, placement.nearest);
-  const std::vector<Tap> rows = TapsFor(placement.from.y, placement.from.height, to.height, placement.nearest);
-  const int64_t channels = output.GetShape()[2];
-  // A weight of 0 must not read its neighbor, which may be infinite.
-  const auto mix = [](double a, double b, double weight) { return weight == 0 ? a : a + (b - a) * weight; };
-  const auto sample = [&](const Tap& row, const Tap& column, int64_t c) {
-    const auto along = [&](int y) {
-      const T* in = Row<T>(input, y) + c;
-      return mix(static_cast<double>(in[column.first * channels]), static_cast<double>(in[column.second * channels]),
-                 column.weight);
-    };
-    return mix(along(row.first), along(row.second), row.weight);
-  };
-  for (int y = 0; y < output.GetShape()[0]; ++y) {
-    T* out = Row<T>(output, y);
-    for (int x = 0; x < output.GetShape()[1]; ++x) {
-      const bool inside = x >= to.x && x < to.x + to.width && y >= to.y && y < to.y + to.height;
-      for (int64_t c = 0; c < channels; ++c) {
-        *out++ = SaturateTo<T>(inside ? sample(rows[y - to.y], columns[x - to.x], c) : placement.border[c]);
-      }
+// The inputs under output `i` of `count`: a box as wide as that output, or a triangle twice as wide.
+std::vector<Sampling::Term> WideTerms(int start, int length, int count, int i, bool box) {
+  const double scale = static_cast<double>(length) / count;
+  const double center = (i + 0.5) * scale;
+  const double reach = box ? scale / 2 : std::max(scale, 1.0);
+  std::vector<Sampling::Term> terms;
+  double total = 0;
+  for (int at = std::max(static_cast<int>(center - reach), 0); at < length && at < center + reach; ++at) {
+    const double weight = box ? std::min(at + 1.0, center + reach) - std::max<double>(at, center - reach)
+                              : 1 - std::abs(at + 0.5 - center) / reach;
+    if (weight < 1e-9) continue;
+    terms.push_back({start + at, weight});
+    total += weight;
+  }
+  for (Sampling::Term& term : terms) term.weight /= total;
+  return terms;
+}
+
+// Scales `length` inputs from `start` on to `count` outputs from `offset` on, out of `total`.
+Sampling::Axis AxisFor(const Placement& placement, int start, int length, int offset, int count, int total) {
+  const std::vector<Tap> taps = TapsFor(start, length, count, placement.interpolation == Interpolation::Nearest);
+  Sampling::Axis axis(static_cast<size_t>(total));
+  for (int position = 0; position < total; ++position) {
+    const int i = placement.border.Index(position - offset, count);
+    std::vector<Sampling::Term>& terms = axis[position];
+    if (i == Border::kOutside) {
+      terms.emplace_back();
+    } else if (placement.HasTaps()) {
+      terms.push_back({taps[i].first, 1 - taps[i].weight});
+      // A weight of 0 must not read its neighbor, which may be infinite.
+      if (taps[i].weight > 0) terms.push_back({taps[i].second, taps[i].weight});
+    } else {
+      terms = WideTerms(start, length, count, i, placement.interpolation == Interpolation::Area);
     }
   }
+  return axis;
+}
+
+Sampling PlacementSampling(const OpProblem& problem) {
+  return SamplingOf(PlacementOf(problem), SizeOfPicture(problem.outputs[0]));
 }
 
 void RunReference(const OpProblem& problem, const Command& command) {
-  WithElementType(problem.inputs[0].type,
-                  [&]<typename T>(T) { Resample<T>(PlacementOf(problem), command.inputs[0], command.outputs[0]); });
+  PlacementSampling(problem).Apply(command.inputs[0], command.outputs[0]);
 }
 
 Operator PlacingOperator(Schema schema, TensorDesc (*inferOutput)(const OpProblem&, const TensorDesc&)) {
   const auto inferOutputs = [inferOutput](const OpProblem& problem) {
     const TensorDesc& input = OnlyPicture(problem);
     if (input.type == DataType::Int64) Fail(ErrorCode::Unsupported, "the input cannot be int64");
-    if (problem.attributes.Has("value")) PerChannel(problem, "value", input.shape[2]);
+    BorderOf(problem);
     return std::vector{inferOutput(problem, input)};
   };
   const auto mapping = [](const OpProblem& problem) {
     const Placement placement = PlacementOf(problem);
     return Mapping::Between(placement.from, placement.to);
   };
-  return {std::move(schema), inferOutputs, {PixelChainVariant(), Reference(&RunReference)}, mapping};
-}
-
-TensorDesc SizedOutput(const OpProblem& problem, const TensorDesc& input) {
-  const Params& attributes = problem.attributes;
-  if (attributes.Has("width") && attributes.Has("height")) {
-    return WithSize(input, attributes.Int("width"), attributes.Int("height"));
+  std::vector variants{CopyVariant(&PlacementSampling)};
+  if (schema.Find("interpolation") != nullptr) {
+#ifdef MXBASE_WITH_OPENCV
+    variants.push_back(OpenCvResizeVariant());
+#endif
+    variants.push_back(PixelChainVariant());
+    variants.push_back(SeparableVariant(&PlacementSampling));
   }
-  if (attributes.Has("width") || attributes.Has("height") || problem.outputs.empty() ||
-      problem.outputs[0].shape.Rank() != 3) {
-    Fail(ErrorCode::InvalidArgument,
-         "it needs both 'width' and 'height', or else an output of [rows,columns,channels]");
-  }
-  return WithSize(input, problem.outputs[0].shape[1], problem.outputs[0].shape[0]);
-}
-
-Param Side(const char* name, const char* help) {
-  return Param(name, Int, help).Range(1, Limits::kPictureSide);
+  variants.push_back(Reference(&RunReference));
+  return {std::move(schema), inferOutputs, std::move(variants), mapping};
 }
 
 Param Offset(const char* name, const char* help) {
   return Param(name, Int, help).Range(0, Limits::kPictureSide).Default(0);
 }
 
-Param Interpolation() {
-  return Param("interpolation", Text, "How to sample.").OneOf({"bilinear", "nearest"}).Default("bilinear");
-}
-
-Param BorderValue() {
-  return Param("value", Numbers, "The border: one value, or one for each channel.").Default(0);
-}
-
-}  // namespace
-
-Placement PlacementOf(const OpProblem& problem) {
-  const Params& attributes = problem.attributes;
-  Placement placement{Whole(problem.inputs[0]), Whole(problem.outputs[0])};
-  placement.nearest = attributes.Has("interpolation") && attributes.Text("interpolation") == "nearest";
-  if (attributes.Has("value")) placement.border = PerChannel(problem, "value", problem.inputs[0].shape[2]);
-  if (problem.Name() == "crop") placement.from = CropRect(attributes);
-  if (problem.Name() == "letterbox") placement.to = LetterboxRect(problem);
-  if (problem.Name() == "pad") {
-    placement.to = {attributes.Int("left"), attributes.Int("top"), placement.from.width, placement.from.height};
-  }
-  return placement;
-}
-
-std::vector<Tap> TapsFor(int start, int length, int count, bool nearest) {
-  std::vector<Tap> taps(static_cast<size_t>(count));
-  for (int i = 0; i < count; ++i) {
-    const double center = (i + 0.5) * length / count;
-    const double position = std::clamp(nearest ? std::floor(center) : center - 0.5, 0.0, length - 1.0);
-    const int first = static_cast<int>(position);
-    const double weight = position - first;
-    taps[i] = {start + first, start + first + (weight > 0 ? 1 : 0), weight};
-  }
-  return taps;
+Param InterpolationParam() {
+  return Param("interpolation", Text,
+               "How to sample. `area` averages what each output pixel covers; `antialiased` is the bilinear filter of "
+               "Pillow and PyTorch, which widens as the picture shrinks.")
+      .OneOf({kInterpolationNames.begin(), kInterpolationNames.end()})
+      .Default("bilinear");
 }
 
 Operator CropOperator() {
   return PlacingOperator({"crop",
                           "Cuts a rectangle out of a picture.",
                           {Offset("x", "The left edge."), Offset("y", "The top edge."),
-                           Side("width", "The width.").Required(), Side("height", "The height.").Required()}},
+                           SideParam("width", "The width.").Required(), SideParam("height", "The height.").Required()}},
                          [](const OpProblem& problem, const TensorDesc& input) {
                            const Rect part = CropRect(problem.attributes);
                            const Size size = SizeOfPicture(input);
@@ -158,8 +140,8 @@ Operator CropOperator() {
 Operator ResizeOperator() {
   return PlacingOperator(
       {"resize",
-       "Stretches a picture to a size, sampling as OpenCV does.",
-       {Side("width", "The output's width."), Side("height", "The output's height."), Interpolation()}},
+       "Stretches a picture to a size. Pixel centers lie at halves, as in OpenCV.",
+       {SideParam("width", "The output's width."), SideParam("height", "The output's height."), InterpolationParam()}},
       &SizedOutput);
 }
 
@@ -168,7 +150,7 @@ Operator PadOperator() {
       {"pad",
        "Adds a border around a picture.",
        {Offset("top", "Rows above."), Offset("bottom", "Rows below."), Offset("left", "Columns to the left."),
-        Offset("right", "Columns to the right."), BorderValue()}},
+        Offset("right", "Columns to the right."), BorderParam("constant"), BorderValueParam()}},
       [](const OpProblem& problem, const TensorDesc& input) {
         const Params& sides = problem.attributes;
         return WithSize(input, input.shape[1] + sides.Int("left") + sides.Int("right"),
@@ -180,13 +162,91 @@ Operator LetterboxOperator() {
   return PlacingOperator(
       {"letterbox",
        "Fits a picture into a size, keeping its proportions, and fills the rest.",
-       {Side("width", "The output's width."), Side("height", "The output's height."), Interpolation(), BorderValue(),
+       {SideParam("width", "The output's width."), SideParam("height", "The output's height."), InterpolationParam(), BorderValueParam(),
         Param("align", Text, "Where the picture goes.").OneOf({"center", "top_left"}).Default("center"),
         Param("rounding", Text, "How the picture's shorter side becomes whole pixels.")
             .OneOf({"nearest", "down"})
             .Default("nearest"),
         Param("pixel_aspect", Number, "An input pixel's width over its height.").Range(0.01, 100).Default(1)}},
       &SizedOutput);
+}
+
+}  // namespace
+
+TensorDesc SizedOutput(const OpProblem& problem, const TensorDesc& input) {
+  const Params& attributes = problem.attributes;
+  if (attributes.Has("width") && attributes.Has("height")) {
+    return WithSize(input, attributes.Int("width"), attributes.Int("height"));
+  }
+  if (attributes.Has("width") || attributes.Has("height") || problem.outputs.empty() ||
+      problem.outputs[0].shape.Rank() != 3) {
+    Fail(ErrorCode::InvalidArgument,
+         "it needs both 'width' and 'height', or else an output of [rows,columns,channels]");
+  }
+  return WithSize(input, problem.outputs[0].shape[1], problem.outputs[0].shape[0]);
+}
+
+Placement PlacementOf(const OpProblem& problem) {
+  const Params& attributes = problem.attributes;
+  Placement placement{Whole(problem.inputs[0]), Whole(problem.outputs[0])};
+  placement.border = BorderOf(problem);
+  if (problem.Name() == "crop") placement.from = CropRect(attributes);
+  if (problem.Name() == "letterbox") placement.to = LetterboxRect(problem);
+  if (problem.Name() == "pad") {
+    placement.to = {attributes.Int("left"), attributes.Int("top"), placement.from.width, placement.from.height};
+  }
+  if (!placement.Scales()) return placement;
+  const auto* name = std::ranges::find(kInterpolationNames, attributes.Text("interpolation"));
+  placement.interpolation = static_cast<Interpolation>(name - kInterpolationNames.begin());
+  const bool shrinks = placement.to.width < placement.from.width || placement.to.height < placement.from.height;
+  // With nothing to widen the filter, the two are the same.
+  if (placement.interpolation == Interpolation::Antialiased && !shrinks) placement.interpolation = Interpolation::Bilinear;
+  return placement;
+}
+
+Sampling SamplingOf(const Placement& placement, Size outputSize) {
+  const Rect& from = placement.from;
+  const Rect& to = placement.to;
+  return {AxisFor(placement, from.y, from.height, to.y, to.height, outputSize.height),
+          AxisFor(placement, from.x, from.width, to.x, to.width, outputSize.width), placement.border};
+}
+
+RowRange Sampling::RowsRead(RowRange written) const {
+  RowRange read{Limits::kPictureSide, 0};
+  for (int64_t y = written.begin; y < written.end; ++y) {
+    for (const Term& term : rows[y]) {
+      if (term.index == Border::kOutside) continue;
+      read = {std::min<int64_t>(read.begin, term.index), std::max<int64_t>(read.end, term.index + 1)};
+    }
+  }
+  return read.begin < read.end ? read : RowRange{};
+}
+
+void Sampling::Apply(const Tensor& input, const Tensor& output) const {
+  const PictureView in(input);
+  PictureView(output).Fill([&](int x, int y, int c) {
+    double sum = -0.0;  // Adding to it changes nothing, not even the sign of a zero.
+    for (const Term& row : rows[y]) {
+      for (const Term& column : columns[x]) sum += row.weight * column.weight * in.Get(column.index, row.index, c, border);
+    }
+    return sum;
+  });
+}
+
+std::vector<Tap> TapsFor(int start, int length, int count, bool nearest) {
+  std::vector<Tap> taps(static_cast<size_t>(count));
+  for (int i = 0; i < count; ++i) {
+    const double center = (i + 0.5) * length / count;
+    const double position = std::clamp(nearest ? std::floor(center) : center - 0.5, 0.0, length - 1.0);
+    const int first = static_cast<int>(position);
+    const double weight = position - first;
+    taps[i] = {start + first, start + first + (weight > 0 ? 1 : 0), weight};
+  }
+  return taps;
+}
+
+void AddPlacingOperators(OperatorRegistry& registry) {
+  for (const auto make : {&CropOperator, &ResizeOperator, &PadOperator, &LetterboxOperator}) registry.operators.push_back(make());
 }
 
 }  // namespace MxBase

@@ -47,6 +47,8 @@ struct Operator {
   std::vector<KernelVariant> variants;
   /// Where a point of the input lies in the output. Unset for an operator that moves nothing.
   std::function<Mapping(const OpProblem&)> mapping{};
+  /// It moves points in a way that no Mapping describes, so results cannot be taken back through it.
+  bool bendsLines = false;
 };
 
 /// One kernel for the first `count` operators of a chain. The refusal says why the next one stayed out.

@@ -20,7 +20,7 @@ class ChainBuilder {
  public:
   std::string Start(const OpProblem& first) {
     const TensorDesc& input = first.inputs[0];
-    if (first.Name() == "convert_color") {
+    if (first.Name() == "convert_color" && input.type == DataType::UInt8) {
       chain_.source = ColorSourceOf(first);
     } else if (HoldsPixels(input)) {
       chain_.source = {SizeOfPicture(input), input.shape[2] == 1 ? PixelFormat::Gray : PixelFormat::Rgb};
@@ -50,6 +50,8 @@ class ChainBuilder {
     if (convertedColor_ || resized_ || padded_ || chain_.channelsFirst) {
       return "a pass converts color once, at its start";
     }
+    if (chain_.toFloat) return "a pass converts the color of uint8 pixels only";
+    if (LayoutOf(ColorTargetOf(problem)).yuv) return "a pass does not write YUV";
     const ImageDesc source = ColorSourceOf(problem);
     if (source.format != chain_.source.format && problem.inputs[0].shape[2] != 3) return "its input is not RGB or BGR";
     chain_.source = {chain_.source.size, source.format, source.matrix, source.range};
@@ -65,11 +67,17 @@ class ChainBuilder {
                          problem.Name());
     }
     const Placement next = PlacementOf(problem);
+    if (!next.HasTaps()) {
+      return fmt::format("a pass samples bilinear or nearest, not {}", problem.attributes.Text("interpolation"));
+    }
+    if (next.border.mode != Border::Mode::Constant) {
+      return fmt::format("a pass has a constant border, not {}", problem.attributes.Text("border"));
+    }
     Placement& placement = chain_.placement;
     if (!pads) {
       placement.from = {placement.from.x + next.from.x, placement.from.y + next.from.y, next.from.width,
                         next.from.height};
-      placement.nearest = next.nearest;
+      placement.interpolation = next.interpolation;
     }
     placement.to = next.to;
     chain_.outputSize = SizeOfPicture(problem.outputs[0]);

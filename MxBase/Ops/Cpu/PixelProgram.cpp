@@ -15,7 +15,7 @@ using namespace PixelRows;
 constexpr size_t kWorkspaceBytesPerPixel = size_t{3} * (2 + 4 + 1);
 
 int16_t Fraction15(double value) {
-  return SaturateTo<int16_t>(value * 32768);
+  return static_cast<int16_t>(std::clamp(value * 32768 + std::copysign(0.5, value), -32768.0, 32767.0));
 }
 
 ColorRecipe RecipeFor(const ImageDesc& source, PixelFormat target) {
@@ -46,12 +46,13 @@ int RowBytes(const TensorDesc& plane) {
 // The state of one launch.
 class PixelProgram::Pass {
  public:
-  Pass(const PixelProgram& program, const Command& command)
+  Pass(const PixelProgram& program, const Command& command, std::byte* output, const Shape& strides)
       : program_(program),
-        inputs_(command.inputs),
-        output_(command.outputs[0]),
+        output_(output),
+        planeStride_(program.chain_.channelsFirst ? strides[0] : 0),
+        rowStride_(strides[program.RowAxis()]),
         width_(static_cast<size_t>(program.chain_.placement.to.width)),
-        pixelBytes_(SizeOf(output_.Type()) * (program.chain_.channelsFirst ? 1 : program.channels_)) {
+        pixelBytes_((program.chain_.toFloat ? sizeof(float) : 1) * (program.chain_.channelsFirst ? 1 : program.channels_)) {
     auto* next = command.workspace.Data<uint8_t>();
     const auto take = [&](size_t bytesPerPixel) {
       return std::exchange(next, next + bytesPerPixel * program.paddedWidth_);
@@ -61,19 +62,20 @@ class PixelProgram::Pass {
       for (SampledRow& row : sampled_) row.channels[c] = reinterpret_cast<int16_t*>(take(2));
       blended_[c] = take(1);
     }
+    for (size_t c = 0; c < program.recipe_.inputs; ++c) inputs_[c] = RowView(command.inputs[program.layout_.components[c].plane]);
   }
 
-  void Run() {
+  void Run(RowRange written) {
     const Rect& to = program_.chain_.placement.to;
     const int outputWidth = program_.chain_.outputSize.width;
-    for (int y = 0; y < program_.chain_.outputSize.height; ++y) {
+    for (auto y = static_cast<int>(written.begin); y < written.end; ++y) {
       if (y < to.y || y >= to.y + to.height) {
         WriteBorder(y, 0, outputWidth);
         continue;
       }
       WriteBorder(y, 0, to.x);
       const int row = y - to.y;
-      WritePixels(y, to.x, BlendedRow(program_.rows_[row], program_.rows_[std::min(row + 1, to.height - 1)]));
+      WriteRow(y, to.x, program_.rows_[row], program_.rows_[std::min(row + 1, to.height - 1)]);
       WriteBorder(y, to.x + to.width, outputWidth);
     }
   }
@@ -93,9 +95,7 @@ class PixelProgram::Pass {
       const ComponentLayout& component = program_.layout_.components[c];
       const int planeRow = y >> component.shiftY;
       if (std::exchange(pickedRow_[c], planeRow) == planeRow) continue;
-      const Tensor& plane = inputs_[component.plane];
-      Pick(program_.pickers_[c], Row<uint8_t>(plane, planeRow), Row<uint8_t>(plane, upcoming >> component.shiftY),
-           picked_[c]);
+      Pick(program_.pickers_[c], inputs_[c][planeRow], inputs_[c][upcoming >> component.shiftY], picked_[c]);
     }
     SampledRow& row = sampled_[sampled_[0].y == keep ? 1 : 0];
     row.y = y;
@@ -104,23 +104,29 @@ class PixelProgram::Pass {
     return row;
   }
 
-  Channels<const uint8_t> BlendedRow(const Tap& tap, const Tap& upcoming) {
+  void WriteRow(int y, int x, const Tap& tap, const Tap& upcoming) {
     const SampledRow& upper = Sampled(tap.first, tap.second, upcoming.first);
     const SampledRow& lower = Sampled(tap.second, tap.first, upcoming.second);
     const int16_t weight = Fraction15(tap.weight);
+    if (program_.chain_.toFloat && pixelBytes_ == sizeof(float) && width_ % kBlock == 0) {
+      const auto ordered = [&](const SampledRow& row) {
+        const auto& from = program_.sampledChannel_;
+        return Channels<const int16_t>{row.channels[from[0]], row.channels[from[1]], row.channels[from[2]]};
+      };
+      Channels<float> out{};
+      for (size_t c = 0; c < program_.channels_; ++c) out[c] = At<float>(c, y, x);
+      return BlendAndScale(ordered(upper), ordered(lower), weight, program_.gains_, program_.biases_, program_.channels_, width_, out);
+    }
     for (size_t c = 0; c < program_.channels_; ++c) {
       const size_t from = program_.sampledChannel_[c];
       Blend(upper.channels[from], lower.channels[from], weight, width_, blended_[c]);
     }
-    return {blended_[0], blended_[1], blended_[2]};
+    WritePixels(y, x, {blended_[0], blended_[1], blended_[2]});
   }
 
   template <typename T>
   T* At(size_t plane, int y, int x) const {
-    std::byte* row = program_.chain_.channelsFirst
-                         ? Row<std::byte>(output_, static_cast<int64_t>(plane)) + y * output_.ByteStrides()[1]
-                         : Row<std::byte>(output_, y);
-    return reinterpret_cast<T*>(row + x * pixelBytes_);
+    return reinterpret_cast<T*>(output_ + static_cast<int64_t>(plane) * planeStride_ + y * rowStride_ + x * pixelBytes_);
   }
 
   void WritePixels(int y, int x, const Channels<const uint8_t>& pixels) const {
@@ -145,8 +151,10 @@ class PixelProgram::Pass {
   }
 
   const PixelProgram& program_;
-  const std::vector<Tensor>& inputs_;
-  const Tensor& output_;
+  std::array<RowView, 3> inputs_;  ///< For each component.
+  std::byte* output_;
+  int64_t planeStride_;
+  int64_t rowStride_;
   size_t width_;
   size_t pixelBytes_;
   Channels<uint8_t> picked_{};
@@ -167,7 +175,7 @@ PixelProgram::PixelProgram(const PixelChain& chain)
       paddedWidth_((chain.placement.to.width + kBlock - 1) / kBlock * kBlock),
       recipe_(RecipeFor(chain.source, chain.target)),
       rows_(TapsFor(chain.placement.from.y, chain.placement.from.height, chain.placement.to.height,
-                    chain.placement.nearest)) {
+                    chain.placement.interpolation == Interpolation::Nearest)) {
   for (size_t component = 0; component < channels_; ++component) {
     const auto channel = static_cast<size_t>(LayoutOf(chain.target).components[component].offset);
     sampledChannel_[channel] = std::min(component, recipe_.inputs - 1);
@@ -175,24 +183,31 @@ PixelProgram::PixelProgram(const PixelChain& chain)
     biases_[channel] = static_cast<float>(chain.scales[channel].bias);
   }
   PrepareColumns();
-  if (!chain.placement.border.empty()) PrepareBorder();
+  if (!chain.placement.border.value.empty()) PrepareBorder();
 }
 
 void PixelProgram::PrepareColumns() {
   const Placement& placement = chain_.placement;
-  std::vector<Tap> columns = TapsFor(placement.from.x, placement.from.width, placement.to.width, placement.nearest);
+  std::vector<Tap> columns = TapsFor(placement.from.x, placement.from.width, placement.to.width, placement.interpolation == Interpolation::Nearest);
   columns.resize(paddedWidth_, columns.back());
   const bool mixes = std::ranges::any_of(columns, [](const Tap& tap) { return tap.weight > 0; });
   if (mixes) {
+    columnWeights_.reserve(columns.size());
     for (const Tap& tap : columns) columnWeights_.push_back(Fraction15(tap.weight));
   }
   const std::vector<TensorDesc> planes = chain_.source.Planes();
   for (size_t c = 0; c < recipe_.inputs; ++c) {
     const ComponentLayout& component = layout_.components[c];
-    std::vector<int> places;
+    // Planar U and V lie alike.
+    if (c == 2 && component.offset == layout_.components[1].offset) {
+      pickers_[2] = pickers_[1];
+      continue;
+    }
+    std::vector<int> places(columns.size() * (mixes ? 2 : 1));
+    int* place = places.data();
     for (const Tap& tap : columns) {
-      places.push_back(component.ByteOf(tap.first));
-      if (mixes) places.push_back(component.ByteOf(tap.second));
+      *place++ = component.ByteOf(tap.first);
+      if (mixes) *place++ = component.ByteOf(tap.second);
     }
     pickers_[c] = BytePicker(places, RowBytes(planes[component.plane]));
   }
@@ -202,7 +217,7 @@ void PixelProgram::PrepareBorder() {
   borderRows_.resize(chain_.channelsFirst ? channels_ : 1);
   for (int x = 0; x < chain_.outputSize.width; ++x) {
     for (size_t c = 0; c < channels_; ++c) {
-      const auto level = SaturateTo<uint8_t>(chain_.placement.border[c]);
+      const auto level = SaturateTo<uint8_t>(chain_.placement.border.value[c]);
       const auto scaled = static_cast<float>(level * chain_.scales[c].gain + chain_.scales[c].bias);
       const std::span<const std::byte> bytes =
           chain_.toFloat ? std::as_bytes(std::span(&scaled, 1)) : std::as_bytes(std::span(&level, 1));
@@ -216,8 +231,21 @@ size_t PixelProgram::WorkspaceBytes() const {
   return paddedWidth_ * kWorkspaceBytesPerPixel;
 }
 
-void PixelProgram::Run(const Command& command) const {
-  Pass(*this, command).Run();
+RowRange PixelProgram::RowsRead(size_t input, RowRange written) const {
+  const Rect& to = chain_.placement.to;
+  const int64_t begin = std::max<int64_t>(written.begin - to.y, 0);
+  const int64_t end = std::min<int64_t>(written.end - to.y, to.height);
+  if (begin >= end) return {};
+  const int shift = layout_.OfPlane(input).shiftY;
+  return {rows_[begin].first >> shift, (rows_[end - 1].second >> shift) + 1};
+}
+
+void PixelProgram::RunRows(const Command& command, RowRange written) const {
+  RunInto(command, command.outputs[0].Data(), command.outputs[0].ByteStrides(), written);
+}
+
+void PixelProgram::RunInto(const Command& command, std::byte* output, const Shape& strides, RowRange written) const {
+  Pass(*this, command, output, strides).Run(written);
 }
 
 }  // namespace MxBase

@@ -11,7 +11,7 @@ namespace MxBase {
 
 /// The kernel of a PixelChain. It goes through the output row by row and reads only the input that this needs, so
 /// nothing larger than a row lies between the decoded planes and the result.
-class PixelProgram final : public Kernel {
+class PixelProgram final : public RowKernel {
  public:
   /// Why no program can read such a picture, or nothing.
   static std::string Refusal(const ImageDesc& source);
@@ -19,7 +19,12 @@ class PixelProgram final : public Kernel {
   explicit PixelProgram(const PixelChain& chain);
 
   size_t WorkspaceBytes() const override;
-  void Run(const Command& command) const override;
+  size_t RowAxis() const override { return chain_.channelsFirst ? 1 : 0; }
+  RowRange RowsRead(size_t input, RowRange written) const override;
+  void RunRows(const Command& command, RowRange written) const override;
+
+  /// Takes the planes and the workspace from `command`, but writes to `output`, which has these strides.
+  void RunInto(const Command& command, std::byte* output, const Shape& strides, RowRange written) const;
 
  private:
   class Pass;

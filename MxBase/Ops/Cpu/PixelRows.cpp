@@ -168,6 +168,35 @@ void BlendRow(const int16_t* upper, const int16_t* lower, int16_t weight, size_t
   }
 }
 
+void BlendAndScaleRow(const Channels<const int16_t>& uppers, const Channels<const int16_t>& lowers, int16_t weight,
+                      const std::array<float, 3>& gains, const std::array<float, 3>& biases, size_t channels,
+                      size_t width, const Channels<float>& outs) {
+  const Words d;
+  const auto weights = hn::Set(d, weight);
+  for (size_t c = 0; c < channels; ++c) {
+    const int16_t* upper = uppers[c];
+    const int16_t* lower = lowers[c];
+    float* out = outs[c];
+    const hn::CappedTag<float, kBlock / 2> floats;
+    const hn::RebindToSigned<decltype(floats)> ints;
+    const auto gain = hn::Set(floats, gains[c]);
+    const auto bias = hn::Set(floats, biases[c]);
+    const auto store = [&](auto words, float* to) HWY_ATTR {
+      hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, hn::PromoteTo(ints, words)), gain, bias), floats, to);
+    };
+    for (size_t x = 0; x < width; x += hn::Lanes(d)) {
+      const auto mixed = Mix(hn::LoadU(d, upper + x), hn::LoadU(d, lower + x), weights);
+      const auto rounded = Times(mixed, 1 << (15 - kFractionBits));
+#if HWY_TARGET == HWY_SCALAR
+      store(rounded, out + x);
+#else
+      store(hn::LowerHalf(rounded), out + x);
+      store(hn::UpperHalf(hn::Half<Words>(), rounded), out + x + hn::Lanes(floats));
+#endif
+    }
+  }
+}
+
 void InterleaveRow(const Channels<const uint8_t>& in, size_t width, uint8_t* HWY_RESTRICT out) {
   const hn::ScalableTag<uint8_t> d;
   size_t x = 0;
@@ -216,30 +245,48 @@ namespace MxBase::PixelRows {
 HWY_EXPORT(PickRow);
 HWY_EXPORT(SampleRow);
 HWY_EXPORT(BlendRow);
+HWY_EXPORT(BlendAndScaleRow);
 HWY_EXPORT(InterleaveRow);
 HWY_EXPORT(ScaleRow);
 HWY_EXPORT(ScaleAndInterleaveRow);
 
 BytePicker::BytePicker(const std::vector<int>& places, int rowBytes) {
   constexpr int kWidth = kWindow;
+  const size_t groups = places.size() / kWindow;
+  // Calls `open` with the start of each window that a group needs. Going upwards needs the fewest.
+  const auto cover = [&](const int* group, const auto& open) {
+    int highest = 0;
+    for (size_t i = 0; i < kWindow; ++i) highest = std::max(highest, group[i]);
+    for (int covered = 0; covered <= highest;) {
+      int start = rowBytes - kWidth;
+      for (size_t i = 0; i < kWindow; ++i) start = std::min(start, group[i] >= covered ? group[i] : rowBytes);
+      open(start);
+      covered = start + kWidth;
+    }
+  };
+  for (size_t g = 0; g < groups; ++g) {
+    size_t count = 0;
+    cover(&places[g * kWindow], [&](int) { ++count; });
+    windowsPerGroup = std::max(windowsPerGroup, count);
+  }
   Lookup nothing;
   nothing.fill(0x80);
-  std::vector<std::vector<std::pair<int, Lookup>>> groups(places.size() / kWindow);
-  for (size_t i = 0; i < places.size(); ++i) {
-    auto& windows = groups[i / kWindow];
-    const int place = places[i];
-    auto window = std::ranges::find_if(
-        windows, [&](const auto& open) { return place >= open.first && place < open.first + kWidth; });
-    if (window == windows.end()) window = windows.emplace(window, std::min(place, rowBytes - kWidth), nothing);
-    window->second[i % kWindow] = static_cast<uint8_t>(place - window->first);
-    windowsPerGroup = std::max(windowsPerGroup, windows.size());
-  }
-  for (auto& windows : groups) {
-    windows.resize(windowsPerGroup, {windows.back().first, nothing});
-    for (const auto& [start, lookup] : windows) {
-      windowStarts.push_back(start);
-      lookups.push_back(lookup);
-    }
+  windowStarts.resize(groups * windowsPerGroup);
+  lookups.resize(groups * windowsPerGroup, nothing);
+  for (size_t g = 0; g < groups; ++g) {
+    const int* group = &places[g * kWindow];
+    size_t window = g * windowsPerGroup;
+    // A byte that lies in two windows is picked twice, which does no harm.
+    cover(group, [&](int start) {
+      Lookup lookup;
+      for (size_t i = 0; i < kWindow; ++i) {
+        const auto offset = static_cast<unsigned>(group[i] - start);
+        lookup[i] = static_cast<uint8_t>(offset < kWidth ? offset : 0x80);
+      }
+      lookups[window] = lookup;
+      windowStarts[window++] = start;
+    });
+    for (; window < (g + 1) * windowsPerGroup; ++window) windowStarts[window] = windowStarts[window - 1];
   }
 }
 
@@ -254,6 +301,12 @@ void Sample(const ColorRecipe& recipe, const Channels<const uint8_t>& picked, co
 
 void Blend(const int16_t* upper, const int16_t* lower, int16_t weight, size_t width, uint8_t* out) {
   HWY_DYNAMIC_DISPATCH(BlendRow)(upper, lower, weight, width, out);
+}
+
+void BlendAndScale(const Channels<const int16_t>& upper, const Channels<const int16_t>& lower, int16_t weight,
+                   const std::array<float, 3>& gains, const std::array<float, 3>& biases, size_t channels, size_t width,
+                   const Channels<float>& out) {
+  HWY_DYNAMIC_DISPATCH(BlendAndScaleRow)(upper, lower, weight, gains, biases, channels, width, out);
 }
 
 void Interleave(const Channels<const uint8_t>& in, size_t width, uint8_t* out) {

@@ -54,6 +54,11 @@ void Sample(const ColorRecipe& recipe, const Channels<const uint8_t>& picked, co
 /// Mixes two sampled rows and rounds to bytes.
 void Blend(const int16_t* upper, const int16_t* lower, int16_t weight, size_t width, uint8_t* out);
 
+/// Blend and Scale in one step, to separate planes. `width` is a multiple of kBlock.
+void BlendAndScale(const Channels<const int16_t>& upper, const Channels<const int16_t>& lower, int16_t weight,
+                   const std::array<float, 3>& gains, const std::array<float, 3>& biases, size_t channels, size_t width,
+                   const Channels<float>& out);
+
 /// These write exactly `width` pixels.
 void Interleave(const Channels<const uint8_t>& in, size_t width, uint8_t* out);
 void Scale(const uint8_t* in, float gain, float bias, size_t width, float* out);
