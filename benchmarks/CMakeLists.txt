@@ -5,6 +5,11 @@ endif()
 add_executable(soak_benchmark SoakBenchmark.cpp)
 target_link_libraries(soak_benchmark PRIVATE MxBase nlohmann_json::nlohmann_json)
 
+if(TARGET MxBaseOpCases)
+  add_executable(operator_benchmark OperatorBenchmark.cpp)
+  target_link_libraries(operator_benchmark PRIVATE MxBaseOpCases)
+endif()
+
 find_package(benchmark QUIET)
 find_library(MXBASE_OPENCV_dnn opencv_dnn)
 if(NOT benchmark_FOUND OR NOT MXBASE_OPENCV_dnn)

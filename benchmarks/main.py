@@ -9,6 +9,7 @@ from pathlib import Path
 import accuracy
 import determinism
 import memory
+import operators
 import preprocess
 import report
 import soak
@@ -18,6 +19,7 @@ from harness import BenchmarkError, Harness
 SECTIONS = {
     "accuracy": accuracy.measure,
     "preprocess": preprocess.measure,
+    "operators": operators.measure,
     "throughput": throughput.measure,
     "determinism": determinism.measure,
     "memory": memory.measure,

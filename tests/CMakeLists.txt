@@ -19,13 +19,24 @@ function(mxbase_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 endfunction()
 
+mxbase_test_sources(case_sources Ops/Cases)
+add_library(MxBaseOpCases STATIC ${case_sources})
+target_link_libraries(MxBaseOpCases PUBLIC MxBaseCompute)
+# Only the making of inputs is worth optimizing; the rest are tables.
+list(REMOVE_ITEM case_sources Ops/Cases/Cases.cpp)
+set_source_files_properties(${case_sources} PROPERTIES COMPILE_OPTIONS -O0)
+if(NOT MXBASE_COMPUTE_ONLY)
+  target_compile_definitions(MxBaseOpCases PUBLIC MXBASE_WITH_OPENCV)
+  target_link_libraries(MxBaseOpCases PUBLIC MxBaseOpenCV)
+endif()
+
 # These test the compute layers, but need yaml-cpp or OpenCV.
 set(need_libraries Core/YamlTest.cpp Ops/OpenCvOracleTest.cpp)
 
 mxbase_test_sources(compute_sources Core Runtime SingleOp Ops)
 list(REMOVE_ITEM compute_sources ${need_libraries})
 mxbase_add_tests(mxbase_compute_tests ${compute_sources})
-target_link_libraries(mxbase_compute_tests PRIVATE MxBaseCompute hwy::hwy)
+target_link_libraries(mxbase_compute_tests PRIVATE MxBaseOpCases hwy::hwy)
 if(MXBASE_COMPUTE_ONLY)
   return()
 endif()

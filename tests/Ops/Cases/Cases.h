@@ -11,7 +11,7 @@
 #ifdef MXBASE_WITH_OPENCV
 #include <opencv2/core.hpp>
 /// The same work in OpenCV, from `in` to `out`: lists of Mats, one for each tensor. `out` is kept between calls.
-#define OPENCV(...) [=](const std::vector<cv::Mat>& in, std::vector<cv::Mat>& out) { __VA_ARGS__; }
+#define OPENCV(...) [=]([[maybe_unused]] const std::vector<cv::Mat>& in, std::vector<cv::Mat>& out) { __VA_ARGS__; }
 #else
 #define OPENCV(...) nullptr
 namespace cv {
@@ -42,5 +42,14 @@ struct OpCase {
 
 /// For pictures of `size`. Each file in this folder adds a family.
 std::vector<OpCase> AllCases(Size size);
+void AddElementwiseCases(Size size, std::vector<OpCase>& cases);
+void AddReductionCases(Size size, std::vector<OpCase>& cases);
+void AddLayoutCases(Size size, std::vector<OpCase>& cases);
+void AddImageCases(Size size, std::vector<OpCase>& cases);
+
+#ifdef MXBASE_WITH_OPENCV
+/// Views of contiguous tensors. One axis makes a row, and more than three a Mat with as many dimensions.
+std::vector<cv::Mat> MatsOf(const std::vector<Tensor>& tensors);
+#endif
 
 }  // namespace MxBase

@@ -1,0 +1,205 @@
+// Every case of every operator, in every way that it can run, against the plain version and OpenCV.
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+
+#include "MxBase/Runtime/Elements.h"
+#include "MxBase/SingleOp/OpLauncher.h"
+#include "MxBase/SingleOp/Operator.h"
+#include "tests/Ops/Cases/Cases.h"
+
+namespace MxBase {
+namespace {
+
+enum class Mode { Direct };
+enum class Gaps { None, BetweenRows, BetweenElements };
+
+constexpr std::array kModes{Mode::Direct};
+constexpr std::array<Size, 6> kSizes{{{1, 1}, {2, 7}, {17, 3}, {64, 2}, {67, 35}, {347, 4}}};
+constexpr std::byte kUntouched{0x5A};
+
+std::vector<Device> Devices() {
+  return {Device::Default()};
+}
+
+void Launch(const Device& device, Mode mode, const OpLauncher& launcher, const std::vector<Tensor>& inputs,
+            const std::vector<Tensor>& outputs) {
+  Stream stream(device);
+  switch (mode) {
+    case Mode::Direct:
+      launcher.Launch(stream, inputs, outputs);
+      break;
+  }
+  stream.Synchronize();
+}
+
+// A view whose heap block ends with its last element. The pool rounds sizes up, which would hide overruns.
+struct ExactView {
+  std::shared_ptr<std::vector<std::byte>> block;
+  Tensor tensor;
+
+  ExactView(const TensorDesc& desc, const Device& device, Gaps gaps) {
+    const auto size = static_cast<int64_t>(SizeOf(desc.type));
+    Shape strides = desc.shape;
+    int64_t stride = gaps == Gaps::BetweenElements ? 2 * size : size;
+    int64_t bytes = size;
+    for (size_t axis = desc.shape.Rank(); axis-- > 0;) {
+      strides[axis] = axis == 0 && gaps == Gaps::BetweenRows ? stride + 3 * size : stride;
+      bytes += (desc.shape[axis] - 1) * strides[axis];
+      stride *= desc.shape[axis];
+    }
+    block = std::make_shared<std::vector<std::byte>>(desc.ByteSize() == 0 ? 0 : bytes, kUntouched);
+    tensor = Tensor::Borrow(block->data(), desc, device, strides, block);
+  }
+
+  // Erases the elements.
+  bool GapsAreUntouched() const {
+    const std::vector<std::byte> blank(block->size(), kUntouched);
+    tensor.CopyFromHost(std::span(blank).first(tensor.Desc().ByteSize()));
+    return *block == blank;
+  }
+};
+
+using Bytes = std::vector<std::byte>;
+
+Bytes BytesOf(const Tensor& tensor) {
+  Bytes bytes(tensor.Desc().ByteSize());
+  tensor.CopyToHost(bytes);
+  return bytes;
+}
+
+std::vector<Bytes> Evaluate(const Device& device, Mode mode, const OpLauncher& launcher,
+                            const std::vector<Tensor>& data, Gaps gaps) {
+  std::vector<Tensor> inputs;
+  for (const Tensor& tensor : data) {
+    inputs.push_back(ExactView(tensor.Desc(), device, gaps).tensor);
+    inputs.back().CopyFromHost(BytesOf(tensor));
+  }
+  std::vector<ExactView> views;
+  std::vector<Tensor> outputs;
+  for (const TensorDesc& desc : launcher.OutputDescs())
+    outputs.push_back(views.emplace_back(desc, device, gaps).tensor);
+  Launch(device, mode, launcher, inputs, outputs);
+  std::vector<Bytes> results;
+  for (const ExactView& view : views) {
+    results.push_back(BytesOf(view.tensor));
+    EXPECT_TRUE(view.GapsAreUntouched());
+  }
+  return results;
+}
+
+std::vector<double> Flatten(const std::vector<Bytes>& results, const std::vector<TensorDesc>& descs) {
+  std::vector<double> values;
+  for (size_t i = 0; i < results.size(); ++i) {
+    WithElementType(descs[i].type, [&]<typename T>(T) {
+      const auto* first = reinterpret_cast<const T*>(results[i].data());
+      values.insert(values.end(), first, first + descs[i].ElementCount());
+    });
+  }
+  return values;
+}
+
+testing::AssertionResult Agree(const std::vector<double>& actual, const std::vector<double>& expected,
+                               const std::vector<TensorDesc>& descs, double tolerance) {
+  if (actual.size() != expected.size()) {
+    return testing::AssertionFailure() << actual.size() << " values instead of " << expected.size();
+  }
+  const double* got = actual.data();
+  const double* wanted = expected.data();
+  for (size_t output = 0; output < descs.size(); ++output) {
+    const bool relative = descs[output].type == DataType::Float16 || descs[output].type == DataType::Float32;
+    for (size_t i = 0, count = descs[output].ElementCount(); i < count; ++i, ++got, ++wanted) {
+      if (*got == *wanted || (std::isnan(*got) && std::isnan(*wanted))) continue;
+      const double scale = relative ? std::max(1.0, std::abs(*wanted)) : 1;
+      if (std::abs(*got - *wanted) / scale <= tolerance) continue;
+      return testing::AssertionFailure() << "element " << i << " of output " << output << " is " << *got
+                                         << ", but the reference has " << *wanted;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+#ifdef MXBASE_WITH_OPENCV
+std::vector<double> EvaluateOpenCv(const OpCase& use, const std::vector<Tensor>& data, size_t outputCount) {
+  std::vector<cv::Mat> outputs(outputCount);
+  use.openCv(MatsOf(data), outputs);
+  std::vector<double> values;
+  for (const cv::Mat& output : outputs) {
+    cv::Mat doubles;
+    output.convertTo(doubles, CV_64F);
+    const double* first = doubles.ptr<double>();
+    values.insert(values.end(), first, first + doubles.total() * doubles.channels());
+  }
+  return values;
+}
+#endif
+
+void CheckCase(const OpCase& use, const std::vector<int64_t>& targets) {
+  std::mt19937 random(1);
+  const std::vector<Tensor> data = use.MakeInputs(random);
+  const OperatorDesc desc = use.Desc();
+  const OpLauncher reference(desc, Device::Default(), "reference");
+  const std::vector<TensorDesc>& descs = reference.OutputDescs();
+  const std::vector<Bytes> exact = Evaluate(Device::Default(), Mode::Direct, reference, data, Gaps::None);
+  const std::vector<double> expected = Flatten(exact, descs);
+#ifdef MXBASE_WITH_OPENCV
+  if (use.openCv) {
+    ASSERT_TRUE(Agree(EvaluateOpenCv(use, data, descs.size()), expected, descs, use.openCvTolerance)) << "in OpenCV";
+  }
+#endif
+
+  const OpProblem problem = Resolve(desc);
+  for (const KernelVariant& variant : problem.op->variants) {
+    for (const int64_t target : targets) {
+      // These have no code of ours for each instruction set.
+      if (target != targets.front() && (variant.name == "reference" || variant.name == "opencv")) continue;
+      hwy::SetSupportedTargetsForTest(target);
+      if (!variant.prepare(problem).kernel) continue;
+      for (const Device& device : Devices()) {
+        const OpLauncher launcher(desc, device, variant.name);
+        for (const Mode mode : kModes) {
+          for (const Gaps gaps : {Gaps::None, Gaps::BetweenRows, Gaps::BetweenElements}) {
+            // The launcher packs these, so no kernel sees them.
+            if (gaps == Gaps::BetweenElements && target != targets.front()) continue;
+            const std::vector<Bytes> results = Evaluate(device, mode, launcher, data, gaps);
+            if (results == exact) continue;
+            ASSERT_TRUE(Agree(Flatten(results, descs), expected, descs, use.tolerance))
+                << "variant " << variant.name << " on " << device.Description() << " with " << hwy::TargetName(target)
+                << ", mode " << static_cast<int>(mode) << ", gaps " << static_cast<int>(gaps);
+          }
+        }
+      }
+    }
+  }
+}
+
+class Conformance : public testing::TestWithParam<std::string> {
+ protected:
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+TEST_P(Conformance, EveryVariantAgreesWithTheReference) {
+  ASSERT_EQ(Operators().Find(GetParam()).variants.back().name, "reference");
+  const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  size_t count = 0;
+  for (const Size size : kSizes) {
+    for (const OpCase& use : AllCases(size)) {
+      if (use.op != GetParam()) continue;
+      SCOPED_TRACE(use.Label());
+      CheckCase(use, targets);
+      ++count;
+    }
+  }
+  EXPECT_GT(count, 0) << "every operator needs a case in tests/Ops/Cases";
+}
+
+INSTANTIATE_TEST_SUITE_P(Operators, Conformance, testing::ValuesIn(Operators().Names()),
+                         [](const auto& test) { return test.param; });
+
+TEST(OperatorCases, NameRegisteredOperators) {
+  for (const OpCase& use : AllCases(kSizes.back())) EXPECT_NO_THROW(Resolve(use.Desc())) << use.Label();
+}
+
+}  // namespace
+}  // namespace MxBase
