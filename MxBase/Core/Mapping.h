@@ -39,8 +39,10 @@ struct Mapping {
 
   /// The upright box around the four corners.
   Box operator()(const Box& box) const {
-    const auto [left, right] = std::minmax({X(box.x0, box.y0), X(box.x1, box.y0), X(box.x0, box.y1), X(box.x1, box.y1)});
-    const auto [top, bottom] = std::minmax({Y(box.x0, box.y0), Y(box.x1, box.y0), Y(box.x0, box.y1), Y(box.x1, box.y1)});
+    const auto [left, right] =
+        std::minmax({X(box.x0, box.y0), X(box.x1, box.y0), X(box.x0, box.y1), X(box.x1, box.y1)});
+    const auto [top, bottom] =
+        std::minmax({Y(box.x0, box.y0), Y(box.x1, box.y0), Y(box.x0, box.y1), Y(box.x1, box.y1)});
     return {static_cast<float>(left), static_cast<float>(top), static_cast<float>(right), static_cast<float>(bottom)};
   }
 };

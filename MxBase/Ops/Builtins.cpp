@@ -7,10 +7,16 @@
 namespace MxBase {
 
 const OperatorRegistry& Operators() {
-  static const OperatorRegistry registry{
-      {ConvertColorOperator(), CropOperator(), ResizeOperator(), PadOperator(), LetterboxOperator(), FlipOperator(),
-       RotateOperator(), NormalizeOperator(), ConvertOperator(), TransposeOperator()},
-      {{"simd", &FusePixelChain}}};
+  static const OperatorRegistry registry = [] {
+    OperatorRegistry all{{NormalizeOperator(), ConvertOperator(), TransposeOperator()}, {{"simd", &FusePixelChain}}};
+    AddColorOperators(all);
+    AddPlacingOperators(all);
+    AddOrientingOperators(all);
+    AddWarpOperators(all);
+    AddFilterOperators(all);
+    AddComposingOperators(all);
+    return all;
+  }();
   return registry;
 }
 

@@ -7,13 +7,13 @@
 // What the files that define operators share.
 namespace MxBase {
 
-Operator ConvertColorOperator();
-Operator CropOperator();
-Operator ResizeOperator();
-Operator PadOperator();
-Operator LetterboxOperator();
-Operator FlipOperator();
-Operator RotateOperator();
+void AddColorOperators(OperatorRegistry& registry);
+void AddPlacingOperators(OperatorRegistry& registry);
+void AddOrientingOperators(OperatorRegistry& registry);
+void AddWarpOperators(OperatorRegistry& registry);
+void AddFilterOperators(OperatorRegistry& registry);
+void AddComposingOperators(OperatorRegistry& registry);
+
 Operator NormalizeOperator();
 Operator ConvertOperator();
 Operator TransposeOperator();

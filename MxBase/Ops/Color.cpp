@@ -4,8 +4,8 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Ops/Builtins.h"
-#include "MxBase/Ops/CropResize.h"
 #include "MxBase/Ops/Cpu/PictureKernels.h"
+#include "MxBase/Ops/CropResize.h"
 #include "MxBase/Ops/OpenCv/PictureKernels.h"
 #include "MxBase/Ops/Pictures.h"
 #include "MxBase/Runtime/PixelLayout.h"
@@ -70,7 +70,10 @@ void CheckPlanes(const OpProblem& problem, size_t count, DataType type) {
 }
 
 ColorReader::ColorReader(const ImageDesc& source, PixelFormat target, std::span<const Tensor> planes)
-    : source_(source), from_(LayoutOf(source.format)), to_(LayoutOf(target)), yuv_(source.matrix, source.range),
+    : source_(source),
+      from_(LayoutOf(source.format)),
+      to_(LayoutOf(target)),
+      yuv_(source.matrix, source.range),
       planes_(planes.begin(), planes.end()) {}
 
 std::array<double, 3> ColorReader::At(int x, int y) const {

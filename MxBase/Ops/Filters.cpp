@@ -52,7 +52,8 @@ Sampling BlurSampling(const OpProblem& problem) {
     for (const double weight : weights) total += weight;
     Sampling::Axis terms(static_cast<size_t>(length));
     for (int at = 0; at < length; ++at) {
-      for (int i = 0; i < size; ++i) terms[at].push_back({filter.border.Index(at + i - size / 2, length), weights[i] / total});
+      for (int i = 0; i < size; ++i)
+        terms[at].push_back({filter.border.Index(at + i - size / 2, length), weights[i] / total});
     }
     return terms;
   };
@@ -74,7 +75,8 @@ void Morph(const OpProblem& problem, const Command& command) {
       const int row = filter.border.Index(y + j - filter.size.height / 2, in.height);
       for (int i = 0; i < filter.size.width; ++i) {
         if (filter.shape[j * filter.size.width + i] == 0) continue;
-        const double value = in.Get(filter.border.Index(x + i - filter.size.width / 2, in.width), row, c, filter.border);
+        const double value =
+            in.Get(filter.border.Index(x + i - filter.size.width / 2, in.width), row, c, filter.border);
         extreme = filter.kind == Kind::Erode ? std::min(extreme, value) : std::max(extreme, value);
       }
     }
@@ -95,10 +97,11 @@ Operator FilterOperator(Kind kind, const char* summary) {
                                 .Range(1, kLargestWindow)
                                 .Default(3)};
   if (kind == Kind::Gaussian) {
-    params.push_back(Param("sigma", Numbers, "In pixels: one value, or [x, y]. With 0 it follows from `size`, as in OpenCV.")
-                         .Items(1, 2)
-                         .Range(0, 1000)
-                         .Default(0));
+    params.push_back(
+        Param("sigma", Numbers, "In pixels: one value, or [x, y]. With 0 it follows from `size`, as in OpenCV.")
+            .Items(1, 2)
+            .Range(0, 1000)
+            .Default(0));
   }
   if (!blurs) {
     params.push_back(Param("shape", Text, "The part of the window that counts.")
@@ -138,9 +141,12 @@ Filter FilterOf(const OpProblem& problem) {
 
 void AddFilterOperators(OperatorRegistry& registry) {
   registry.operators.push_back(FilterOperator(Kind::Box, "Gives each pixel the mean of the window around it."));
-  registry.operators.push_back(FilterOperator(Kind::Gaussian, "Gives each pixel a Gaussian mean of the window around it."));
-  registry.operators.push_back(FilterOperator(Kind::Erode, "Gives each pixel the least value in the window around it."));
-  registry.operators.push_back(FilterOperator(Kind::Dilate, "Gives each pixel the greatest value in the window around it."));
+  registry.operators.push_back(
+      FilterOperator(Kind::Gaussian, "Gives each pixel a Gaussian mean of the window around it."));
+  registry.operators.push_back(
+      FilterOperator(Kind::Erode, "Gives each pixel the least value in the window around it."));
+  registry.operators.push_back(
+      FilterOperator(Kind::Dilate, "Gives each pixel the greatest value in the window around it."));
 }
 
 }  // namespace MxBase

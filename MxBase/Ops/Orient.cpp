@@ -80,13 +80,14 @@ Operator OrientingOperator(Schema schema) {
 
 void AddOrientingOperators(OperatorRegistry& registry) {
   registry.operators.push_back(OrientingOperator({"flip",
-                            "Mirrors a picture.",
-                            {Param("direction", Text, "`horizontal` swaps left and right.")
-                                 .OneOf({"horizontal", "vertical", "both"})
-                                 .Default("horizontal")}}));
-  registry.operators.push_back(OrientingOperator({"rotate",
-                            "Turns a picture by quarter turns. `warp_affine` turns by any angle.",
-                            {Param("degrees", Int, "Clockwise, a multiple of 90.").Range(-270, 270).Required()}}));
+                                                  "Mirrors a picture.",
+                                                  {Param("direction", Text, "`horizontal` swaps left and right.")
+                                                       .OneOf({"horizontal", "vertical", "both"})
+                                                       .Default("horizontal")}}));
+  registry.operators.push_back(
+      OrientingOperator({"rotate",
+                         "Turns a picture by quarter turns. `warp_affine` turns by any angle.",
+                         {Param("degrees", Int, "Clockwise, a multiple of 90.").Range(-270, 270).Required()}}));
 }
 
 }  // namespace MxBase

@@ -88,9 +88,8 @@ std::vector<uint8_t> SolidRow(const std::vector<double>& color, DataType type, s
   const size_t pixelBytes = color.size() * SizeOf(type);
   std::vector<uint8_t> row(count * pixelBytes);
   if (row.empty()) return row;
-  WithElementType(type, [&]<typename T>(T) {
-    std::ranges::transform(color, reinterpret_cast<T*>(row.data()), &SaturateTo<T>);
-  });
+  WithElementType(
+      type, [&]<typename T>(T) { std::ranges::transform(color, reinterpret_cast<T*>(row.data()), &SaturateTo<T>); });
   for (size_t i = pixelBytes; i < row.size(); ++i) row[i] = row[i - pixelBytes];
   return row;
 }

@@ -11,55 +11,6 @@ namespace {
 
 using enum Param::Type;
 
-// Mirrors the input, then swaps its rows and columns.
-struct Orientation {
-  bool mirrorX;
-  bool mirrorY;
-  bool swap;
-};
-
-Orientation OrientationOf(const OpProblem& problem) {
-  if (problem.Name() == "flip") {
-    const std::string& direction = problem.attributes.Text("direction");
-    return {direction != "vertical", direction != "horizontal", false};
-  }
-  const int degrees = problem.attributes.Int("degrees");
-  if (degrees % 90 != 0) Fail(ErrorCode::InvalidArgument, "'degrees' must be a multiple of 90, not {}", degrees);
-  const int turns = (degrees / 90 + 4) % 4;
-  return {turns >= 2, turns == 1 || turns == 2, turns % 2 == 1};
-}
-
-void Reorient(const OpProblem& problem, const Command& command) {
-  const Orientation orientation = OrientationOf(problem);
-  const Tensor& input = command.inputs[0];
-  const std::byte* start = input.Data();
-  Shape strides = input.ByteStrides();
-  for (const size_t axis : {0, 1}) {
-    if (!(axis == 0 ? orientation.mirrorY : orientation.mirrorX)) continue;
-    start += (input.GetShape()[axis] - 1) * strides[axis];
-    strides[axis] = -strides[axis];
-  }
-  if (orientation.swap) std::swap(strides[0], strides[1]);
-  CopyStrided(start, strides, command.outputs[0]);
-}
-
-Operator OrientingOperator(Schema schema) {
-  const auto inferOutputs = [](const OpProblem& problem) {
-    TensorDesc output = OnlyPicture(problem);
-    if (OrientationOf(problem).swap) std::swap(output.shape[0], output.shape[1]);
-    return std::vector{output};
-  };
-  const auto mapping = [](const OpProblem& problem) {
-    const Orientation orientation = OrientationOf(problem);
-    const Size size = SizeOfPicture(problem.inputs[0]);
-    Mapping mirror;
-    if (orientation.mirrorX) mirror = {.xx = -1, .dx = static_cast<double>(size.width)};
-    if (orientation.mirrorY) mirror = mirror.Then({.yy = -1, .dy = static_cast<double>(size.height)});
-    return orientation.swap ? mirror.Then({.xx = 0, .xy = 1, .yx = 1, .yy = 0}) : mirror;
-  };
-  return {std::move(schema), inferOutputs, {Reference(&Reorient)}, mapping};
-}
-
 Shape Permute(const Shape& shape, const OpProblem& problem) {
   Shape permuted;
   for (const double axis : problem.attributes.Numbers("order")) permuted.Append(shape[static_cast<size_t>(axis)]);
@@ -89,20 +40,6 @@ void Transpose(const OpProblem& problem, const Command& command) {
 }
 
 }  // namespace
-
-Operator FlipOperator() {
-  return OrientingOperator({"flip",
-                            "Mirrors a picture.",
-                            {Param("direction", Text, "`horizontal` swaps left and right.")
-                                 .OneOf({"horizontal", "vertical", "both"})
-                                 .Default("horizontal")}});
-}
-
-Operator RotateOperator() {
-  return OrientingOperator({"rotate",
-                            "Turns a picture by quarter turns.",
-                            {Param("degrees", Int, "Clockwise, a multiple of 90.").Range(-270, 270).Required()}});
-}
 
 Operator TransposeOperator() {
   return {{"transpose",

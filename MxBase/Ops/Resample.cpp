@@ -6,8 +6,8 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Ops/Builtins.h"
-#include "MxBase/Ops/Cpu/PixelChain.h"
 #include "MxBase/Ops/Cpu/PictureKernels.h"
+#include "MxBase/Ops/Cpu/PixelChain.h"
 #include "MxBase/Ops/OpenCv/PictureKernels.h"
 
 namespace MxBase {
@@ -162,7 +162,8 @@ Operator LetterboxOperator() {
   return PlacingOperator(
       {"letterbox",
        "Fits a picture into a size, keeping its proportions, and fills the rest.",
-       {SideParam("width", "The output's width."), SideParam("height", "The output's height."), InterpolationParam(), BorderValueParam(),
+       {SideParam("width", "The output's width."), SideParam("height", "The output's height."), InterpolationParam(),
+        BorderValueParam(),
         Param("align", Text, "Where the picture goes.").OneOf({"center", "top_left"}).Default("center"),
         Param("rounding", Text, "How the picture's shorter side becomes whole pixels.")
             .OneOf({"nearest", "down"})
@@ -200,7 +201,8 @@ Placement PlacementOf(const OpProblem& problem) {
   placement.interpolation = static_cast<Interpolation>(name - kInterpolationNames.begin());
   const bool shrinks = placement.to.width < placement.from.width || placement.to.height < placement.from.height;
   // With nothing to widen the filter, the two are the same.
-  if (placement.interpolation == Interpolation::Antialiased && !shrinks) placement.interpolation = Interpolation::Bilinear;
+  if (placement.interpolation == Interpolation::Antialiased && !shrinks)
+    placement.interpolation = Interpolation::Bilinear;
   return placement;
 }
 
@@ -227,7 +229,8 @@ void Sampling::Apply(const Tensor& input, const Tensor& output) const {
   PictureView(output).Fill([&](int x, int y, int c) {
     double sum = -0.0;  // Adding to it changes nothing, not even the sign of a zero.
     for (const Term& row : rows[y]) {
-      for (const Term& column : columns[x]) sum += row.weight * column.weight * in.Get(column.index, row.index, c, border);
+      for (const Term& column : columns[x])
+        sum += row.weight * column.weight * in.Get(column.index, row.index, c, border);
     }
     return sum;
   });
@@ -246,7 +249,8 @@ std::vector<Tap> TapsFor(int start, int length, int count, bool nearest) {
 }
 
 void AddPlacingOperators(OperatorRegistry& registry) {
-  for (const auto make : {&CropOperator, &ResizeOperator, &PadOperator, &LetterboxOperator}) registry.operators.push_back(make());
+  for (const auto make : {&CropOperator, &ResizeOperator, &PadOperator, &LetterboxOperator})
+    registry.operators.push_back(make());
 }
 
 }  // namespace MxBase

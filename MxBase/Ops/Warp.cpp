@@ -110,7 +110,8 @@ Warp WarpOf(const OpProblem& problem) {
 }
 
 void AddWarpOperators(OperatorRegistry& registry) {
-  registry.operators.push_back(WarpOperator("warp_affine", "Turns, scales, shears and shifts a picture by a 2x3 matrix.", 6));
+  registry.operators.push_back(
+      WarpOperator("warp_affine", "Turns, scales, shears and shifts a picture by a 2x3 matrix.", 6));
   registry.operators.back().mapping = &AffineMapping;
   registry.operators.push_back(WarpOperator("warp_perspective", "Projects a picture through a 3x3 matrix.", 9));
   registry.operators.back().bendsLines = true;

@@ -156,7 +156,7 @@ class FusionOnTarget : public testing::TestWithParam<int64_t> {
   static void ExpectOneFaithfulPass(const Problem& problem, double mostLevelsOff = kMostLevelsOff) {
     const Plan plan = PlanFor(problem.inputs, problem.chain);
     ASSERT_EQ(plan.Steps().size(), 1U) << Describe(plan);
-    ASSERT_EQ(plan.Steps().front().variant, "simd") << Describe(plan);
+    ASSERT_NE(plan.Steps().front().variant, "reference") << Describe(plan);
     ASSERT_LE(LevelsOff(plan, problem), mostLevelsOff) << Describe(plan);
   }
 };

@@ -51,7 +51,8 @@ class CopyKernel final : public RowKernel {
     for (Piece& piece : pieces_) {
       if (piece.places.size() < BytePicker::kWindow || inputBytes < BytePicker::kWindow) continue;
       piece.picked = piece.bytes / BytePicker::kWindow * BytePicker::kWindow;
-      piece.picker = BytePicker({piece.places.data(), piece.places.data() + piece.picked}, static_cast<int>(inputBytes));
+      piece.picker =
+          BytePicker({piece.places.data(), piece.places.data() + piece.picked}, static_cast<int>(inputBytes));
     }
   }
 
@@ -137,7 +138,8 @@ class SeparableKernel final : public RowKernel {
     for (int64_t y = written.begin; y < written.end; ++y) {
       rows.clear();
       for (const Sampling::Term& term : sampling_.rows[y]) {
-        rows.push_back({term.index == Border::kOutside ? border_.data() : in[term.index], static_cast<float>(term.weight)});
+        rows.push_back(
+            {term.index == Border::kOutside ? border_.data() : in[term.index], static_cast<float>(term.weight)});
       }
       SumRows(type_, rows, inputLength_, summed);
       SumColumns(summed, counts_, terms_.data(), channels_, result);
@@ -241,7 +243,8 @@ class PlanarColorKernel final : public RowKernel {
     return {luma, full[1], full[2]};
   }
 
-  void PackFull(const Channels<const uint8_t>& pixels, const Planes& out, int64_t y, const Channels<uint8_t>& spare) const {
+  void PackFull(const Channels<const uint8_t>& pixels, const Planes& out, int64_t y,
+                const Channels<uint8_t>& spare) const {
     const auto& [first, second, third] = to_.components;
     if (first.step == 1) {
       return Weigh(pixels, {weights_.data(), to_.componentCount}, width_, {out[0][y], out[1][y], out[2][y]});
@@ -258,7 +261,8 @@ class PlanarColorKernel final : public RowKernel {
     const int64_t chromaRow = y >> second.shiftY;
     Weigh(upper, {weights_.data(), 1}, width_, {first.step == 1 ? out[0][y] : luma});
     for (size_t c = 0; c < 3; ++c) Halve(upper[c], lower[c], width_, halves[c]);
-    const Channels<uint8_t> chroma = second.step == 1 ? Channels<uint8_t>{out[1][chromaRow], out[2][chromaRow]} : Channels<uint8_t>{u, v};
+    const Channels<uint8_t> chroma =
+        second.step == 1 ? Channels<uint8_t>{out[1][chromaRow], out[2][chromaRow]} : Channels<uint8_t>{u, v};
     Weigh({halves[0], halves[1], halves[2]}, {&weights_[1], 2}, halfWidth_, chroma);
     if (second.step == 1) return;
     uint8_t* pairs = first.step == 1 ? out[1][chromaRow] : halves[0];
@@ -284,7 +288,8 @@ class BlendKernel final : public Kernel {
         shareBytes_(PixelBytes(problem.inputs[2])),
         chunk_(kChunkBytes / pixelBytes_ / BytePicker::kWindow * BytePicker::kWindow) {
     std::vector<int> places(chunk_ * pixelBytes_);
-    for (size_t i = 0; i < places.size(); ++i) places[i] = static_cast<int>(i / pixelBytes_ * shareBytes_ + i % shareBytes_);
+    for (size_t i = 0; i < places.size(); ++i)
+      places[i] = static_cast<int>(i / pixelBytes_ * shareBytes_ + i % shareBytes_);
     repeater_ = BytePicker(places, static_cast<int>(chunk_ * shareBytes_));
   }
 
@@ -388,9 +393,14 @@ KernelVariant BlendVariant() {
 }
 
 Offer QuarterTurnKernel(const TensorDesc& input, bool clockwise) {
-  constexpr std::array<std::pair<size_t, void (*)(const Command&, bool)>, 8> kTurns{
-      {{1, &TurnPixels<1>}, {2, &TurnPixels<2>}, {3, &TurnPixels<3>}, {4, &TurnPixels<4>}, {6, &TurnPixels<6>},
-       {8, &TurnPixels<8>}, {12, &TurnPixels<12>}, {16, &TurnPixels<16>}}};
+  constexpr std::array<std::pair<size_t, void (*)(const Command&, bool)>, 8> kTurns{{{1, &TurnPixels<1>},
+                                                                                     {2, &TurnPixels<2>},
+                                                                                     {3, &TurnPixels<3>},
+                                                                                     {4, &TurnPixels<4>},
+                                                                                     {6, &TurnPixels<6>},
+                                                                                     {8, &TurnPixels<8>},
+                                                                                     {12, &TurnPixels<12>},
+                                                                                     {16, &TurnPixels<16>}}};
   for (const auto& [bytes, function] : kTurns) {
     if (bytes != PixelBytes(input)) continue;
     return {MakeKernel([turn = function, clockwise](const Command& command) { turn(command, clockwise); })};

@@ -165,7 +165,8 @@ void SumColumnsVectors(const float* in, std::span<const int> counts, const Weigh
   // A store also covers the start of the next pixel, which is then written again.
   const auto sum = [&](const float* from, const WeightedColumn* term, int count) HWY_ATTR {
     auto total = hn::Mul(hn::LoadU(d, from + term->offset), hn::Set(d, term->weight));
-    for (int i = 1; i < count; ++i) total = hn::MulAdd(hn::LoadU(d, from + term[i].offset), hn::Set(d, term[i].weight), total);
+    for (int i = 1; i < count; ++i)
+      total = hn::MulAdd(hn::LoadU(d, from + term[i].offset), hn::Set(d, term[i].weight), total);
     return total;
   };
   for (const int count : counts) {
@@ -179,7 +180,8 @@ void SumColumnsVectors(const float* in, std::span<const int> counts, const Weigh
 template <typename T>
 size_t NarrowTo(const float* in, size_t count, uint8_t* out) {
   size_t x = 0;
-  for (; x + hn::Lanes(Floats()) <= count; x += hn::Lanes(Floats())) StoreFloats<T>(hn::LoadU(Floats(), in + x), out, x);
+  for (; x + hn::Lanes(Floats()) <= count; x += hn::Lanes(Floats()))
+    StoreFloats<T>(hn::LoadU(Floats(), in + x), out, x);
   return x;
 }
 
@@ -316,7 +318,8 @@ void SumRows(DataType type, std::span<const WeightedRow> rows, size_t count, flo
   }
 }
 
-void SumColumns(const float* in, std::span<const int> counts, const WeightedColumn* terms, size_t channels, float* out) {
+void SumColumns(const float* in, std::span<const int> counts, const WeightedColumn* terms, size_t channels,
+                float* out) {
   HWY_DYNAMIC_DISPATCH(SumColumnsVectors)(in, counts, terms, channels, out);
 }
 

@@ -52,7 +52,8 @@ class PixelProgram::Pass {
         planeStride_(program.chain_.channelsFirst ? strides[0] : 0),
         rowStride_(strides[program.RowAxis()]),
         width_(static_cast<size_t>(program.chain_.placement.to.width)),
-        pixelBytes_((program.chain_.toFloat ? sizeof(float) : 1) * (program.chain_.channelsFirst ? 1 : program.channels_)) {
+        pixelBytes_((program.chain_.toFloat ? sizeof(float) : 1) *
+                    (program.chain_.channelsFirst ? 1 : program.channels_)) {
     auto* next = command.workspace.Data<uint8_t>();
     const auto take = [&](size_t bytesPerPixel) {
       return std::exchange(next, next + bytesPerPixel * program.paddedWidth_);
@@ -62,7 +63,8 @@ class PixelProgram::Pass {
       for (SampledRow& row : sampled_) row.channels[c] = reinterpret_cast<int16_t*>(take(2));
       blended_[c] = take(1);
     }
-    for (size_t c = 0; c < program.recipe_.inputs; ++c) inputs_[c] = RowView(command.inputs[program.layout_.components[c].plane]);
+    for (size_t c = 0; c < program.recipe_.inputs; ++c)
+      inputs_[c] = RowView(command.inputs[program.layout_.components[c].plane]);
   }
 
   void Run(RowRange written) {
@@ -115,7 +117,8 @@ class PixelProgram::Pass {
       };
       Channels<float> out{};
       for (size_t c = 0; c < program_.channels_; ++c) out[c] = At<float>(c, y, x);
-      return BlendAndScale(ordered(upper), ordered(lower), weight, program_.gains_, program_.biases_, program_.channels_, width_, out);
+      return BlendAndScale(ordered(upper), ordered(lower), weight, program_.gains_, program_.biases_,
+                           program_.channels_, width_, out);
     }
     for (size_t c = 0; c < program_.channels_; ++c) {
       const size_t from = program_.sampledChannel_[c];
@@ -126,7 +129,8 @@ class PixelProgram::Pass {
 
   template <typename T>
   T* At(size_t plane, int y, int x) const {
-    return reinterpret_cast<T*>(output_ + static_cast<int64_t>(plane) * planeStride_ + y * rowStride_ + x * pixelBytes_);
+    return reinterpret_cast<T*>(output_ + static_cast<int64_t>(plane) * planeStride_ + y * rowStride_ +
+                                x * pixelBytes_);
   }
 
   void WritePixels(int y, int x, const Channels<const uint8_t>& pixels) const {
@@ -188,7 +192,8 @@ PixelProgram::PixelProgram(const PixelChain& chain)
 
 void PixelProgram::PrepareColumns() {
   const Placement& placement = chain_.placement;
-  std::vector<Tap> columns = TapsFor(placement.from.x, placement.from.width, placement.to.width, placement.interpolation == Interpolation::Nearest);
+  std::vector<Tap> columns = TapsFor(placement.from.x, placement.from.width, placement.to.width,
+                                     placement.interpolation == Interpolation::Nearest);
   columns.resize(paddedWidth_, columns.back());
   const bool mixes = std::ranges::any_of(columns, [](const Tap& tap) { return tap.weight > 0; });
   if (mixes) {

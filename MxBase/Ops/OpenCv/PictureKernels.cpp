@@ -94,8 +94,9 @@ Offer PrepareResize(const OpProblem& problem) {
     const cv::Rect inner(to.x, to.y, to.width, to.height);
     cv::resize(MatOf(command.inputs[0]), out(inner), inner.size(), 0, 0, area ? cv::INTER_AREA : cv::INTER_LINEAR);
     const cv::Point end = inner.br();
-    for (const cv::Rect& rest : {cv::Rect(0, 0, out.cols, to.y), cv::Rect(0, end.y, out.cols, out.rows - end.y),
-                                 cv::Rect(0, to.y, to.x, to.height), cv::Rect(end.x, to.y, out.cols - end.x, to.height)}) {
+    for (const cv::Rect& rest :
+         {cv::Rect(0, 0, out.cols, to.y), cv::Rect(0, end.y, out.cols, out.rows - end.y),
+          cv::Rect(0, to.y, to.x, to.height), cv::Rect(end.x, to.y, out.cols - end.x, to.height)}) {
       if (!rest.empty()) out(rest) = color;
     }
   })};
@@ -123,7 +124,8 @@ class FilterKernel final : public RowKernel {
     const cv::Mat out = MatOf(command.outputs[0]);
     if (direct_ && written.end - written.begin == height_) return Apply(in, out, BorderType(filter_.border));
     // Each band is copied together with its border, so that OpenCV sees no other rows.
-    const int bandRows = static_cast<int>(std::min<int64_t>(std::max(kBandRows, 16 * radius_), written.end - written.begin));
+    const int bandRows =
+        static_cast<int>(std::min<int64_t>(std::max(kBandRows, 16 * radius_), written.end - written.begin));
     const int side = filter_.size.width / 2;
     const bool half = in.depth() == CV_16F;
     const int type = half ? CV_32FC(in.channels()) : in.type();
@@ -220,7 +222,8 @@ class WarpKernel final : public Kernel {
     if (warp_.perspective) {
       cv::warpPerspective(in, out, matrix, out.size(), flags, BorderType(warp_.border), ColorOf(warp_.border));
     } else {
-      cv::warpAffine(in, out, matrix.rowRange(0, 2), out.size(), flags, BorderType(warp_.border), ColorOf(warp_.border));
+      cv::warpAffine(in, out, matrix.rowRange(0, 2), out.size(), flags, BorderType(warp_.border),
+                     ColorOf(warp_.border));
     }
   }
 
