@@ -1,7 +1,8 @@
 #include "MxBase/Ops/Cpu/PictureKernels.h"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
+#include <numeric>
 
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Ops/Cpu/PictureRows.h"
@@ -28,6 +29,7 @@ class CopyKernel final : public RowKernel {
         border_(SolidRow(sampling_.border.value, input.type, sampling_.columns.size())),
         rowBytes_(sampling_.columns.size() * PixelBytes(input)) {
     constexpr size_t kShortestRun = 64;
+    for (const auto& terms : sampling_.rows) sources_.push_back(terms[0].index);
     const size_t pixel = PixelBytes(input);
     const auto column = [&](size_t x) { return sampling_.columns[x][0].index; };
     for (size_t x = 0, end = 0; x < sampling_.columns.size(); x = end) {
@@ -61,14 +63,14 @@ class CopyKernel final : public RowKernel {
   void RunRows(const Command& command, RowRange written) const override {
     const RowView in(command.inputs[0]);
     const RowView out(command.outputs[0]);
-    const auto source = [&](int64_t y) { return sampling_.rows[y][0].index; };
+
     for (int64_t y = written.begin; y < written.end; ++y) {
-      if (source(y) == Border::kOutside) {
-        std::memcpy(out[y], border_.data(), rowBytes_);
-      } else if (y > written.begin && source(y) == source(y - 1)) {
-        std::memcpy(out[y], out[y - 1], rowBytes_);
+      if (sources_[y] == Border::kOutside) {
+        Copy(border_.data(), rowBytes_, out[y]);
+      } else if (y > written.begin && sources_[y] == sources_[y - 1]) {
+        Copy(out[y - 1], rowBytes_, out[y]);
       } else {
-        CopyRow(in[source(y)], in[std::max(source(std::min(y + 1, written.end - 1)), 0)], out[y]);
+        CopyRow(in[sources_[y]], in[std::max(sources_[std::min(y + 1, written.end - 1)], 0)], out[y]);
       }
     }
   }
@@ -86,7 +88,7 @@ class CopyKernel final : public RowKernel {
   void CopyRow(const uint8_t* in, const uint8_t* upcoming, uint8_t* __restrict out) const {
     for (const Piece& piece : pieces_) {
       if (piece.places.empty()) {
-        std::memcpy(out, piece.start == Border::kOutside ? border_.data() : in + piece.start, piece.bytes);
+        Copy(piece.start == Border::kOutside ? border_.data() : in + piece.start, piece.bytes, out);
       } else {
         if (piece.picked > 0) Pick(piece.picker, in, upcoming, out);
         for (size_t i = piece.picked; i < piece.bytes; ++i) out[i] = in[piece.places[i]];
@@ -98,6 +100,7 @@ class CopyKernel final : public RowKernel {
   Sampling sampling_;
   std::vector<uint8_t> border_;
   size_t rowBytes_;
+  std::vector<int> sources_;  ///< For each output row.
   std::vector<Piece> pieces_;
 };
 
@@ -118,6 +121,7 @@ class SeparableKernel final : public RowKernel {
         terms_.push_back({static_cast<int>(offset), static_cast<float>(term.weight)});
       }
     }
+    FindSlidingPart();
     sampling_.columns.clear();
   }
 
@@ -134,6 +138,10 @@ class SeparableKernel final : public RowKernel {
     float* result = summed + inputLength_ + channels_ + kSlack;
     std::fill(summed + inputLength_, result, 0.0F);
     std::ranges::copy(sampling_.border.value, summed + inputLength_);
+    std::vector<WeightedRow> shifted;
+    shifted.reserve(slidingTerms_.size());
+    for (const WeightedColumn& term : slidingTerms_)
+      shifted.push_back({reinterpret_cast<uint8_t*>(summed + term.offset), term.weight});
     std::vector<WeightedRow> rows;
     for (int64_t y = written.begin; y < written.end; ++y) {
       rows.clear();
@@ -142,12 +150,34 @@ class SeparableKernel final : public RowKernel {
             {term.index == Border::kOutside ? border_.data() : in[term.index], static_cast<float>(term.weight)});
       }
       SumRows(type_, rows, inputLength_, summed);
-      SumColumns(summed, counts_, terms_.data(), channels_, result);
+      SumColumns(summed, std::span(counts_).first(slideBegin_), terms_.data(), channels_, result);
+      SumRows(DataType::Float32, shifted, (slideEnd_ - slideBegin_) * channels_, result + slideBegin_ * channels_);
+      SumColumns(summed, std::span(counts_).subspan(slideEnd_), terms_.data() + termsBeforeSlideEnd_, channels_,
+                 result + slideEnd_ * channels_);
       Narrow(type_, result, outputLength_, out[y]);
     }
   }
 
  private:
+  // Around the middle of a blur's row, each pixel's terms are its neighbor's moved by one. Whole vectors can sum those.
+  void FindSlidingPart() {
+    const Sampling::Axis& columns = sampling_.columns;
+    const auto slides = [&](size_t x) {
+      return std::ranges::equal(
+          columns[x - 1], columns[x], [](const Sampling::Term& left, const Sampling::Term& right) {
+            return left.index != Border::kOutside && right.index == left.index + 1 && right.weight == left.weight;
+          });
+    };
+    slideBegin_ = columns.size() / 2;
+    slideEnd_ = slideBegin_ + 1;
+    while (slideBegin_ > 0 && slides(slideBegin_)) --slideBegin_;
+    while (slideEnd_ < columns.size() && slides(slideEnd_)) ++slideEnd_;
+    termsBeforeSlideEnd_ = std::accumulate(counts_.data(), counts_.data() + slideEnd_, size_t{0});
+    const WeightedColumn* first =
+        terms_.data() + std::accumulate(counts_.data(), counts_.data() + slideBegin_, size_t{0});
+    slidingTerms_.assign(first, first + counts_[slideBegin_]);
+  }
+
   Sampling sampling_;
   DataType type_;
   size_t channels_;
@@ -156,6 +186,10 @@ class SeparableKernel final : public RowKernel {
   std::vector<uint8_t> border_;
   std::vector<int> counts_;
   std::vector<WeightedColumn> terms_;
+  size_t slideBegin_ = 0;
+  size_t slideEnd_ = 0;
+  size_t termsBeforeSlideEnd_ = 0;
+  std::vector<WeightedColumn> slidingTerms_;  ///< Those of the pixel at slideBegin_.
 };
 
 // Unpacks each row to three full planes, weighs those into the target's components, and packs them.
@@ -286,7 +320,7 @@ class BlendKernel final : public Kernel {
         type_(problem.inputs[0].type),
         pixelBytes_(PixelBytes(problem.inputs[0])),
         shareBytes_(PixelBytes(problem.inputs[2])),
-        chunk_(kChunkBytes / pixelBytes_ / BytePicker::kWindow * BytePicker::kWindow) {
+        chunk_(std::max<size_t>(64 / pixelBytes_, 1) * BytePicker::kWindow) {
     std::vector<int> places(chunk_ * pixelBytes_);
     for (size_t i = 0; i < places.size(); ++i)
       places[i] = static_cast<int>(i / pixelBytes_ * shareBytes_ + i % shareBytes_);
@@ -338,20 +372,25 @@ class BlendKernel final : public Kernel {
 // In strips of input rows, few enough to stay in the cache while their columns are read.
 template <size_t kPixel>
 void TurnPixels(const Command& command, bool clockwise) {
-  constexpr int64_t kStrip = 64;
+  constexpr int64_t kStrip = 128;
   const RowView in(command.inputs[0]);
   const RowView out(command.outputs[0]);
   const int64_t height = command.outputs[0].GetShape()[0];
   const int64_t width = command.outputs[0].GetShape()[1];
-  const int64_t step = clockwise ? -in.stride : in.stride;
+  const int64_t inStep = clockwise ? -in.stride : in.stride;
+  const int64_t outStep = clockwise ? out.stride : -out.stride;
   for (int64_t left = 0; left < width; left += kStrip) {
     const int64_t count = std::min(kStrip, width - left);
     const uint8_t* strip = in[clockwise ? width - 1 - left : left];
-    for (int64_t y = 0; y < height; ++y) {
-      const uint8_t* from = strip + (clockwise ? y : height - 1 - y) * kPixel;
-      uint8_t* to = out[y] + left * kPixel;
+    uint8_t* turned = out[clockwise ? 0 : height - 1] + left * kPixel;
+    for (int64_t column = Transpose(kPixel, strip, inStep, count, height, turned, outStep); column < height; ++column) {
+      const uint8_t* from = strip + column * kPixel;
+      uint8_t* to = turned + column * outStep;
+      // One wider move is cheaper than two, wherever a next pixel is there to be read and overwritten.
+      const int64_t wide = column + 1 < height ? count - 1 : 0;
 #pragma GCC unroll 4
-      for (int64_t x = 0; x < count; ++x) std::memcpy(to + x * kPixel, from + x * step, kPixel);
+      for (int64_t x = 0; x < wide; ++x) std::memcpy(to + x * kPixel, from + x * inStep, std::bit_ceil(kPixel));
+      for (int64_t x = wide; x < count; ++x) std::memcpy(to + x * kPixel, from + x * inStep, kPixel);
     }
   }
 }

@@ -36,6 +36,68 @@ HWY_INLINE void LoadPairs(const uint8_t* in, hn::Vec<Words>& even, hn::Vec<Words
   odd = hn::BitCast(Words(), hn::ShiftRight<8>(both));
 }
 
+void CopyVectors(const uint8_t* in, size_t bytes, uint8_t* out) {
+  const Bytes d;
+  const size_t lanes = hn::Lanes(d);
+  if (lanes == 1 || bytes < lanes) {
+    std::memcpy(out, in, bytes);
+    return;
+  }
+  hn::StoreU(hn::LoadU(d, in), d, out);
+  for (size_t x = lanes - reinterpret_cast<uintptr_t>(out) % lanes; x + lanes < bytes; x += lanes) {
+    hn::Store(hn::LoadU(d, in + x), d, out + x);
+  }
+  hn::StoreU(hn::LoadU(d, in + bytes - lanes), d, out + bytes - lanes);
+}
+
+#if HWY_TARGET != HWY_SCALAR
+// In squares whose rows are 16 bytes. Interleaving the upper rows with the lower ones, again and again, transposes one.
+template <typename T>
+int64_t TransposeSquares(const uint8_t* in, int64_t inStride, int64_t rows, int64_t columns, uint8_t* out,
+                         int64_t outStride) {
+  constexpr int64_t kSide = 16 / sizeof(T);
+  if (rows < kSide) return 0;
+  const hn::Full128<T> d;
+  const hn::Full128<uint8_t> bytes;
+  int64_t x = 0;
+  for (; x + kSide <= columns; x += kSide) {
+    for (int64_t next = 0; next < rows; next += kSide) {
+      const int64_t y = std::min(next, rows - kSide);
+      std::array<hn::Vec<decltype(d)>, kSide> square;
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kSide; ++i)
+        square[i] = hn::BitCast(d, hn::LoadU(bytes, in + (y + i) * inStride + x * sizeof(T)));
+#pragma GCC unroll 4
+      for (int64_t round = 1; round < kSide; round *= 2) {
+        const auto before = square;
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < kSide / 2; ++i) {
+          square[2 * i] = hn::InterleaveLower(d, before[i], before[i + kSide / 2]);
+          square[2 * i + 1] = hn::InterleaveUpper(d, before[i], before[i + kSide / 2]);
+        }
+      }
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kSide; ++i)
+        hn::StoreU(hn::BitCast(bytes, square[i]), bytes, out + (x + i) * outStride + y * sizeof(T));
+    }
+  }
+  return x;
+}
+#else
+template <typename T>
+int64_t TransposeSquares(const uint8_t*, int64_t, int64_t, int64_t, uint8_t*, int64_t) {
+  return 0;
+}
+#endif
+
+int64_t TransposeVectors(size_t pixelBytes, const uint8_t* in, int64_t inStride, int64_t rows, int64_t columns,
+                         uint8_t* out, int64_t outStride) {
+  if (pixelBytes == 1) return TransposeSquares<uint8_t>(in, inStride, rows, columns, out, outStride);
+  if (pixelBytes == 2) return TransposeSquares<uint16_t>(in, inStride, rows, columns, out, outStride);
+  if (pixelBytes == 4) return TransposeSquares<uint32_t>(in, inStride, rows, columns, out, outStride);
+  return 0;
+}
+
 size_t Split2Vectors(const uint8_t* in, size_t count, uint8_t* even, uint8_t* odd) {
   size_t x = 0;
   for (hn::Vec<Words> a, b; x + hn::Lanes(Words()) <= count; x += hn::Lanes(Words())) {
@@ -256,6 +318,8 @@ void Put(DataType type, uint8_t* row, size_t x, float value) {
 
 }  // namespace
 
+HWY_EXPORT(CopyVectors);
+HWY_EXPORT(TransposeVectors);
 HWY_EXPORT(Split2Vectors);
 HWY_EXPORT(Split3Vectors);
 HWY_EXPORT(Merge2Vectors);
@@ -266,6 +330,15 @@ HWY_EXPORT(SumColumnsVectors);
 HWY_EXPORT(NarrowVectors);
 HWY_EXPORT(SelectVectors);
 HWY_EXPORT(MixVectors);
+
+void Copy(const uint8_t* in, size_t bytes, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(CopyVectors)(in, bytes, out);
+}
+
+int64_t Transpose(size_t pixelBytes, const uint8_t* in, int64_t inStride, int64_t rows, int64_t columns, uint8_t* out,
+                  int64_t outStride) {
+  return HWY_DYNAMIC_DISPATCH(TransposeVectors)(pixelBytes, in, inStride, rows, columns, out, outStride);
+}
 
 void Split2(const uint8_t* in, size_t count, uint8_t* even, uint8_t* odd) {
   for (size_t x = HWY_DYNAMIC_DISPATCH(Split2Vectors)(in, count, even, odd); x < count; ++x) {

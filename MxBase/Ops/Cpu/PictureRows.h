@@ -10,6 +10,12 @@
 // uint8, float16 or float32.
 namespace MxBase::PictureRows {
 
+/// As memcpy, which for rows of a few kilobytes picks string instructions that are slower than vectors.
+void Copy(const uint8_t* in, size_t bytes, uint8_t* out);
+/// Makes rows of as many of the first `columns` as suits it, perhaps none, and returns how many.
+int64_t Transpose(size_t pixelBytes, const uint8_t* in, int64_t inStride, int64_t rows, int64_t columns, uint8_t* out,
+                  int64_t outStride);
+
 void Split2(const uint8_t* in, size_t count, uint8_t* even, uint8_t* odd);
 void Split3(const uint8_t* in, size_t count, const std::array<uint8_t*, 3>& out);
 void Merge2(const uint8_t* even, const uint8_t* odd, size_t count, uint8_t* out);

@@ -85,8 +85,12 @@ Offer PrepareResize(const OpProblem& problem) {
   const Rect& to = placement.to;
   const bool halves = from.width == 2 * to.width && from.height == 2 * to.height;
   const bool enlarges = to.width >= from.width && to.height >= from.height;
-  if (area && !halves && !enlarges) return {nullptr, "the separable variant is faster"};
-  if (!area && !halves && input.type == DataType::UInt8 && input.shape[2] % 2 == 1) {
+  const bool bytes = input.type == DataType::UInt8;
+  const int64_t channels = input.shape[2];
+  const bool wholeFactor = from.width % to.width == 0 && from.height % to.height == 0;
+  if (area && !halves && !enlarges && (bytes || channels > 1 || !wholeFactor))
+    return {nullptr, "the separable variant is faster"};
+  if (!area && !halves && bytes && (channels == 1 || (channels == 3 && from.width < 2 * to.width))) {
     return {nullptr, "the simd variant is faster"};
   }
   return {MakeKernel([to, area, color = ColorOf(placement.border)](const Command& command) {
@@ -193,6 +197,15 @@ class FilterKernel final : public RowKernel {
   bool direct_ = false;
 };
 
+Offer PrepareFilter(const OpProblem& problem) {
+  // OpenCV's running sums cost the same for any window.
+  const Filter filter = FilterOf(problem);
+  if (filter.kind == Filter::Kind::Box && filter.size.width + filter.size.height <= 14) {
+    return {nullptr, "the separable variant is faster"};
+  }
+  return {std::make_shared<FilterKernel>(problem)};
+}
+
 class WarpKernel final : public Kernel {
  public:
   WarpKernel(const OpProblem& problem, Warp warp)
@@ -252,7 +265,7 @@ KernelVariant OpenCvResizeVariant() {
 }
 
 KernelVariant OpenCvFilterVariant() {
-  return Variant([](const OpProblem& problem) { return Offer{std::make_shared<FilterKernel>(problem)}; });
+  return Variant(&PrepareFilter);
 }
 
 KernelVariant OpenCvWarpVariant() {

@@ -192,6 +192,10 @@ void AddResizeCases(Size size, Pixel pixel, Cases& cases) {
     add(from, to, "bilinear", OPENCV(cv::resize(in[0], out[0], {wanted.width, wanted.height})));
     add(from, to, "area", OPENCV(cv::resize(in[0], out[0], {wanted.width, wanted.height}, 0, 0, cv::INTER_AREA)));
   }
+  for (const Size to :
+       {Size{size.width * 2 / 3 + 1, size.height * 2 / 3 + 1}, {size.width / 9 + 1, size.height / 5 + 1}}) {
+    if (pixel.type == UInt8) add(size, to, "bilinear", OPENCV(cv::resize(in[0], out[0], {to.width, to.height})));
+  }
   add(size, small, "antialiased", {});
   for (const char* interpolation : {"nearest", "area", "antialiased"}) {
     add(size, {size.width + 9, small.height}, interpolation, {});
@@ -201,13 +205,13 @@ void AddResizeCases(Size size, Pixel pixel, Cases& cases) {
                    {{"width", even.width}, {"height", even.height}, {"interpolation", "nearest"}},
                    {Picture(half, pixel)},
                    OPENCV(cv::resize(in[0], out[0], {even.width, even.height}, 0, 0, cv::INTER_NEAREST))});
-  cases.push_back({"resize",
-                   {{"width", half.width}, {"height", half.height}, {"interpolation", "nearest"}},
-                   {Picture(even, pixel)},
-                   OPENCV(cv::resize(in[0], out[0], {half.width, half.height}, 0, 0, cv::INTER_NEAREST_EXACT))});
 
   const Size thirds{3 * ((size.width + 2) / 3), 3 * ((size.height + 2) / 3)};
-  [[maybe_unused]] const Size inner{thirds.width / 3, thirds.height / 3};
+  const Size inner{thirds.width / 3, thirds.height / 3};
+  cases.push_back({"resize",
+                   {{"width", inner.width}, {"height", inner.height}, {"interpolation", "nearest"}},
+                   {Picture(thirds, pixel)},
+                   OPENCV(cv::resize(in[0], out[0], {inner.width, inner.height}, 0, 0, cv::INTER_NEAREST_EXACT))});
   const int margin = inner.height / 3 + 1;
   for (const bool area : {false, true}) {
     AddComputing(cases, {
@@ -308,6 +312,9 @@ void AddFilterCases(Size size, Pixel pixel, bool everyBorder, Cases& cases) {
 #endif
       AddComputing(cases, use);
     }
+  }
+  if (pixel.type != Float16) {
+    AddComputing(cases, {"box_blur", {{"size", 11}}, {picture}, OPENCV(cv::blur(in[0], out[0], {11, 11}))});
   }
   // For uint8, OpenCV rounds the weights to 8 bits.
   AddComputing(cases,
