@@ -39,13 +39,13 @@ TEST(OpLauncher, TakesTheSizeFromAttributesOrFromTheOutput) {
 
 TEST(OpLauncher, PicksTheFirstVariantThatCanDoTheProblem) {
   const Params size{{"width", 8}, {"height", 8}};
-  const OpLauncher fast(On({32, 32, 3}, "resize", size));
+  const OpLauncher fast(On({32, 32, 1}, "resize", size));
   EXPECT_EQ(fast.Variant(), "simd");
   EXPECT_GT(fast.WorkspaceBytes(), 0U);
-  const OperatorDesc fourChannels = On({32, 32, 4}, "resize", size);
-  EXPECT_EQ(OpLauncher(fourChannels).Variant(), "reference");
-  EXPECT_ERROR(OpLauncher(fourChannels, Device::Current(), "simd"), Unsupported, "resize: variant 'simd' refuses");
-  EXPECT_ERROR(OpLauncher(fourChannels, Device::Current(), "magic"), NotFound, "no variant 'magic'");
+  const OperatorDesc fiveChannels = On({32, 32, 5}, "resize", size);
+  EXPECT_EQ(OpLauncher(fiveChannels).Variant(), "separable");
+  EXPECT_ERROR(OpLauncher(fiveChannels, Device::Current(), "simd"), Unsupported, "resize: variant 'simd' refuses");
+  EXPECT_ERROR(OpLauncher(fiveChannels, Device::Current(), "magic"), NotFound, "no variant 'magic'");
 }
 
 TEST(OpLauncher, ATensorPastThePictureLimitsIsStillATensor) {

@@ -42,13 +42,15 @@ class CopyKernel final : public RowKernel {
       const size_t bytes = (end - x) * pixel;
       const int start = outside ? Border::kOutside : column(x) * static_cast<int>(pixel);
       if (outside || bytes >= kShortestRun) {
-        pieces_.push_back({bytes, start});
+        pieces_.push_back({x * pixel, bytes, start});
         continue;
       }
-      if (pieces_.empty() || pieces_.back().places.empty()) pieces_.emplace_back();
+      if (pieces_.empty() || pieces_.back().places.empty()) pieces_.push_back({x * pixel});
       pieces_.back().bytes += bytes;
       for (size_t i = 0; i < bytes; ++i) pieces_.back().places.push_back(start + static_cast<int>(i));
     }
+    // The picture before its borders, which then find their bytes in the cache.
+    std::iter_swap(pieces_.begin(), std::ranges::max_element(pieces_, {}, &Piece::bytes));
     const size_t inputBytes = input.shape[1] * pixel;
     for (Piece& piece : pieces_) {
       if (piece.places.size() < BytePicker::kWindow || inputBytes < BytePicker::kWindow) continue;
@@ -66,9 +68,9 @@ class CopyKernel final : public RowKernel {
 
     for (int64_t y = written.begin; y < written.end; ++y) {
       if (sources_[y] == Border::kOutside) {
-        Copy(border_.data(), rowBytes_, out[y]);
+        std::memcpy(out[y], border_.data(), rowBytes_);
       } else if (y > written.begin && sources_[y] == sources_[y - 1]) {
-        Copy(out[y - 1], rowBytes_, out[y]);
+        std::memcpy(out[y], out[y - 1], rowBytes_);
       } else {
         CopyRow(in[sources_[y]], in[std::max(sources_[std::min(y + 1, written.end - 1)], 0)], out[y]);
       }
@@ -78,6 +80,7 @@ class CopyKernel final : public RowKernel {
  private:
   // A part of an output row: border, one run of the input from `start`, or bytes from scattered `places`.
   struct Piece {
+    size_t offset = 0;
     size_t bytes = 0;
     int start = 0;
     std::vector<int> places{};
@@ -85,15 +88,15 @@ class CopyKernel final : public RowKernel {
     BytePicker picker{};
   };
 
-  void CopyRow(const uint8_t* in, const uint8_t* upcoming, uint8_t* __restrict out) const {
+  void CopyRow(const uint8_t* in, const uint8_t* upcoming, uint8_t* row) const {
     for (const Piece& piece : pieces_) {
+      uint8_t* __restrict out = row + piece.offset;
       if (piece.places.empty()) {
-        Copy(piece.start == Border::kOutside ? border_.data() : in + piece.start, piece.bytes, out);
-      } else {
-        if (piece.picked > 0) Pick(piece.picker, in, upcoming, out);
-        for (size_t i = piece.picked; i < piece.bytes; ++i) out[i] = in[piece.places[i]];
+        std::memcpy(out, piece.start == Border::kOutside ? border_.data() : in + piece.start, piece.bytes);
+        continue;
       }
-      out += piece.bytes;
+      if (piece.picked > 0) Pick(piece.picker, in, pieces_.size() == 1 ? upcoming : in, out);
+      for (size_t i = piece.picked; i < piece.bytes; ++i) out[i] = in[piece.places[i]];
     }
   }
 

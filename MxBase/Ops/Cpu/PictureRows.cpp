@@ -1,5 +1,7 @@
 #include "MxBase/Ops/Cpu/PictureRows.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -34,20 +36,6 @@ HWY_INLINE void LoadPairs(const uint8_t* in, hn::Vec<Words>& even, hn::Vec<Words
   std::memcpy(static_cast<void*>(&both), in, sizeof(both));  // The address may be odd.
   even = hn::BitCast(Words(), hn::And(both, hn::Set(Pairs(), 0xFF)));
   odd = hn::BitCast(Words(), hn::ShiftRight<8>(both));
-}
-
-void CopyVectors(const uint8_t* in, size_t bytes, uint8_t* out) {
-  const Bytes d;
-  const size_t lanes = hn::Lanes(d);
-  if (lanes == 1 || bytes < lanes) {
-    std::memcpy(out, in, bytes);
-    return;
-  }
-  hn::StoreU(hn::LoadU(d, in), d, out);
-  for (size_t x = lanes - reinterpret_cast<uintptr_t>(out) % lanes; x + lanes < bytes; x += lanes) {
-    hn::Store(hn::LoadU(d, in + x), d, out + x);
-  }
-  hn::StoreU(hn::LoadU(d, in + bytes - lanes), d, out + bytes - lanes);
 }
 
 #if HWY_TARGET != HWY_SCALAR
@@ -253,10 +241,19 @@ size_t NarrowVectors(DataType type, const float* in, size_t count, uint8_t* out)
   return kHasFloat16 ? NarrowTo<hwy::float16_t>(in, count, out) : 0;
 }
 
+// The processor's own prefetching starts anew after each pause for the shares.
+HWY_INLINE void PrefetchBlend(const uint8_t* front, const uint8_t* back, const uint8_t* out, size_t offset) {
+  constexpr size_t kAhead = 2048;
+  hwy::Prefetch(front + offset + kAhead);
+  hwy::Prefetch(back + offset + kAhead);
+  hwy::Prefetch(out + offset + kAhead);
+}
+
 size_t SelectVectors(const uint8_t* front, const uint8_t* back, const uint8_t* mask, size_t count, uint8_t* out) {
   const Bytes d;
   size_t x = 0;
   for (; x + hn::Lanes(d) <= count; x += hn::Lanes(d)) {
+    PrefetchBlend(front, back, out, x);
     const auto clear = hn::Eq(hn::LoadU(d, mask + x), hn::Zero(d));
     hn::StoreU(hn::IfThenElse(clear, hn::LoadU(d, back + x), hn::LoadU(d, front + x)), d, out + x);
   }
@@ -268,6 +265,7 @@ size_t MixFloats(const uint8_t* front, const uint8_t* back, const uint8_t* alpha
   const Floats d;
   size_t x = 0;
   for (; x + hn::Lanes(d) <= count; x += hn::Lanes(d)) {
+    PrefetchBlend(front, back, out, x * sizeof(T));
     const auto share = LoadFloats<T>(alpha, x);
     const auto behind = hn::Mul(LoadFloats<T>(back, x), hn::Sub(hn::Set(d, 1), share));
     StoreFloats<T>(hn::MulAdd(LoadFloats<T>(front, x), share, behind), out, x);
@@ -318,7 +316,6 @@ void Put(DataType type, uint8_t* row, size_t x, float value) {
 
 }  // namespace
 
-HWY_EXPORT(CopyVectors);
 HWY_EXPORT(TransposeVectors);
 HWY_EXPORT(Split2Vectors);
 HWY_EXPORT(Split3Vectors);
@@ -330,10 +327,6 @@ HWY_EXPORT(SumColumnsVectors);
 HWY_EXPORT(NarrowVectors);
 HWY_EXPORT(SelectVectors);
 HWY_EXPORT(MixVectors);
-
-void Copy(const uint8_t* in, size_t bytes, uint8_t* out) {
-  HWY_DYNAMIC_DISPATCH(CopyVectors)(in, bytes, out);
-}
 
 int64_t Transpose(size_t pixelBytes, const uint8_t* in, int64_t inStride, int64_t rows, int64_t columns, uint8_t* out,
                   int64_t outStride) {

@@ -10,8 +10,6 @@
 // uint8, float16 or float32.
 namespace MxBase::PictureRows {
 
-/// As memcpy, which for rows of a few kilobytes picks string instructions that are slower than vectors.
-void Copy(const uint8_t* in, size_t bytes, uint8_t* out);
 /// Makes rows of as many of the first `columns` as suits it, perhaps none, and returns how many.
 int64_t Transpose(size_t pixelBytes, const uint8_t* in, int64_t inStride, int64_t rows, int64_t columns, uint8_t* out,
                   int64_t outStride);

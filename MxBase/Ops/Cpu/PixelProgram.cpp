@@ -69,6 +69,8 @@ class PixelProgram::Pass {
 
   void Run(RowRange written) {
     const Rect& to = program_.chain_.placement.to;
+    // Narrow rows are done sooner than memory answers.
+    const int rowsAhead = to.width < 256 ? 4 : 1;
     const int outputWidth = program_.chain_.outputSize.width;
     for (auto y = static_cast<int>(written.begin); y < written.end; ++y) {
       if (y < to.y || y >= to.y + to.height) {
@@ -77,7 +79,7 @@ class PixelProgram::Pass {
       }
       WriteBorder(y, 0, to.x);
       const int row = y - to.y;
-      WriteRow(y, to.x, program_.rows_[row], program_.rows_[std::min(row + 1, to.height - 1)]);
+      WriteRow(y, to.x, program_.rows_[row], program_.rows_[std::min(row + rowsAhead, to.height - 1)]);
       WriteBorder(y, to.x + to.width, outputWidth);
     }
   }

@@ -171,6 +171,7 @@ void BlendRow(const int16_t* upper, const int16_t* lower, int16_t weight, size_t
 void BlendAndScaleRow(const Channels<const int16_t>& uppers, const Channels<const int16_t>& lowers, int16_t weight,
                       const std::array<float, 3>& gains, const std::array<float, 3>& biases, size_t channels,
                       size_t width, const Channels<float>& outs) {
+  constexpr size_t kFloatsAhead = 256;
   const Words d;
   const auto weights = hn::Set(d, weight);
   for (size_t c = 0; c < channels; ++c) {
@@ -182,6 +183,8 @@ void BlendAndScaleRow(const Channels<const int16_t>& uppers, const Channels<cons
     const auto gain = hn::Set(floats, gains[c]);
     const auto bias = hn::Set(floats, biases[c]);
     const auto store = [&](auto words, float* to) HWY_ATTR {
+      // A store that misses the cache holds up the next row, whose steps pass their results through memory.
+      hwy::Prefetch(to + kFloatsAhead);
       hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, hn::PromoteTo(ints, words)), gain, bias), floats, to);
     };
     for (size_t x = 0; x < width; x += hn::Lanes(d)) {
