@@ -7,10 +7,15 @@
 namespace MxBase {
 
 const OperatorRegistry& Operators() {
-  static const OperatorRegistry registry{
-      {ConvertColorOperator(), CropOperator(), ResizeOperator(), PadOperator(), LetterboxOperator(), FlipOperator(),
-       RotateOperator(), NormalizeOperator(), ConvertOperator(), TransposeOperator()},
-      {{"simd", &FusePixelChain}}};
+  static const OperatorRegistry registry = [] {
+    OperatorRegistry all{{ConvertColorOperator(), CropOperator(), ResizeOperator(), PadOperator(), LetterboxOperator(),
+                          FlipOperator(), RotateOperator(), NormalizeOperator(), ConvertOperator()},
+                         {{"simd", &FusePixelChain}}};
+    AddElementwiseOperators(all);
+    AddReductionOperators(all);
+    AddLayoutOperators(all);
+    return all;
+  }();
   return registry;
 }
 
@@ -54,6 +59,20 @@ std::vector<double> PerChannel(const OpProblem& problem, std::string_view name, 
          channels);
   }
   return values;
+}
+
+Param AxisParam(int fallback) {
+  constexpr int kRank = Shape::kMaxRank;
+  return Param("axis", Param::Type::Int, "0 is the first axis, and -1 the last.")
+      .Range(-kRank, kRank - 1)
+      .Default(fallback);
+}
+
+size_t AxisOf(const OpProblem& problem, const TensorDesc& tensor) {
+  const int axis = problem.attributes.Has("axis") ? problem.attributes.Int("axis") : -1;
+  const auto rank = static_cast<int>(tensor.shape.Rank());
+  if (axis < -rank || axis >= rank) Fail(ErrorCode::InvalidArgument, "{} has no axis {}", ToString(tensor), axis);
+  return axis < 0 ? axis + rank : axis;
 }
 
 }  // namespace MxBase

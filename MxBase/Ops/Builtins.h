@@ -16,7 +16,9 @@ Operator FlipOperator();
 Operator RotateOperator();
 Operator NormalizeOperator();
 Operator ConvertOperator();
-Operator TransposeOperator();
+void AddElementwiseOperators(OperatorRegistry& registry);
+void AddReductionOperators(OperatorRegistry& registry);
+void AddLayoutOperators(OperatorRegistry& registry);
 
 /// The "reference" variant, from a function of the problem and its command.
 KernelVariant Reference(void (*run)(const OpProblem&, const Command&));
@@ -31,5 +33,9 @@ TensorDesc WithSize(TensorDesc picture, int64_t width, int64_t height);
 
 /// An attribute with one number, or with one for each channel, as one for each channel.
 std::vector<double> PerChannel(const OpProblem& problem, std::string_view name, int64_t channels);
+
+Param AxisParam(int fallback);
+/// The axis of `tensor` that the attribute names; the last if the operator has no such attribute.
+size_t AxisOf(const OpProblem& problem, const TensorDesc& tensor);
 
 }  // namespace MxBase

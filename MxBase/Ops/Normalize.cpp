@@ -6,7 +6,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Ops/Builtins.h"
 #include "MxBase/Ops/Cpu/PixelChain.h"
-#include "MxBase/Runtime/Elements.h"
+#include "MxBase/Ops/Elementwise.h"
 
 namespace MxBase {
 namespace {
@@ -15,34 +15,19 @@ using enum Param::Type;
 
 constexpr std::array kTypes{DataType::UInt8, DataType::Int32, DataType::Int64, DataType::Float16, DataType::Float32};
 
-// Sets each output element to `function(input element, its index within the row)`.
-template <typename In, typename Out, typename Function>
-void MapElements(const Command& command, const Function& function) {
-  const Tensor& input = command.inputs[0];
-  if (input.Empty()) return;
-  const int64_t rows = input.GetShape().Rank() > 1 ? input.GetShape()[0] : 1;
-  const size_t length = input.Desc().ElementCount() / static_cast<size_t>(rows);
-  for (int64_t row = 0; row < rows; ++row) {
-    const In* in = Row<In>(input, row);
-    Out* out = Row<Out>(command.outputs[0], row);
-    for (size_t i = 0; i < length; ++i) out[i] = function(in[i], i);
-  }
-}
-
 std::vector<TensorDesc> InferNormalize(const OpProblem& problem) {
   const TensorDesc& input = OnlyInput(problem);
   ScalesOf(problem);
   return {{input.shape, DataType::Float32}};
 }
 
-void Normalize(const OpProblem& problem, const Command& command) {
-  const std::vector<ChannelScale> scales = ScalesOf(problem);
-  WithElementType(problem.inputs[0].type, [&]<typename In>(In) {
-    MapElements<In, float>(command, [&](In value, size_t i) {
-      const ChannelScale& scale = scales[i % scales.size()];
-      return static_cast<float>(static_cast<double>(value) * scale.gain + scale.bias);
-    });
-  });
+ElementTask NormalizeTask(const OpProblem& problem) {
+  ElementTask task{{ElementFunction::MultiplyAdd}};
+  for (const ChannelScale& scale : ScalesOf(problem)) {
+    task.b.push_back(static_cast<float>(scale.gain));
+    task.c.push_back(static_cast<float>(scale.bias));
+  }
+  return task;
 }
 
 std::vector<TensorDesc> InferConvert(const OpProblem& problem) {
@@ -50,18 +35,8 @@ std::vector<TensorDesc> InferConvert(const OpProblem& problem) {
   return {{OnlyInput(problem).shape, *std::ranges::find(kTypes, problem.attributes.Text("to"), name)}};
 }
 
-void Convert(const OpProblem& problem, const Command& command) {
-  WithElementType(problem.inputs[0].type, [&]<typename In>(In) {
-    WithElementType(problem.outputs[0].type, [&]<typename Out>(Out) {
-      MapElements<In, Out>(command, [](In value, size_t) {
-        if constexpr (std::is_same_v<In, Out>) {
-          return value;
-        } else {
-          return SaturateTo<Out>(static_cast<double>(value));
-        }
-      });
-    });
-  });
+ElementTask ConvertTask(const OpProblem& /*problem*/) {
+  return {{ElementFunction::Copy}};
 }
 
 }  // namespace
@@ -88,7 +63,7 @@ Operator NormalizeOperator() {
             Param("mean", Numbers, "One value, or one for each channel.").Default(0),
             Param("std", Numbers, "One value, or one for each channel.").Default(1)}},
           &InferNormalize,
-          {PixelChainVariant(), Reference(&Normalize)}};
+          {VectorElements(&NormalizeTask), PixelChainVariant(), ReferenceElements(&NormalizeTask)}};
 }
 
 Operator ConvertOperator() {
@@ -99,7 +74,7 @@ Operator ConvertOperator() {
            "Changes the element type. Integers round to the nearest and saturate.",
            {Param("to", Text, "The output's type.").OneOf(names).Required()}},
           &InferConvert,
-          {PixelChainVariant(), Reference(&Convert)}};
+          {VectorElements(&ConvertTask), PixelChainVariant(), ReferenceElements(&ConvertTask)}};
 }
 
 }  // namespace MxBase

@@ -49,8 +49,8 @@ TEST(OpLauncher, PicksTheFirstVariantThatCanDoTheProblem) {
 }
 
 TEST(OpLauncher, ATensorPastThePictureLimitsIsStillATensor) {
-  EXPECT_EQ(OpLauncher(On({20'000, 16, 3}, "normalize")).Variant(), "reference");
-  EXPECT_EQ(OpLauncher(On({1, (int64_t{1} << 32) + 16, 1}, "transpose")).Variant(), "reference");
+  EXPECT_EQ(OpLauncher(On({20'000, 16, 3}, "normalize")).Variant(), "vector");
+  EXPECT_EQ(OpLauncher(On({1, (int64_t{1} << 32) + 16, 1}, "transpose")).Variant(), "vector");
 }
 
 TEST(OpLauncher, CopiesHostInputsWhenTheyAreBoundAndFillsBoundOutputs) {

@@ -54,9 +54,23 @@ std::vector<OpCase> AllCases(Size size) {
 }
 
 #ifdef MXBASE_WITH_OPENCV
+// In the order of DataType. OpenCV has no 64-bit integers, so those are only bits to it.
+constexpr std::array kDepths{CV_8U, CV_32S, CV_64F, CV_16F, CV_32F};
+
+decltype(OpCase::openCv) ThroughFloats(const decltype(OpCase::openCv)& work, DataType type) {
+  if (!work) return nullptr;
+  return [=](const std::vector<cv::Mat>& in, std::vector<cv::Mat>& out) {
+    // Kept between calls, so that the benchmark times no allocation.
+    static std::vector<cv::Mat> floats;
+    static std::vector<cv::Mat> results(1);
+    floats.resize(in.size());
+    for (size_t i = 0; i < in.size(); ++i) in[i].convertTo(floats[i], CV_32F);
+    work(floats, results);
+    results[0].convertTo(out[0], kDepths.at(static_cast<size_t>(type)));
+  };
+}
+
 std::vector<cv::Mat> MatsOf(const std::vector<Tensor>& tensors) {
-  // In the order of DataType. OpenCV has no 64-bit integers, so those are only bits to it.
-  constexpr std::array kDepths{CV_8U, CV_32S, CV_64F, CV_16F, CV_32F};
   std::vector<cv::Mat> mats;
   for (const Tensor& tensor : tensors) {
     std::vector<int> extents(tensor.GetShape().begin(), tensor.GetShape().end());
@@ -69,6 +83,10 @@ std::vector<cv::Mat> MatsOf(const std::vector<Tensor>& tensors) {
     mats.emplace_back(extents, CV_MAKETYPE(kDepths.at(static_cast<size_t>(tensor.Type())), channels), tensor.Data());
   }
   return mats;
+}
+#else
+decltype(OpCase::openCv) ThroughFloats(const decltype(OpCase::openCv)& /*work*/, DataType /*type*/) {
+  return nullptr;
 }
 #endif
 

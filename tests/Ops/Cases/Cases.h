@@ -47,6 +47,9 @@ void AddReductionCases(Size size, std::vector<OpCase>& cases);
 void AddLayoutCases(Size size, std::vector<OpCase>& cases);
 void AddImageCases(Size size, std::vector<OpCase>& cases);
 
+/// For work that OpenCV has only for float32: converts the inputs to that, and the output to `type`.
+decltype(OpCase::openCv) ThroughFloats(const decltype(OpCase::openCv)& work, DataType type);
+
 #ifdef MXBASE_WITH_OPENCV
 /// Views of contiguous tensors. One axis makes a row, and more than three a Mat with as many dimensions.
 std::vector<cv::Mat> MatsOf(const std::vector<Tensor>& tensors);

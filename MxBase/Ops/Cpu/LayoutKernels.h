@@ -1,0 +1,14 @@
+#pragma once
+
+#include "MxBase/SingleOp/Operator.h"
+
+namespace MxBase {
+
+/// Between a last axis of two to four channels, and tensors of one channel each.
+KernelVariant VectorSplit();
+KernelVariant VectorJoin();
+
+/// Any order of axes: by vectors for a few channels, and else tile by tile.
+KernelVariant VectorTranspose();
+
+}  // namespace MxBase
