@@ -8,13 +8,16 @@ namespace MxBase {
 
 const OperatorRegistry& Operators() {
   static const OperatorRegistry registry = [] {
-    OperatorRegistry all{{NormalizeOperator(), ConvertOperator(), TransposeOperator()}, {{"simd", &FusePixelChain}}};
+    OperatorRegistry all{{NormalizeOperator(), ConvertOperator()}, {{"simd", &FusePixelChain}}};
     AddColorOperators(all);
     AddPlacingOperators(all);
     AddOrientingOperators(all);
     AddWarpOperators(all);
     AddFilterOperators(all);
     AddComposingOperators(all);
+    AddElementwiseOperators(all);
+    AddReductionOperators(all);
+    AddLayoutOperators(all);
     return all;
   }();
   return registry;
@@ -60,6 +63,20 @@ std::vector<double> PerChannel(const OpProblem& problem, std::string_view name, 
          channels);
   }
   return values;
+}
+
+Param AxisParam(int fallback) {
+  constexpr int kRank = Shape::kMaxRank;
+  return Param("axis", Param::Type::Int, "0 is the first axis, and -1 the last.")
+      .Range(-kRank, kRank - 1)
+      .Default(fallback);
+}
+
+size_t AxisOf(const OpProblem& problem, const TensorDesc& tensor) {
+  const int axis = problem.attributes.Has("axis") ? problem.attributes.Int("axis") : -1;
+  const auto rank = static_cast<int>(tensor.shape.Rank());
+  if (axis < -rank || axis >= rank) Fail(ErrorCode::InvalidArgument, "{} has no axis {}", ToString(tensor), axis);
+  return axis < 0 ? axis + rank : axis;
 }
 
 }  // namespace MxBase
