@@ -14,10 +14,12 @@
 namespace MxBase {
 namespace {
 
-constexpr double kSecondsPerRound = 0.025;
+constexpr double kSecondsPerRound = 0.02;
 
+// The second of two calls, so that neither side meets the caches as the other left them.
 template <typename Function>
 double SecondsOf(const Function& function) {
+  function();
   const auto start = std::chrono::steady_clock::now();
   function();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -46,9 +48,7 @@ void Measure(const OpCase& use, const Device& device, int rounds) {
     stream->Synchronize();
   };
   const auto runTheirs = [&] { use.openCv(in, out); };
-  // The first calls allocate and touch the outputs.
-  runOurs();
-  runTheirs();
+  runTheirs();  // Allocates its outputs.
   // Which pages a buffer got decides how much of it stays in the cache, so both sides write the same ones if they can.
   for (size_t i = 0; i < std::min(out.size(), outputs.size()); ++i) {
     if (out[i].total() * out[i].elemSize() != outputs[i].Desc().ByteSize() || out[i].u == nullptr) continue;

@@ -178,6 +178,13 @@ TEST(Layout, GivesKnownValues) {
   EXPECT_EQ(Apply("tile", {Counting({1, 2, 1}, UInt8)}, {{"repeats", {1, 2, 2}}}), "uint8[1,4,2] 0 0 1 1 0 0 1 1");
 }
 
+TEST(Layout, SplitsAndMergesWhatIsTooLargeForTheCache) {
+  const Tensor picture = Counting({601, 601, 3});
+  const std::vector<Tensor> planes = Launch("split", {picture});
+  EXPECT_TRUE(planes[2].ToVector<float>() == Launch("split", {picture}, {}, "reference")[2].ToVector<float>());
+  EXPECT_TRUE(Launch("merge", planes)[0].ToVector<float>() == picture.ToVector<float>());
+}
+
 TEST(TensorOperators, TakeScalars) {
   const Tensor three = Holding({{}, Float32}, {3});
   EXPECT_EQ(Apply("add", {three, three}), "float32[] 6");

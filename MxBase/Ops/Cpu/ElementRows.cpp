@@ -1,5 +1,7 @@
 #include "MxBase/Ops/Cpu/ElementRows.h"
 
+#include <hwy/cache_control.h>
+
 #include <array>
 
 // Highway compiles this file once for each instruction set.
@@ -28,6 +30,14 @@ using Bytes = hn::CappedTag<uint8_t, kElementGroup>;
 using FloatVector = hn::Vec<Floats>;
 using ByteVector = hn::Vec<Bytes>;
 using Half = hwy::float16_t;
+
+// The processor's own prefetching falls behind when a run is cut into blocks. The address may lie past the end.
+template <typename T>
+HWY_INLINE void FetchAhead(const void* data, size_t i) {
+  constexpr uintptr_t kDistance = 2048;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  hwy::Prefetch(reinterpret_cast<const T*>(reinterpret_cast<uintptr_t>(data) + i * sizeof(T) + kDistance));
+}
 
 HWY_INLINE FloatVector Splat(float value) {
   return hn::Set(Floats(), value);
@@ -132,6 +142,9 @@ void FloatRow(const ElementRule& given, const void* a, const void* b, const floa
   const ElementRule rule = given;  // A copy cannot alias the output, so it stays in registers.
 #pragma GCC unroll 2
   for (size_t i = 0; i < count; i += hn::Lanes(Floats())) {
+    FetchAhead<A>(a, i);
+    if constexpr (Function == F::Compare) FetchAhead<B>(b, i);
+    FetchAhead<Out>(out, i);
     const FloatVector first = LoadFloats<A>(a, i);
     const FloatVector second = LoadFloats<B>(b, i);
     if constexpr (Function == F::MultiplyAdd) {
@@ -230,6 +243,7 @@ ElementRow Find(F function, ElementTypes types) {
   search.AmongFloatRows<float, float, int32_t, Copy>();
   // Without the hardware for it, Highway's float16 truncates and knows no infinity.
 #if HWY_TARGET != HWY_SSE4 && !defined(HWY_DISABLE_F16C)
+  search.AmongFloatRows<Half, float, float, MultiplyAdd>();
   search.AmongFloatRows<Half, Half, float, Copy>();
   search.AmongFloatRows<Half, Half, uint8_t, Copy>();
   search.AmongFloatRows<float, float, Half, Copy>();

@@ -59,6 +59,20 @@ double TotalRow(Reduction reduction, const float* in, size_t count) {
   return TotalOf(Reduction::Sum, in, count);
 }
 
+uint64_t ByteTotalRow(const uint8_t* in, size_t count) {
+  uint64_t total = 0;
+  size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<uint8_t> d;
+  const hn::ScalableTag<uint64_t> wide;
+  auto sums = hn::Zero(wide);
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) sums = hn::Add(sums, hn::SumsOf8(hn::LoadU(d, in + i)));
+  total = hn::GetLane(hn::SumOfLanes(wide, sums));
+#endif
+  for (; i < count; ++i) total += in[i];
+  return total;
+}
+
 Extremes ExtremesRow(const float* in, size_t count) {
   const Floats d;
   const size_t lanes = hn::Lanes(d);
@@ -141,6 +155,7 @@ HWY_AFTER_NAMESPACE();
 namespace MxBase::FloatLines {
 
 HWY_EXPORT(TotalRow);
+HWY_EXPORT(ByteTotalRow);
 HWY_EXPORT(ExtremesRow);
 HWY_EXPORT(IndexRow);
 HWY_EXPORT(PickRow);
@@ -149,6 +164,10 @@ HWY_EXPORT(KeepLargerRow);
 
 double Total(Reduction reduction, const float* in, size_t count) {
   return HWY_DYNAMIC_DISPATCH(TotalRow)(reduction, in, count);
+}
+
+uint64_t TotalOfBytes(const uint8_t* in, size_t count) {
+  return HWY_DYNAMIC_DISPATCH(ByteTotalRow)(in, count);
 }
 
 Extremes ExtremesOf(const float* in, size_t count) {

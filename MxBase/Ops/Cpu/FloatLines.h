@@ -15,6 +15,8 @@ struct Extremes {
 
 /// Of the elements, their absolute values or their squares. It is exact for whole numbers from 0 to 255.
 double Total(Reduction reduction, const float* in, size_t count);
+/// Bytes add up faster than they become floats.
+uint64_t TotalOfBytes(const uint8_t* in, size_t count);
 Extremes ExtremesOf(const float* in, size_t count);
 /// `value` must be there.
 size_t IndexOf(const float* in, size_t count, float value);

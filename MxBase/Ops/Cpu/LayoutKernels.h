@@ -8,7 +8,7 @@ namespace MxBase {
 KernelVariant VectorSplit();
 KernelVariant VectorJoin();
 
-/// Any order of axes: by vectors for a few channels, and else tile by tile.
+/// Any order of axes: by vectors where the elements allow it, and else band by band.
 KernelVariant VectorTranspose();
 
 }  // namespace MxBase

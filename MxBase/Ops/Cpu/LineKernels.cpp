@@ -364,6 +364,17 @@ class SortKernel final : public Kernel {
   LineTask task_;
 };
 
+void SumBytes(const Command& command) {
+  const Flat in(command.inputs[0]);
+  const auto count = static_cast<int64_t>(command.inputs[0].Desc().ElementCount());
+  uint64_t total = 0;
+  for (int64_t done = 0, part = 0; done < count; done += part) {
+    part = in.Run(done, count - done);
+    total += FloatLines::TotalOfBytes(reinterpret_cast<const uint8_t*>(in.At(done)), part);
+  }
+  *command.outputs[0].Data<int64_t>() = static_cast<int64_t>(total);
+}
+
 Offer Prepare(const OpProblem& problem) {
   const LineTask task = LineTaskOf(problem);
   if (task.reduction == Sort || task.reduction == SortIndices) {
@@ -373,6 +384,9 @@ Offer Prepare(const OpProblem& problem) {
   }
   std::string refusal = LineKernel::Refusal(task, problem.outputs[0].type);
   if (!refusal.empty()) return {nullptr, std::move(refusal)};
+  if (problem.outputs[0].type == DataType::Int64 && task.reduction != SquareSum && task.inner == 1) {
+    return {MakeKernel(&SumBytes)};
+  }
   return {std::make_shared<LineKernel>(task, problem.inputs[0].type, problem.outputs[0].type)};
 }
 
