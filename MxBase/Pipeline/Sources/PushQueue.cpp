@@ -8,6 +8,7 @@
 #include "MxBase/Media/StillImage.h"
 #include "MxBase/Pipeline/Sources/Sources.h"
 #include "MxBase/Runtime/DeviceState.h"
+#include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
 namespace {
@@ -15,9 +16,9 @@ namespace {
 class PushSource final : public Source {
  public:
   explicit PushSource(std::shared_ptr<PushQueue> queue) : queue_(std::move(queue)) {}
-  ~PushSource() override { queue_->wake.Set(nullptr); }
+  ~PushSource() override { queue_->wake.Disconnect(); }
 
-  void Start(const std::function<void()>& wake) override { queue_->wake.Set(wake); }
+  void Start(const std::function<void()>& wake) override { queue_->wake.Connect(wake); }
   void Stop() override { queue_->Close(); }
   bool Ready() const override { return !queue_->Empty() || queue_->Closed(); }
   bool OwesFrames() const override { return !queue_->Empty(); }
@@ -37,11 +38,12 @@ PushStatus PushQueue::Push(const Image& picture, const PushOptions& options) {
   if (picture.Empty()) Fail(ErrorCode::InvalidArgument, "the pushed picture is empty");
   std::vector<Tensor> planes;
   for (const Tensor& plane : picture.Planes()) {
-    if (options.owner) {
+    if (options.owner && (plane.Memory() == MemoryKind::Host || plane.GetDevice().State().SharesHostMemory())) {
       auto owners = std::make_shared<std::pair<Tensor, std::shared_ptr<const void>>>(plane, options.owner);
       planes.push_back(Tensor::Borrow(plane.Data(), plane.Desc(), device_, plane.ByteStrides(), std::move(owners)));
     } else {
-      device_.State().Backend().CopyNow(plane, planes.emplace_back(plane.Desc(), device_));
+      device_.State().Backend().CopyNow(
+          plane, planes.emplace_back(plane.Desc(), device_, AllocationOptions{HostReadableMemory(device_)}));
     }
   }
   Frame frame;
