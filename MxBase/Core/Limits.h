@@ -18,6 +18,13 @@ constexpr size_t kStages = 256;
 constexpr size_t kDeclaredSources = 1024;
 constexpr size_t kMosaicTiles = 64;
 constexpr size_t kSummaryBytes = size_t{1} << 28;
+constexpr size_t kReplayLineBytes = size_t{1} << 24;
+constexpr size_t kReplayRows = 10'000'000;
+constexpr size_t kReplayObjects = 10'000;
+constexpr int kReplayGap = 100'000;
+constexpr int kReplayCoordinate = 1'000'000;
+constexpr int kReplaySeconds = 1'000'000'000;
+constexpr size_t kClipHistoryBytes = size_t{1} << 26;
 constexpr int kBatch = 64;
 constexpr int kThreads = 1024;
 

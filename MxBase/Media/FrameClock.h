@@ -1,9 +1,16 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 
 namespace MxBase {
+
+/// Which period of a limit on the rate a frame is in. Periods turn between frames, so that rounding and jitter in the
+/// timestamps do not decide which is taken.
+inline int64_t PeriodAt(double time, double interval, double maxFps) {
+  return static_cast<int64_t>((time + 0.45 * std::min(interval, 1 / maxFps)) * maxFps);
+}
 
 /// Turns a stream's timestamps into seconds since its first frame that never decrease.
 class FrameClock {

@@ -71,9 +71,8 @@ void FrameReader::MeasureInterval(const Packet& packet) {
   }
 }
 
-// Periods turn between frames, so that rounding and jitter in the timestamps do not decide which is taken.
 int64_t FrameReader::PeriodOf(double time) const {
-  return static_cast<int64_t>((time + 0.45 * std::min(interval_, 1 / maxFps_)) * maxFps_);
+  return PeriodAt(time, interval_, maxFps_);
 }
 
 bool FrameReader::MayOpenPeriod(double stamp) {

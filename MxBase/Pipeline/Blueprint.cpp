@@ -71,6 +71,7 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
                      {device, models, folder, options.outputFolder}, diagnostics);
   CheckFlow(graph, diagnostics);
   CheckDerivedSources(graph, sources, diagnostics);
+  MeetNeeds(graph, sources, diagnostics);
   diagnostics.ThrowIfAny();
   MergeNeighbors(graph);
   graph.push_back({"result", "result", root.where, Leaves(graph), {}, std::make_unique<ResultStage>()});
@@ -85,6 +86,7 @@ std::vector<SourceSpec> Blueprint::ReadFurtherSources(const std::string& name, c
   Diagnostics diagnostics;
   std::vector<SourceSpec> further = ReadSources(SourceFromKeys(name, keys), decodeKeys, {}, diagnostics);
   CheckDerivedSources(graph, further, diagnostics);
+  MeetNeeds(graph, further, diagnostics);
   diagnostics.ThrowIfAny();
   return further;
 }

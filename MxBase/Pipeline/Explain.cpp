@@ -21,7 +21,7 @@ std::optional<ImageDesc> FirstPicture(const SourceSpec& source, const Device& de
     Stream stream(device);
     const Image picture = frame.finishDecoding ? frame.finishDecoding(stream) : frame.picture;
     stream.Synchronize();
-    return picture.Desc();
+    return picture.Empty() ? std::nullopt : std::optional(picture.Desc());
   } catch (const Error&) {
     return std::nullopt;
   }

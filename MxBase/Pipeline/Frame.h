@@ -24,6 +24,9 @@ struct Frame : Result {
   bool afterDiscontinuity = false;
   /// The source's usual time between frames.
   double interval = 0.04;
+  /// Where it lies on the source's tapes: the packets up to it, and its time there.
+  int64_t tapePackets = 0;
+  double tapeTime = 0;
 
   /// Where a point of the source lies in `picture`.
   Mapping toPicture;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Media/PacketTape.h"
 
 namespace MxBase {
 
@@ -76,6 +77,27 @@ void CheckDerivedSources(const Graph& graph, const std::vector<SourceSpec>& sour
       if (!route[i] || !graph[i].stage || graph[i].stage->GetOrder() != Stage::Order::AcrossSources) continue;
       diagnostics.Add(graph[i].where, fmt::format("'{}' cannot act on what '{}' makes; set its 'input' or 'sources'",
                                                   graph[i].name, maker.name));
+    }
+  }
+}
+
+void MeetNeeds(const Graph& graph, std::vector<SourceSpec>& sources, Diagnostics& diagnostics) {
+  using enum SourceSpec::Kind;
+  for (size_t i = 0; i < graph.size(); ++i) {
+    const Node& node = graph[i];
+    const auto type = std::ranges::find(StageTypes(), node.type, [](const StageType& t) { return t.schema.name; });
+    if (type == StageTypes().end()) continue;
+    for (SourceSpec& source : sources) {
+      const bool taped = type->needsPackets && (source.kind == Video || source.kind == Camera);
+      const bool lacksPixels = type->needsPixels && source.kind == Replay;
+      if (!(taped || lacksPixels) || !Route(graph, source)[i]) continue;
+      if (lacksPixels) {
+        diagnostics.Add(node.where, fmt::format("'{}' needs pictures, and the source '{}' replays detections without "
+                                                "any; remove the stage, or set its 'sources'",
+                                                node.name, source.name));
+        break;
+      }
+      source.tapes[node.name] = std::make_shared<PacketTape>();
     }
   }
 }

@@ -38,6 +38,9 @@ SourceSpec DerivedSource(const Node& node);
 /// Reports where such a source has another's name, or meets a stage that cannot take it.
 void CheckDerivedSources(const Graph& graph, const std::vector<SourceSpec>& sources, Diagnostics& diagnostics);
 
+/// Gives the sources the tapes that stages need, and reports the stages that need pixels of a source that has none.
+void MeetNeeds(const Graph& graph, std::vector<SourceSpec>& sources, Diagnostics& diagnostics);
+
 /// Sends a frame of `picture` through the graph in thought. Gives each node's lines, or else its mistake.
 struct NodeDescription {
   std::vector<std::string> lines;

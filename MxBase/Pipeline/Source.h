@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 
 namespace MxBase {
 
+class PacketTape;
 class PushQueue;
 
 /// One source, after folders and globs have been listed.
@@ -19,6 +21,7 @@ struct SourceSpec {
     Images,
     Camera,  ///< A URL or a device.
     Pushed,
+    Replay,   ///< Saved detections, with no pixels.
     Derived,  ///< The frames that the stage of its name makes.
   };
 
@@ -33,6 +36,8 @@ struct SourceSpec {
   /// Its frames come when they come, so nothing waits for them.
   bool live = false;
   std::shared_ptr<PushQueue> pushed;
+  /// Where a video's or camera's packets go too, by the name of the stage that needs them.
+  std::map<std::string, std::shared_ptr<PacketTape>> tapes;
 
   /// Whether it ends by itself, and loses nothing by waiting for its turn.
   bool CanQueue() const { return !live && !(keys.Has("loop") && keys.Flag("loop")); }

@@ -4,11 +4,13 @@
 #include <set>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Media/Address.h"
 #include "MxBase/Pipeline/FileNames.h"
+#include "MxBase/Pipeline/Sources/SavedDetections.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
 #include "MxBase/Pipeline/Sources/StartTime.h"
 
@@ -63,7 +65,7 @@ class Lister {
       if (!source.name.empty()) CheckName(source.name);
       if (diagnostics_.Count() == mistakesBefore) source.keys.Flag("push") ? AddPushed(source, map) : Expand(source);
     } catch (...) {
-      diagnostics_.AddCurrentError(map.Where("uri"));
+      diagnostics_.AddCurrentError(map.Where(map.Find("detections") != nullptr ? "detections" : "uri"));
     }
     // A wrong source still counts as known, so that the stages which name it draw no second complaint.
     if (sources_.size() == first && !source.name.empty()) sources_.push_back(source);
@@ -107,10 +109,40 @@ class Lister {
     camera.live = true;
   }
 
+  void AddReplay(const SourceSpec& source, const std::string& typed) {
+    const Params& keys = source.keys;
+    if (keys.Has("format") || (keys.Has("uri") && keys.Has("detections")))
+      Fail(ErrorCode::InvalidArgument, "a source with 'detections' takes no '{}'",
+           keys.Has("format") ? "format" : "uri");
+    const std::string path = ResolvePath(base_, typed).lexically_normal();
+    std::error_code error;
+    if (!std::filesystem::is_regular_file(path, error)) {
+      Fail(ErrorCode::NotFound, "cannot find the detections '{}': {}", WithoutPasswords(Url::Is(typed) ? typed : path),
+           error ? error.message() : "it is not a file");
+    }
+    if (SavedDetections::IsJsonl(path) && keys.Has("label"))
+      Fail(ErrorCode::InvalidArgument, "'label' is for MOTChallenge files; '{}' has its own labels", typed);
+    if (!SavedDetections::IsJsonl(path) && !(keys.Has("size") && keys.Has("fps"))) {
+      Fail(ErrorCode::InvalidArgument,
+           "a MOTChallenge file does not tell its size and rate, so its source needs both, as in "
+           "'{{detections: {}, size: [1920, 1080], fps: 30}}'",
+           typed);
+    }
+    std::ignore = StartTime(keys);
+    SourceSpec& replay = Append(source, path);
+    replay.kind = SourceSpec::Kind::Replay;
+    replay.files = {path};
+    replay.live = keys.Flag("realtime");
+  }
+
   void Expand(const SourceSpec& source) {
-    if (!source.keys.Has("uri")) Fail(ErrorCode::InvalidArgument, "a source needs the key 'uri', or 'push: true'");
+    if (source.keys.Has("detections")) return AddReplay(source, std::string(Trim(source.keys.Text("detections"))));
+    if (!source.keys.Has("uri"))
+      Fail(ErrorCode::InvalidArgument, "a source needs the key 'uri', 'detections', or 'push: true'");
     const std::string uri(Trim(source.keys.Text("uri")));
     if (uri.empty()) Fail(ErrorCode::InvalidArgument, "'uri' is empty");
+    if (!Url::Is(uri) && SavedDetections::IsJsonl(uri)) return AddReplay(source, uri);
+    if (source.keys.Has("label")) Fail(ErrorCode::InvalidArgument, "'label' is for a source with 'detections'");
     for (const char* key : {"size", "fps", "format"}) {
       if (!source.keys.Has(key) || (Address::IsCamera(uri) && !Url::Is(uri))) continue;
       Fail(ErrorCode::InvalidArgument, "'{}' is for V4L2 cameras only; 'max_fps' thins out any video", key);

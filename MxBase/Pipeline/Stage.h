@@ -147,6 +147,10 @@ struct StageType {
   std::vector<std::string> expansion{};
   /// For a stage whose further keys depend on one of its own.
   std::function<std::vector<Param>(const ConfigNode&)> furtherKeys{};
+  /// It cannot act on replayed detections.
+  bool needsPixels = false;
+  /// Each source that has packets keeps them for it, in SourceSpec::tapes.
+  bool needsPackets = false;
 };
 
 /// The built-in types. Stages/ defines it.

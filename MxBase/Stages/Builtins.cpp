@@ -19,13 +19,26 @@ StageType DetectStageType() {
   return detect;
 }
 
+StageType OnPixels(StageType type) {
+  type.needsPixels = true;
+  return type;
+}
+
 }  // namespace
 
 const std::vector<StageType>& StageTypes() {
-  static const std::vector<StageType> types{DecodeStageType(),     DetectStageType(),      PreprocessStageType(),
-                                            OpStageType(),         InferStageType(),       PostprocessStageType(),
-                                            DrawStageType(),       MosaicStageType(),      WriteJsonlStageType(),
-                                            WriteVideoStageType(), WriteImagesStageType(), PublishVideoStageType()};
+  static const std::vector<StageType> types{DecodeStageType(),
+                                            DetectStageType(),
+                                            OnPixels(PreprocessStageType()),
+                                            OnPixels(OpStageType()),
+                                            InferStageType(),
+                                            PostprocessStageType(),
+                                            OnPixels(DrawStageType()),
+                                            OnPixels(MosaicStageType()),
+                                            WriteJsonlStageType(),
+                                            OnPixels(WriteVideoStageType()),
+                                            OnPixels(WriteImagesStageType()),
+                                            OnPixels(PublishVideoStageType())};
   return types;
 }
 

@@ -18,7 +18,7 @@ class Decode final : public Stage {
 
   void Process(Frame& frame, StageContext& context) override {
     if (frame.finishDecoding) frame.picture = std::exchange(frame.finishDecoding, nullptr)(context.GetStream());
-    frame.size = frame.picture.Desc().size;
+    if (!frame.picture.Empty()) frame.size = frame.picture.Desc().size;
   }
 };
 

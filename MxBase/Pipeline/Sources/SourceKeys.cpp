@@ -38,8 +38,13 @@ const Schema& SourceSchema() {
         "An entry under `sources`. A plain text stands for its `uri`.",
         {Param("uri", Text, "A video, an image, a folder, a glob, /dev/videoN, or an rtsp, rtsps, http or https URL."),
          Param("push", Flag, "Takes pictures from the application instead of a `uri`.").Default(false),
-         Param("size", Ints, "The [width, height] to ask of a V4L2 camera.").Items(2, 2).Range(1, Limits::kPictureSide),
-         Param("fps", Number, "The rate to ask of a V4L2 camera.").Range(0.01, 1000),
+         Param("detections", Text, "Replays saved boxes instead of a `uri`: our own .jsonl, or a MOTChallenge .txt."),
+         Param("label", Text, "The label of a MOTChallenge file's boxes; by default `person`."),
+         Param("size", Ints, "The [width, height] of a MOTChallenge file's frames, or to ask of a V4L2 camera.")
+             .Items(2, 2)
+             .Range(1, Limits::kPictureSide),
+         Param("fps", Number, "The rate of a MOTChallenge file's frames, or to ask of a V4L2 camera.")
+             .Range(0.01, 1000),
          Param("format", Text, "The format to ask of a V4L2 camera, such as `mjpeg` or `yuyv422`.")}};
     made.params.insert(made.params.end(), PlaybackParams().begin(), PlaybackParams().end());
     return made;

@@ -8,6 +8,7 @@ namespace MxBase {
 std::unique_ptr<Source> MakeSource(const SourceSpec& spec, const Device& device) {
   if (spec.kind == SourceSpec::Kind::Images) return MakeImageFiles(spec);
   if (spec.kind == SourceSpec::Kind::Pushed) return MakePushSource(spec);
+  if (spec.kind == SourceSpec::Kind::Replay) return MakeReplay(spec);
   return spec.live ? MakeLiveSource(spec, device) : MakeVideoFile(spec, device);
 }
 

@@ -10,6 +10,7 @@ std::unique_ptr<Source> MakeVideoFile(const SourceSpec& spec, const Device& devi
 std::unique_ptr<Source> MakeImageFiles(const SourceSpec& spec);
 std::unique_ptr<Source> MakeLiveSource(const SourceSpec& spec, const Device& device);
 std::unique_ptr<Source> MakePushSource(const SourceSpec& spec);
+std::unique_ptr<Source> MakeReplay(const SourceSpec& spec);
 
 FrameReader ReaderFor(const SourceSpec& spec, const Device& device);
 Frame FrameOf(const NumberedFrame& numbered);
