@@ -7,8 +7,8 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
-#include "MxBase/Media/OpenCv.h"
 #include "MxBase/Ops/Color.h"
+#include "MxBase/Ops/OpenCv/Mat.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {

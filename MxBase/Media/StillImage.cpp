@@ -8,8 +8,8 @@
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Media/OpenCv.h"
 #include "MxBase/Media/StillFormats.h"
+#include "MxBase/Ops/OpenCv/Mat.h"
 
 namespace MxBase {
 namespace {

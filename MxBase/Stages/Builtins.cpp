@@ -19,15 +19,31 @@ StageType DetectStageType() {
   return detect;
 }
 
+StageType OnPixels(StageType type) {
+  type.needsPixels = true;
+  return type;
+}
+
 }  // namespace
 
 const std::vector<StageType>& StageTypes() {
-  static const std::vector<StageType> types{DecodeStageType(),      DetectStageType(),      PreprocessStageType(),
-                                            OpStageType(),          InferStageType(),       PostprocessStageType(),
-                                            TrackStageType(),       FilterStageType(),      AssociateStageType(),
-                                            CountLineStageType(),   ZoneStageType(),        DrawStageType(),
-                                            MosaicStageType(),      WriteJsonlStageType(),  WriteVideoStageType(),
-                                            WriteImagesStageType(), PublishVideoStageType()};
+  static const std::vector<StageType> types{DecodeStageType(),
+                                            DetectStageType(),
+                                            OnPixels(PreprocessStageType()),
+                                            OnPixels(OpStageType()),
+                                            InferStageType(),
+                                            PostprocessStageType(),
+                                            TrackStageType(),
+                                            FilterStageType(),
+                                            AssociateStageType(),
+                                            CountLineStageType(),
+                                            ZoneStageType(),
+                                            OnPixels(DrawStageType()),
+                                            OnPixels(MosaicStageType()),
+                                            WriteJsonlStageType(),
+                                            OnPixels(WriteVideoStageType()),
+                                            OnPixels(WriteImagesStageType()),
+                                            OnPixels(PublishVideoStageType())};
   return types;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Runtime/PixelLayout.h"
@@ -68,9 +69,16 @@ void LaunchOnTensor(const OperatorDesc& op, Draft& draft) {
 
 std::unique_ptr<Stage> CreateOp(const StageSetup& setup) {
   const Operator& definition = Operators().Find(Trim(setup.keys.Text("op")));
+  if (definition.bendsLines)
+    Fail(ErrorCode::Unsupported, "boxes cannot be taken back through {}, so it works from C++ only",
+         definition.schema.name);
   OperatorDesc op(definition.schema.name);
   for (const auto& [key, value] : setup.keys.All()) {
-    if (definition.schema.Find(key) != nullptr) op.SetAttribute(key, value);
+    const Param* param = definition.schema.Find(key);
+    if (param == nullptr) continue;
+    // A path from the command line starts in the working folder.
+    const std::filesystem::path base = setup.node.Where(key).line == 0 ? "" : setup.fileFolder;
+    op.SetAttribute(key, param->isPath ? Value(ResolvePath(base, value.ToString()).string()) : value);
   }
   const auto launch = [op](Draft& draft) {
     draft.tensors.empty() ? LaunchOnPicture(op, draft) : LaunchOnTensor(op, draft);

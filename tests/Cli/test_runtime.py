@@ -7,7 +7,7 @@ import media
 EDITS = """stages:
   - {type: op, op: add, value: [10, 20, 30]}
   - {type: op, op: flip}
-  - {type: op, op: threshold, threshold: 100}
+  - {type: op, op: threshold, value: 100}
   - {type: write_images, path: "{frame}.ppm"}
 """
 

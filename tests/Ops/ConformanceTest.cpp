@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "MxBase/Runtime/Elements.h"
+#include "MxBase/Runtime/StreamLease.h"
+#include "MxBase/SingleOp/FusionScope.h"
 #include "MxBase/SingleOp/OpLauncher.h"
 #include "MxBase/SingleOp/Operator.h"
 #include "tests/Ops/Cases/Cases.h"
@@ -12,26 +14,57 @@
 namespace MxBase {
 namespace {
 
-enum class Mode { Direct };
+enum class Mode { Direct, Replayed, Fused };
 enum class Gaps { None, BetweenRows, BetweenElements };
 
-constexpr std::array kModes{Mode::Direct};
+constexpr std::array kModes{Mode::Direct, Mode::Replayed, Mode::Fused};
 constexpr std::array<Size, 6> kSizes{{{1, 1}, {2, 7}, {17, 3}, {64, 2}, {67, 35}, {347, 4}}};
 constexpr std::byte kUntouched{0x5A};
 
 std::vector<Device> Devices() {
-  return {Device::Default()};
+  static const std::vector devices{Device::Default(), Device::Open("cpu", {.checking = true})};
+  return devices;
+}
+
+// An operator that changes nothing, for the one under test to be fused with.
+Tensor PassOn(Stream& stream, const Tensor& input, const std::vector<Tensor>& outputs = {}) {
+  OperatorDesc desc("convert", {{"to", ToString(input.Type())}});
+  return OpLauncher(desc.AddInputTensorDesc(input.GetShape(), input.Type()), stream.GetDevice())
+      .Launch(stream, {input}, outputs)[0];
+}
+
+void LaunchFused(Stream& stream, const OpLauncher& launcher, std::vector<Tensor> inputs,
+                 const std::vector<Tensor>& outputs) {
+  const FusionScope scope(stream);
+  for (Tensor& input : inputs) input = PassOn(stream, input);
+  std::vector<Tensor> results = launcher.Launch(stream, std::move(inputs));
+  for (size_t i = 0; i < results.size(); ++i) PassOn(stream, std::exchange(results[i], {}), {outputs[i]});
+}
+
+// Captured on other tensors of the same layout, which are never filled.
+void LaunchReplayed(Stream& stream, const OpLauncher& launcher, const std::vector<Tensor>& inputs,
+                    const std::vector<Tensor>& outputs) {
+  std::vector<CapturedGraph::Rebinding> rebindings;
+  const auto standInsFor = [&](const std::vector<Tensor>& tensors) {
+    std::vector<Tensor> standIns;
+    for (const Tensor& tensor : tensors) {
+      standIns.push_back(Tensor::Borrow(&rebindings, tensor.Desc(), stream.GetDevice(), tensor.ByteStrides()));
+      rebindings.push_back({standIns.back(), tensor});
+    }
+    return standIns;
+  };
+  stream.BeginCapture();
+  launcher.Launch(stream, standInsFor(inputs), standInsFor(outputs));
+  stream.EndCapture().Replay(stream, rebindings);
 }
 
 void Launch(const Device& device, Mode mode, const OpLauncher& launcher, const std::vector<Tensor>& inputs,
             const std::vector<Tensor>& outputs) {
-  Stream stream(device);
-  switch (mode) {
-    case Mode::Direct:
-      launcher.Launch(stream, inputs, outputs);
-      break;
-  }
-  stream.Synchronize();
+  StreamLease stream(device);
+  if (mode == Mode::Direct) launcher.Launch(*stream, inputs, outputs);
+  if (mode == Mode::Replayed) LaunchReplayed(*stream, launcher, inputs, outputs);
+  if (mode == Mode::Fused) LaunchFused(*stream, launcher, inputs, outputs);
+  stream->Synchronize();
 }
 
 // A view whose heap block ends with its last element. The pool rounds sizes up, which would hide overruns.
@@ -157,8 +190,12 @@ void CheckCase(const OpCase& use, const std::vector<int64_t>& targets) {
       hwy::SetSupportedTargetsForTest(target);
       if (!variant.prepare(problem).kernel) continue;
       for (const Device& device : Devices()) {
-        const OpLauncher launcher(desc, device, variant.name);
+        if (device != Device::Default() && target != targets.front()) continue;
+        // Fusion leaves a variant alone if it was named.
+        const OpLauncher usual(desc, device);
+        const OpLauncher launcher = usual.Variant() == variant.name ? usual : OpLauncher(desc, device, variant.name);
         for (const Mode mode : kModes) {
+          if (mode == Mode::Fused && usual.Variant() != variant.name) continue;
           for (const Gaps gaps : {Gaps::None, Gaps::BetweenRows, Gaps::BetweenElements}) {
             // The launcher packs these, so no kernel sees them.
             if (gaps == Gaps::BetweenElements && target != targets.front()) continue;
@@ -192,6 +229,21 @@ TEST_P(Conformance, EveryVariantAgreesWithTheReference) {
     }
   }
   EXPECT_GT(count, 0) << "every operator needs a case in tests/Ops/Cases";
+}
+
+// The sizes above fit one tile.
+TEST_P(Conformance, ManyTilesGiveWhatOneDoes) {
+  for (const OpCase& use : AllCases({61, 1203})) {
+    if (use.op != GetParam()) continue;
+    std::mt19937 random(1);
+    const std::vector<Tensor> data = use.MakeInputs(random);
+    const OpLauncher launcher(use.Desc(), Device::Default());
+    const std::vector<Bytes> direct = Evaluate(Device::Default(), Mode::Direct, launcher, data, Gaps::None);
+    const std::vector<Bytes> fused = Evaluate(Device::Default(), Mode::Fused, launcher, data, Gaps::None);
+    const std::vector<TensorDesc>& descs = launcher.OutputDescs();
+    EXPECT_TRUE(fused == direct || Agree(Flatten(fused, descs), Flatten(direct, descs), descs, use.tolerance))
+        << use.Label();
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Operators, Conformance, testing::ValuesIn(Operators().Names()),

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "MxBase/Ops/OpenCv/Mat.h"
