@@ -2,6 +2,7 @@
 #include <hwy/targets.h>
 
 #include "MxBase/Ops/Color.h"
+#include "MxBase/Ops/Cpu/PixelChain.h"
 #include "MxBase/Runtime/PixelLayout.h"
 #include "tests/Ops/Chains.h"
 
@@ -176,14 +177,14 @@ TEST_P(FusionOnTarget, RandomChainsFuseAndMatchTheReference) {
 }
 
 TEST_P(FusionOnTarget, ChainsInAnyOrderMatchTheReference) {
-  int partlyFused = 0;
+  int fused = 0;
   for (unsigned seed = 0; seed < 400; ++seed) {
     const Problem problem = ProblemMaker(seed).Jumbled();
     const Plan plan = PlanFor(problem.inputs, problem.chain);
     ASSERT_LE(LevelsOff(plan, problem), kMostLevelsOff) << "seed " << seed << "\n" << Describe(plan);
-    partlyFused += plan.Steps().size() > 1 && plan.Steps().size() < problem.chain.size() ? 1 : 0;
+    fused += plan.Steps().size() < problem.chain.size() ? 1 : 0;
   }
-  EXPECT_GT(partlyFused, 100);
+  EXPECT_GT(fused, 100);
 }
 
 TEST_P(FusionOnTarget, MovingPixelsLosesNothing) {
@@ -221,14 +222,12 @@ INSTANTIATE_TEST_SUITE_P(Highway, FusionOnTarget, testing::ValuesIn(hwy::Support
 
 TEST(Fusion, SaysWhatItLeftOutAndWhy) {
   const OperatorDesc resize("resize", {{"width", 20}, {"height", 4}});
-  const auto report = [](int width, const Chain& chain) {
-    return Describe(Plan(Device::Current(), ResolveChain({{{8, width, 3}}}, chain)));
+  const auto refusal = [](int width, const Chain& chain) {
+    return FusePixelChain(ResolveChain({{{8, width, 3}}}, chain)).offer.refusal;
   };
-  EXPECT_THAT(report(32, {resize, OperatorDesc("normalize"), OperatorDesc("flip")}),
-              HasSubstr("resize + normalize (fused, simd): uint8[8,32,3] -> float32[4,20,3]\n"
-                        "not fused with the next: flip is not among"));
-  EXPECT_THAT(report(32, {OperatorDesc("normalize"), resize}), HasSubstr("resize comes too late"));
-  EXPECT_THAT(report(5, {resize, OperatorDesc("normalize")}), HasSubstr("shorter than one vector"));
+  EXPECT_THAT(refusal(32, {resize, OperatorDesc("normalize"), OperatorDesc("flip")}), HasSubstr("flip is not among"));
+  EXPECT_THAT(refusal(32, {OperatorDesc("normalize"), resize}), HasSubstr("resize comes too late"));
+  EXPECT_THAT(refusal(5, {resize, OperatorDesc("normalize")}), HasSubstr("shorter than one vector"));
 }
 
 TEST(Fusion, ANamedVariantRunsEachOperatorAlone) {

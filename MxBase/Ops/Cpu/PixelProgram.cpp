@@ -51,9 +51,9 @@ class PixelProgram::Pass {
         output_(output),
         planeStride_(program.chain_.channelsFirst ? strides[0] : 0),
         rowStride_(strides[program.RowAxis()]),
-        width_(static_cast<size_t>(program.chain_.placement.to.width)),
+        width_(program.chain_.placement.to.width * program.packed_),
         pixelBytes_((program.chain_.toFloat ? sizeof(float) : 1) *
-                    (program.chain_.channelsFirst ? 1 : program.channels_)) {
+                    (program.chain_.channelsFirst ? 1 : program.channels_ * program.packed_)) {
     auto* next = command.workspace.Data<uint8_t>();
     const auto take = [&](size_t bytesPerPixel) {
       return std::exchange(next, next + bytesPerPixel * program.paddedWidth_);
@@ -176,13 +176,17 @@ std::string PixelProgram::Refusal(const ImageDesc& source) {
 
 PixelProgram::PixelProgram(const PixelChain& chain)
     : chain_(chain),
-      layout_(LayoutOf(chain.source.format)),
-      channels_(LayoutOf(chain.target).componentCount),
-      paddedWidth_((chain.placement.to.width + kBlock - 1) / kBlock * kBlock),
+      packed_(chain.source.format == chain.target && !chain.toFloat && !chain.channelsFirst
+                  ? LayoutOf(chain.target).componentCount
+                  : 1),
+      layout_(LayoutOf(packed_ > 1 ? PixelFormat::Gray : chain.source.format)),
+      channels_(LayoutOf(chain.target).componentCount / packed_),
+      paddedWidth_((chain.placement.to.width * packed_ + kBlock - 1) / kBlock * kBlock),
       recipe_(RecipeFor(chain.source, chain.target)),
       rows_(TapsFor(chain.placement.from.y, chain.placement.from.height, chain.placement.to.height,
                     chain.placement.interpolation == Interpolation::Nearest)) {
-  for (size_t component = 0; component < channels_; ++component) {
+  recipe_.inputs /= packed_;
+  for (size_t component = 0; component < channels_ * packed_; ++component) {
     const auto channel = static_cast<size_t>(LayoutOf(chain.target).components[component].offset);
     sampledChannel_[channel] = std::min(component, recipe_.inputs - 1);
     gains_[channel] = static_cast<float>(chain.scales[channel].gain);
@@ -196,6 +200,11 @@ void PixelProgram::PrepareColumns() {
   const Placement& placement = chain_.placement;
   std::vector<Tap> columns = TapsFor(placement.from.x, placement.from.width, placement.to.width,
                                      placement.interpolation == Interpolation::Nearest);
+  if (packed_ > 1) {
+    for (const Tap& tap : std::exchange(columns, {})) {
+      for (int c = 0; c < 3; ++c) columns.push_back({3 * tap.first + c, 3 * tap.second + c, tap.weight});
+    }
+  }
   columns.resize(paddedWidth_, columns.back());
   const bool mixes = std::ranges::any_of(columns, [](const Tap& tap) { return tap.weight > 0; });
   if (mixes) {
@@ -223,7 +232,7 @@ void PixelProgram::PrepareColumns() {
 void PixelProgram::PrepareBorder() {
   borderRows_.resize(chain_.channelsFirst ? channels_ : 1);
   for (int x = 0; x < chain_.outputSize.width; ++x) {
-    for (size_t c = 0; c < channels_; ++c) {
+    for (size_t c = 0; c < channels_ * packed_; ++c) {
       const auto level = SaturateTo<uint8_t>(chain_.placement.border.value[c]);
       const auto scaled = static_cast<float>(level * chain_.scales[c].gain + chain_.scales[c].bias);
       const std::span<const std::byte> bytes =

@@ -33,6 +33,8 @@ class PixelProgram final : public RowKernel {
   void PrepareBorder();
 
   PixelChain chain_;
+  /// 3 where RGB or BGR stays as it is, and else 1. Its bytes then pass as one wide gray row, which is faster to pick.
+  size_t packed_;
   const PixelLayout& layout_;
   size_t channels_;
   size_t paddedWidth_;

@@ -47,10 +47,11 @@ class ColorKernel final : public RowKernel {
     if (in.depth() != CV_16F) return cv::cvtColor(in, out, code_);
     cv::Mat wide;
     cv::Mat result;
-    for (int y = 0; y < in.rows; ++y) {
-      in.row(y).convertTo(wide, CV_32F);
+    for (int y = 0; y < in.rows; y += kBandRows) {
+      const cv::Range band(y, std::min(y + kBandRows, in.rows));
+      in.rowRange(band).convertTo(wide, CV_32F);
       cv::cvtColor(wide, result, code_);
-      result.convertTo(out.row(y), CV_16F);
+      result.convertTo(out.rowRange(band), CV_16F);
     }
   }
 
@@ -75,6 +76,18 @@ Offer PrepareColor(const OpProblem& problem) {
   return {std::make_shared<ColorKernel>(code)};
 }
 
+// No other size can be made band by band.
+class HalvingKernel final : public RowKernel {
+ public:
+  RowRange RowsRead(size_t /*input*/, RowRange written) const override { return {2 * written.begin, 2 * written.end}; }
+
+  void RunRows(const Command& command, RowRange written) const override {
+    const cv::Range rows(static_cast<int>(written.begin), static_cast<int>(written.end));
+    const cv::Mat out = MatOf(command.outputs[0]).rowRange(rows);
+    cv::resize(MatOf(command.inputs[0]).rowRange(2 * rows.start, 2 * rows.end), out, out.size(), 0, 0, cv::INTER_AREA);
+  }
+};
+
 Offer PrepareResize(const OpProblem& problem) {
   const TensorDesc& input = problem.inputs[0];
   if (input.type != DataType::UInt8 && input.type != DataType::Float32) return {nullptr, "it takes uint8 or float32"};
@@ -90,9 +103,13 @@ Offer PrepareResize(const OpProblem& problem) {
   const bool wholeFactor = from.width % to.width == 0 && from.height % to.height == 0;
   if (area && !halves && !enlarges && (bytes || channels > 1 || !wholeFactor))
     return {nullptr, "the separable variant is faster"};
-  if (!area && !halves && bytes && (channels == 1 || (channels == 3 && from.width < 2 * to.width))) {
+  // Picking bytes by table stops paying where few of those loaded are used.
+  const bool sparse = from.width >= 6 * to.width && from.height >= 2 * to.height;
+  if (!area && !halves && bytes && (channels == 1 || (channels == 3 && !sparse))) {
     return {nullptr, "the simd variant is faster"};
   }
+  if (halves && SizeOfPicture(problem.outputs[0]) == Size{to.width, to.height})
+    return {std::make_shared<HalvingKernel>()};
   return {MakeKernel([to, area, color = ColorOf(placement.border)](const Command& command) {
     const cv::Mat out = MatOf(command.outputs[0]);
     const cv::Rect inner(to.x, to.y, to.width, to.height);
