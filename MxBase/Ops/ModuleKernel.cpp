@@ -21,9 +21,8 @@ uint64_t TilingKey(const Params& attributes) {
   const bool hexadecimal = digits.starts_with("0x");
   if (hexadecimal) digits.remove_prefix(2);
   uint64_t key = 0;
-  const char* last = digits.data() + digits.size();
-  const auto [end, error] = std::from_chars(digits.data(), last, key, hexadecimal ? 16 : 10);
-  if (error != std::errc() || end != last) {
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), key, hexadecimal ? 16 : 10);
+  if (error != std::errc() || end != digits.data() + digits.size()) {
     Fail(ErrorCode::InvalidArgument, "'tiling_key' must be a whole number of up to 64 bits, not '{}'", typed);
   }
   return key;

@@ -51,7 +51,7 @@ void AddOperator(Operator op) {
     if (builtin.schema.name == name) Fail(ErrorCode::InvalidArgument, "there is a built-in operator named '{}'", name);
   }
   const std::scoped_lock lock(Added().mutex);
-  if (!Added().byName.try_emplace(name, std::move(op)).second) {
+  if (!Added().byName.emplace(name, std::move(op)).second) {
     Fail(ErrorCode::InvalidArgument, "an operator named '{}' is registered already", name);
   }
 }
