@@ -34,7 +34,7 @@ using Half = hwy::float16_t;
 // The processor's own prefetching falls behind when a run is cut into blocks. The address may lie past the end.
 template <typename T>
 HWY_INLINE void FetchAhead(const void* data, size_t i) {
-  constexpr uintptr_t kDistance = 2048;
+  constexpr uintptr_t kDistance = 4096;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   hwy::Prefetch(reinterpret_cast<const T*>(reinterpret_cast<uintptr_t>(data) + i * sizeof(T) + kDistance));
 }

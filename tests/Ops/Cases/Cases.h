@@ -10,6 +10,8 @@
 
 #ifdef MXBASE_WITH_OPENCV
 #include <opencv2/core.hpp>
+// Defines the Stream and Event that core.hpp only declares, which clang-tidy would take for ours.
+#include <opencv2/core/cuda.hpp>
 /// The same work in OpenCV, from `in` to `out`: lists of Mats, one for each tensor. `out` is kept between calls.
 #define OPENCV(...) [=]([[maybe_unused]] const std::vector<cv::Mat>& in, std::vector<cv::Mat>& out) { __VA_ARGS__; }
 #else
