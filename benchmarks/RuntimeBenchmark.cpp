@@ -1,7 +1,7 @@
 // The cost of a launch, and a fused chain of five element-wise operators against five OpenCV calls.
 #include <benchmark/benchmark.h>
 
-#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include "MxBase/Ops/OpenCv/Mat.h"
 #include "MxBase/Runtime/StreamLease.h"

@@ -246,7 +246,16 @@ TEST_P(Conformance, ManyTilesGiveWhatOneDoes) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Operators, Conformance, testing::ValuesIn(Operators().Names()),
+// `kernel` runs whatever a module holds, and has tests of its own.
+std::vector<std::string> BuiltInNames() {
+  std::vector<std::string> names;
+  for (const Operator& op : Operators().operators) {
+    if (op.schema.name != "kernel") names.push_back(op.schema.name);
+  }
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Operators, Conformance, testing::ValuesIn(BuiltInNames()),
                          [](const auto& test) { return test.param; });
 
 TEST(OperatorCases, NameRegisteredOperators) {
