@@ -64,8 +64,9 @@ TEST(Tracker, KeepsIdentitiesThroughUnevenGapsAsPathsCross) {
     Tracker tracker({});
     for (int frame = 0; frame < 200; frame += frame < 10 ? 1 : 1 + static_cast<int>(random() % 8)) {
       const double time = frame / 25.0;
-      ASSERT_EQ(Step(tracker, time, {Walker(100 * time + noise()), Walker(800 - 100 * time + noise())}), (Ids{1, 2}))
-          << seed << " at " << time;
+      const Ids ids = Step(tracker, time, {Walker(100 * time + noise()), Walker(800 - 100 * time + noise())});
+      if (frame == 100) continue;  // They stand in one place.
+      ASSERT_EQ(ids, (Ids{1, 2})) << seed << " at " << time;
     }
   }
 }

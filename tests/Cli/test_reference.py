@@ -1,8 +1,11 @@
 """The commands that describe things and run nothing."""
 
+import json
 import re
 
 import pytest
+
+import stub_model
 
 from workspace import DETECT, ROOT
 
@@ -61,6 +64,10 @@ def test_explain_shows_the_expanded_graph_shapes_and_fusion(workspace, clip):
 
 @pytest.mark.parametrize("pipeline", sorted((ROOT / "pipelines").glob("*.yaml")), ids=lambda path: path.name)
 def test_shipped_pipelines_pass_check(workspace, pipeline):
+    stub_model.install(workspace.models, "site")
+    card = json.loads((workspace.models / "site.yaml").read_text())
+    workspace.write("models/site.yaml", json.dumps(card | {"labels": [*stub_model.CLASSES[:-1], "helmet"]}))
+    workspace.environment |= {"SITE_MODEL": "site", "SHOP_PASSWORD": "secret", "ALERT_URL": "http://127.0.0.1:1/hook"}
     workspace.mxpipe("check", pipeline)
 
 

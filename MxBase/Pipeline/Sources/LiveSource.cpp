@@ -19,7 +19,7 @@ using Clock = Delivery::Clock;
 using Kind = Delivery::Kind;
 
 // How long one turn may spend on late frames. Past that, decoding itself is what cannot keep up.
-constexpr std::chrono::milliseconds kCatchUpBudget(100);
+constexpr std::chrono::milliseconds kCatchUpBudget(60);
 // Timestamps that run this many seconds ahead of the arrivals have jumped.
 constexpr double kLargestLead = 10;
 
