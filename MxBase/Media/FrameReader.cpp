@@ -103,6 +103,7 @@ void FrameReader::Feed(const Entry& entry) {
   if (packet.resumeAt) clock_.ResumeAt(*packet.resumeAt);
   if (const std::optional<double> stamp = StampOf(packet); stamp && entry.expendable) unseen_.insert(*stamp);
   late_ = packet.late;
+  mark_ = packet.mark;
   decoder_->Send(packet.data.get(), entry.expendable);
 }
 
@@ -128,7 +129,7 @@ NumberedFrame FrameReader::Number(DecodedFrame decoded) {
   return {std::move(decoded),
           lastDecoded_,
           {tick.time, jumped_},
-          maxFps_ > 0 ? std::max(interval_, 1 / maxFps_) : interval_};
+          maxFps_ > 0 ? std::max(interval_, 1 / maxFps_) : interval_, mark_};
 }
 
 bool FrameReader::Take(const NumberedFrame& frame) {

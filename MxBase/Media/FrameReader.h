@@ -6,6 +6,7 @@
 #include <set>
 
 #include "MxBase/Media/FrameClock.h"
+#include "MxBase/Media/PacketTape.h"
 #include "MxBase/Media/VideoDecoder.h"
 
 namespace MxBase {
@@ -20,6 +21,7 @@ struct Packet {
   bool late = false;
   /// Set where the timestamps start over: the time of its frame.
   std::optional<double> resumeAt;
+  TapeMark mark;
 
   bool IsKeyframe() const;
 };
@@ -29,6 +31,8 @@ struct NumberedFrame {
   int64_t number = 0;
   FrameClock::Tick tick;
   double interval = 0;
+  /// Of the last packet that the decoder got.
+  TapeMark mark;
 };
 
 /// Turns one source's packets into frames with a number and a time. Under a limit on their rate it gives the first
@@ -73,6 +77,7 @@ class FrameReader {
   FrameClock clock_;
   double interval_ = 0.04;
   std::optional<double> lastStamp_;
+  TapeMark mark_;
 
   std::deque<Entry> ready_;
   /// Packets that are decoded only if a wanted frame comes before the next keyframe.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <mutex>
 #include <vector>
@@ -50,7 +51,7 @@ class PacketTape {
   std::vector<TapedPacket> Read(int64_t first, int64_t end) const;
 
  private:
-  double Place(const std::shared_ptr<const VideoTrack>& track, const AVPacket& data);
+  double Place(const AVPacket& data);
 
   mutable std::mutex mutex_;
   std::deque<TapedPacket> packets_;

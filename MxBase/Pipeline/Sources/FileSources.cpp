@@ -15,7 +15,7 @@ constexpr int kPacketsPerTurn = 16;
 class VideoFile final : public Source {
  public:
   VideoFile(const SourceSpec& spec, const Device& device)
-      : name_(spec.name),
+      : spec_(spec),
         path_(spec.uri),
         loops_(spec.keys.Flag("loop")),
         startTime_(spec.keys),
@@ -59,7 +59,7 @@ class VideoFile final : public Source {
       readFailure_ = error;
     }
     drained_ = packet == nullptr;
-    drained_ ? reader_.Drain() : reader_.Send({demuxer_->Track(), std::move(packet)});
+    drained_ ? reader_.Drain() : reader_.Send(Taped({demuxer_->Track(), std::move(packet)}, spec_));
   }
 
   Reading End() {
@@ -68,7 +68,7 @@ class VideoFile final : public Source {
       Fail(ErrorCode::Io, "no frame could be decoded{}{}", reader_.DamageCount() > 0 ? ": " : "", reader_.LastDamage());
     demuxer_->CheckComplete();
     if (reader_.DamageCount() > 0 && !std::exchange(warned_, true)) {
-      Log(LogLevel::Warning, "{}: went on past {} damaged packet(s): {}", name_, reader_.DamageCount(),
+      Log(LogLevel::Warning, "{}: went on past {} damaged packet(s): {}", spec_.name, reader_.DamageCount(),
           reader_.LastDamage());
     }
     if (!loops_) return {};
@@ -77,7 +77,7 @@ class VideoFile final : public Source {
     return {Reading::Kind::Nothing};
   }
 
-  std::string name_;
+  SourceSpec spec_;
   std::string path_;
   bool loops_;
   StartTime startTime_;

@@ -9,6 +9,7 @@ extern "C" {
 #include <deque>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Pipeline/Sources/Sources.h"
 
 namespace MxBase {
 namespace {
@@ -42,17 +43,18 @@ class Pacer {
 class Receiver {
  public:
   Receiver(const SourceSpec& spec, std::shared_ptr<PacketQueue> queue)
-      : keys_(spec.keys),
+      : spec_(spec),
         address_(spec.kind == SourceSpec::Kind::Camera ? Address::OfCamera(spec.uri, spec.keys)
                                                        : Address::OfFile(spec.uri)),
         queue_(std::move(queue)) {}
 
   void operator()(Connection::Control& control) {
+    for (const auto& [stage, tape] : spec_.tapes) tape->Cut();
     try {
       Pacer pacer;
       do {
         Play(control, pacer);
-      } while (keys_.Flag("loop"));
+      } while (spec_.keys.Flag("loop"));
       queue_->Push({Delivery::Kind::End});
     } catch (const Error& error) {
       if (address_.kind != Address::Kind::File || control.Stopped()) throw;
@@ -63,15 +65,15 @@ class Receiver {
  private:
   // Returns at the end of a recording. A camera has no end, so there it throws.
   void Play(Connection::Control& control, Pacer& pacer) {
-    control.Allow(keys_.Number("connect_timeout"), "no answer within");
+    control.Allow(spec_.keys.Number("connect_timeout"), "no answer within");
     Demuxer demuxer(address_, &control,
-                    [&] { control.Allow(keys_.Number("first_frame_timeout"), "no picture within"); });
+                    [&] { control.Allow(spec_.keys.Number("first_frame_timeout"), "no picture within"); });
     const bool isFile = address_.kind == Address::Kind::File;
     const bool isRecording = isFile || demuxer.HasEnd();
     // An HLS encoder that stops leaves a finished playlist behind, until it starts again.
     if (isRecording && wasLive_) Fail(ErrorCode::Io, "the stream ended");
     wasLive_ = !isRecording;
-    const double silence = keys_.Number(demuxer.ComesInPieces() ? "first_frame_timeout" : "read_timeout");
+    const double silence = spec_.keys.Number(demuxer.ComesInPieces() ? "first_frame_timeout" : "read_timeout");
     bool started = false;
     while (AvPointer<AVPacket> data = demuxer.Read()) {
       Packet packet{demuxer.Track(), std::move(data)};
@@ -80,7 +82,7 @@ class Receiver {
       if (!started) continue;
       if (isRecording || demuxer.ComesInPieces()) pacer.Wait(*packet.data, *packet.track, !isFile, control);
       control.ThrowIfInterrupted();
-      queue_->Push({Delivery::Kind::Packet, std::move(packet)});
+      queue_->Push({Delivery::Kind::Packet, Taped(std::move(packet), spec_)});
       control.Allow(silence, "nothing received for");
     }
     if (!isRecording) Fail(ErrorCode::Io, "the stream ended");
@@ -97,7 +99,7 @@ class Receiver {
     return false;
   }
 
-  Params keys_;
+  SourceSpec spec_;
   Address address_;
   std::shared_ptr<PacketQueue> queue_;
   bool wasLive_ = false;

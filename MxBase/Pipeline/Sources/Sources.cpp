@@ -20,12 +20,19 @@ FrameReader ReaderFor(const SourceSpec& spec, const Device& device) {
   return {device, spec.keys.Has("max_fps") ? spec.keys.Number("max_fps") : 0};
 }
 
+Packet Taped(Packet packet, const SourceSpec& spec) {
+  for (const auto& [stage, tape] : spec.tapes) packet.mark = tape->Add(packet.track, *packet.data);
+  return packet;
+}
+
 Frame FrameOf(const NumberedFrame& numbered) {
   Frame frame;
   frame.frame = numbered.number;
   frame.time = numbered.tick.time;
   frame.afterDiscontinuity = numbered.tick.jumped;
   frame.interval = numbered.interval;
+  frame.tapePackets = numbered.mark.packets;
+  frame.tapeTime = numbered.mark.TimeOf(numbered.decoded.seconds);
   frame.picture = numbered.decoded.picture;
   if (numbered.decoded.orientation != Orientation{}) {
     frame.finishDecoding = [decoded = numbered.decoded](Stream& stream) {

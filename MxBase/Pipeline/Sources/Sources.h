@@ -13,6 +13,8 @@ std::unique_ptr<Source> MakePushSource(const SourceSpec& spec);
 std::unique_ptr<Source> MakeReplay(const SourceSpec& spec);
 
 FrameReader ReaderFor(const SourceSpec& spec, const Device& device);
+/// Puts a packet, as it was read, on the source's tapes.
+Packet Taped(Packet packet, const SourceSpec& spec);
 Frame FrameOf(const NumberedFrame& numbered);
 
 }  // namespace MxBase

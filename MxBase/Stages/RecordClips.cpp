@@ -1,0 +1,232 @@
+#include <algorithm>
+#include <limits>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Media/ClipFile.h"
+#include "MxBase/Media/StillImage.h"
+#include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/OutputPath.h"
+
+namespace MxBase {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t kAllPackets = std::numeric_limits<int64_t>::max();
+constexpr double kForever = std::numeric_limits<double>::infinity();
+// Less than any frame lasts, and more than rounding adds.
+constexpr double kSlack = 1e-4;
+
+// Only offloaded work touches `file` and `failed`.
+struct ClipOutput {
+  // The first failure ends the file.
+  void Write(const std::vector<TapedPacket>& packets, bool last) {
+    if (std::exchange(failed, true)) return;
+    for (const TapedPacket& packet : packets) {
+      if (!file) file.emplace(path, packet, size);
+      file->Add(packet);
+    }
+    if (last && file) file->Finish();
+    failed = false;
+  }
+
+  fs::path path;
+  Size size;
+  std::optional<ClipFile> file;
+  bool failed = false;
+};
+
+// Times are the tape's.
+struct Clip {
+  /// Gives those of the next packets that belong in it.
+  std::vector<TapedPacket> Choose(std::vector<TapedPacket> packets) {
+    // After a longer pause the next frame would only stretch the clip.
+    constexpr double kLongestReach = 2;
+    std::vector<TapedPacket> chosen;
+    for (TapedPacket& packet : packets) {
+      // The frames up to the end may be predicted from one after it, so the cut comes after that one's group.
+      const bool past = packet.time > reached && (reached >= end - kSlack || packet.time > end + kLongestReach);
+      if (packet.connection != connection || past) break;
+      if (packet.index != next) keyTime.reset();
+      next = packet.index + 1;
+      if (!keyTime && packet.keyframe) keyTime = packet.time;
+      // What is shown before the first keyframe is predicted from packets that the clip lacks.
+      if (!keyTime || packet.time < *keyTime) continue;
+      reached = std::max(reached, packet.time);
+      chosen.push_back(std::move(packet));
+    }
+    return chosen;
+  }
+
+  std::shared_ptr<ClipOutput> output;
+  int64_t connection = 0;
+  int64_t next = 0;
+  double firstEvent = 0;
+  double end = 0;
+  double reached = 0;
+  std::optional<double> keyTime;
+};
+
+struct Recording {
+  /// Two at most: one that was full, and the next.
+  std::vector<Clip> clips;
+  bool warned = false;
+};
+
+class RecordClips final : public Stage {
+ public:
+  explicit RecordClips(const StageSetup& setup)
+      : name_(setup.name),
+        folder_((setup.outputFolder / ".").lexically_normal()),
+        path_(setup, {"frame", "time"}),
+        types_(setup.keys.Has("events") ? setup.keys.Texts("events") : Value::Texts()),
+        before_(setup.keys.Number("before")),
+        after_(setup.keys.Number("after")),
+        longest_(setup.keys.Has("max_duration") ? setup.keys.Number("max_duration") : std::max(120.0, before_ + 2 * after_)),
+        snapshots_(setup.keys.Flag("snapshot")) {
+    const auto refuse = [&](const char* key, const std::string& why) {
+      setup.diagnostics.Add(setup.node.Where(key), why);
+    };
+    const fs::path typed = path_.Typed();
+    if (typed.is_absolute() || path_.Typed().starts_with("~/") || std::ranges::count(typed, fs::path("..")) > 0)
+      refuse("path", fmt::format("'{}' must stay inside the output folder, which -o sets", path_.Typed()));
+    if (typed.extension() != ".mp4" || !path_.Uses("frame"))
+      refuse("path", fmt::format("'{}' must hold {{frame}} and end in .mp4", path_.Typed()));
+    // With less, a run of events would start clips faster than they end.
+    if (const double least = before_ + 2 * after_; longest_ < least)
+      refuse("max_duration", fmt::format("'max_duration' must be at least {}: 'before' plus twice 'after'", least));
+    if (std::ranges::count(types_, "source_down") + std::ranges::count(types_, "source_up") > 0)
+      refuse("events", "source_down and source_up belong to no frame, so they cannot start a clip");
+  }
+
+  Order GetOrder() const override { return Order::PerSource; }
+  bool IsOutput() const override { return true; }
+  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
+  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
+
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
+    path_.Admit(sources);
+    for (const SourceSpec* source : sources) path_.ClaimFirst(*source, source->name);
+  }
+
+  void Process(Frame& frame, StageContext& context) override {
+    const bool triggered = std::ranges::any_of(frame.events, [this](const ResultEvent& e) { return Wants(e); });
+    if (PacketTape* tape = TapeOf(context)) {
+      std::vector<Clip>& clips = context.SourceState<Recording>().clips;
+      const bool extends = triggered && !clips.empty() && frame.tapeTime <= clips.back().end + kSlack &&
+                           before_ + frame.tapeTime - clips.back().firstEvent + after_ <= longest_ + kSlack;
+      if (extends) clips.back().end = frame.tapeTime + after_;
+      Write(frame.tapePackets, frame.tapeTime, context);
+      tape->Forget(frame.tapeTime - before_ + kSlack, frame.tapePackets);
+      if (extends || (triggered && Start(frame, *tape, context))) Note(frame, "clip", clips.back().output->path);
+    }
+    if (triggered && snapshots_) Snapshot(frame, context);
+  }
+
+  void OnEvents(const Result& result, StageContext& context) override {
+    if (std::ranges::count(result.events, "source_down", &ResultEvent::type) > 0) Write(kAllPackets, kForever, context);
+  }
+
+  void OnSourceEnd(StageContext& context) override { Write(kAllPackets, kForever, context); }
+
+ private:
+  bool Wants(const ResultEvent& event) const { return types_.empty() || std::ranges::count(types_, event.type) > 0; }
+
+  PacketTape* TapeOf(const StageContext& context) const {
+    const auto found = context.GetSource().tapes.find(name_);
+    return found != context.GetSource().tapes.end() ? found->second.get() : nullptr;
+  }
+
+  fs::path PathFor(const Frame& frame, const char* ending) const {
+    return path_.FreshPath(
+        path_.Resolve({.source = frame.source, .frame = frame.frame.value_or(0), .time = frame.timestamp.value_or(Timestamp())})
+            .replace_extension(ending));
+  }
+
+  void Note(Frame& frame, const std::string& field, const fs::path& path) const {
+    for (ResultEvent& event : frame.events) {
+      if (Wants(event)) event.fields.Set(field, path.lexically_relative(folder_).string());
+    }
+  }
+
+  bool Start(const Frame& frame, const PacketTape& tape, StageContext& context) const {
+    auto& [clips, warned] = context.SourceState<Recording>();
+    const std::vector<TapedPacket> history = tape.Read(0, frame.tapePackets);
+    const auto key = std::ranges::find(history, true, &TapedPacket::keyframe);
+    if (key == history.end()) {
+      if (!std::exchange(warned, true))
+        Log(LogLevel::Warning, "{}: {}: no clip, since no keyframe is within the limit on memory", frame.source, name_);
+      return false;
+    }
+    const auto output = std::make_shared<ClipOutput>();
+    output->path = PathFor(frame, ClipFile::EndingFor(*key->track));
+    output->size = frame.size;
+    clips.push_back({output, key->connection, key->index, frame.tapeTime, frame.tapeTime + after_});
+    Write(frame.tapePackets, frame.tapeTime, context);
+    return true;
+  }
+
+  // The source may have read further than `packets`, but how far depends on timing.
+  void Write(int64_t packets, double now, StageContext& context) const {
+    std::vector<Clip>& clips = context.SourceState<Recording>().clips;
+    const auto isOver = [now](const Clip& clip) { return now > clip.end + kSlack; };
+    for (Clip& clip : clips) {
+      context.Offload([output = clip.output, chosen = clip.Choose(TapeOf(context)->Read(clip.next, packets)),
+                       last = isOver(clip)] { output->Write(chosen, last); });
+    }
+    std::erase_if(clips, isOver);
+  }
+
+  void Snapshot(Frame& frame, StageContext& context) {
+    constexpr int kQuality = 90;
+    const fs::path path = PathFor(frame, ".jpg");
+    const Image picture = OnHost(ToBgr(frame.picture, plans_, context.GetStream()), context.GetStream());
+    context.Offload([path, bytes = EncodeImage(picture, ".jpg", kQuality)] {
+      AtomicFile file(path);
+      file.File().Write(bytes);
+      file.Commit();
+    });
+    Note(frame, "snapshot", path);
+  }
+
+  std::string name_;
+  fs::path folder_;
+  OutputPath path_;
+  Value::Texts types_;
+  double before_;
+  double after_;
+  double longest_;
+  bool snapshots_;
+  PlanCache plans_;
+};
+
+}  // namespace
+
+StageType RecordClipsStageType() {
+  using enum Param::Type;
+  return {.schema = {"record_clips",
+                     "Saves the source's own video around events, with no re-encoding, and a snapshot. The events get "
+                     "the fields `clip` and `snapshot`. Clips are never redacted.",
+                     {Param("events", Texts, "The types of event to record; by default all that come with a frame."),
+                      Param("before", Number, "Seconds before the event. A clip starts at the keyframe before that.")
+                          .Range(0, 600)
+                          .Default(5),
+                      Param("after", Number, "Seconds after the event.").Range(0, 3600).Default(5),
+                      Param("max_duration", Number,
+                            "Further events extend a clip up to this many seconds; by default 120, or `before` plus "
+                            "twice `after` if that is more.")
+                          .Range(0, 7200),
+                      Param("snapshot", Flag, "Whether to save the event's picture as a JPEG.").Default(true),
+                      OutputPath::PathParam("Inside the output folder. It must hold {frame}, and may hold {source} "
+                                            "and {time}. Snapshots end in .jpg instead.")
+                          .Default("clips/{source}/{frame:06}.mp4"),
+                      OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4")}},
+          .create = &Create<RecordClips>,
+          .needsPixels = true,
+          .needsPackets = true};
+}
+
+}  // namespace MxBase
