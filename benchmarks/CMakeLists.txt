@@ -5,13 +5,21 @@ endif()
 add_executable(soak_benchmark SoakBenchmark.cpp)
 target_link_libraries(soak_benchmark PRIVATE MxBase nlohmann_json::nlohmann_json)
 
+if(TARGET MxBaseOpCases)
+  add_executable(operator_benchmark OperatorBenchmark.cpp)
+  target_link_libraries(operator_benchmark PRIVATE MxBaseOpCases)
+endif()
+
 find_package(benchmark QUIET)
 find_library(MXBASE_OPENCV_dnn opencv_dnn)
 if(NOT benchmark_FOUND OR NOT MXBASE_OPENCV_dnn)
-  message(STATUS "Skipping preprocess_benchmark: it needs Google Benchmark and OpenCV's dnn module")
+  message(STATUS "Skipping two benchmarks: they need Google Benchmark and OpenCV's dnn module")
   return()
 endif()
 
 add_executable(preprocess_benchmark PreprocessBenchmark.cpp)
 target_link_libraries(preprocess_benchmark
   PRIVATE MxBaseCompute "${MXBASE_OPENCV_dnn}" MxBaseOpenCV benchmark::benchmark)
+
+add_executable(runtime_benchmark RuntimeBenchmark.cpp)
+target_link_libraries(runtime_benchmark PRIVATE MxBaseCompute MxBaseOpenCV benchmark::benchmark)

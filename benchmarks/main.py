@@ -9,15 +9,21 @@ from pathlib import Path
 import accuracy
 import determinism
 import memory
+import operators
 import preprocess
 import report
+import runtime
 import soak
 import throughput
+import tracking
 from harness import BenchmarkError, Harness
 
 SECTIONS = {
     "accuracy": accuracy.measure,
     "preprocess": preprocess.measure,
+    "operators": operators.measure,
+    "runtime": runtime.measure,
+    "tracking": tracking.measure,
     "throughput": throughput.measure,
     "determinism": determinism.measure,
     "memory": memory.measure,

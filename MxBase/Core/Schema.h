@@ -12,7 +12,8 @@ namespace MxBase {
 
 /// Declares one parameter. Validation, defaults and the reference pages all come from it.
 struct Param {
-  enum class Type { Flag, Int, Number, Text, Ints, Numbers, Texts };
+  /// Points are [x, y] pairs, and are kept as one list of numbers. A Map is left for the stage to read from its node.
+  enum class Type { Flag, Int, Number, Text, Map, Ints, Numbers, Points, Texts };
 
   std::string name;
   Type type = Type::Text;
@@ -24,6 +25,8 @@ struct Param {
   size_t fewestItems = 1;
   size_t mostItems = std::numeric_limits<size_t>::max();
   std::vector<std::string> choices;
+  /// It names a file to read, so in a pipeline file it is relative to that file.
+  bool isPath = false;
 
   Param(std::string key, Type valueType, std::string description);
 
@@ -33,6 +36,7 @@ struct Param {
   Param&& AtLeast(double lowest) &&;
   Param&& Items(size_t fewest, size_t most) &&;
   Param&& OneOf(std::vector<std::string> names) &&;
+  Param&& IsPath() &&;
 
   bool IsList() const { return type >= Type::Ints; }
 

@@ -13,7 +13,7 @@ extern "C" {
 #include <utility>
 
 #include "MxBase/Core/Limits.h"
-#include "MxBase/Media/OpenCv.h"
+#include "MxBase/Ops/OpenCv/Mat.h"
 #include "MxBase/Runtime/PixelLayout.h"
 #include "MxBase/Runtime/TensorStorage.h"
 

@@ -35,6 +35,7 @@ struct Offer {
 
 struct KernelVariant {
   std::string name;
+  /// The device that it prepares for is the current one.
   std::function<Offer(const OpProblem&)> prepare;
 };
 
@@ -47,6 +48,8 @@ struct Operator {
   std::vector<KernelVariant> variants;
   /// Where a point of the input lies in the output. Unset for an operator that moves nothing.
   std::function<Mapping(const OpProblem&)> mapping{};
+  /// It moves points in a way that no Mapping describes, so results cannot be taken back through it.
+  bool bendsLines = false;
 };
 
 /// One kernel for the first `count` operators of a chain. The refusal says why the next one stayed out.
@@ -61,6 +64,7 @@ struct FusionRule {
 };
 
 struct OperatorRegistry {
+  /// The built-in ones. Names and Find, which are thread-safe, also know those of AddOperator.
   std::vector<Operator> operators;
   std::vector<FusionRule> fusionRules;
 
@@ -71,6 +75,9 @@ struct OperatorRegistry {
 
 /// The built-in operators. Ops/ defines it.
 const OperatorRegistry& Operators();
+
+/// Adds one for the rest of the process, so references to it stay valid. Throws if its name is taken. Thread-safe.
+void AddOperator(Operator op);
 
 OpProblem Resolve(const OperatorDesc& desc);
 

@@ -33,6 +33,11 @@ const std::vector<StageType>& StageTypes() {
                                             OnPixels(OpStageType()),
                                             InferStageType(),
                                             PostprocessStageType(),
+                                            TrackStageType(),
+                                            FilterStageType(),
+                                            AssociateStageType(),
+                                            CountLineStageType(),
+                                            ZoneStageType(),
                                             OnPixels(DrawStageType()),
                                             OnPixels(MosaicStageType()),
                                             WriteJsonlStageType(),
@@ -40,6 +45,17 @@ const std::vector<StageType>& StageTypes() {
                                             OnPixels(WriteImagesStageType()),
                                             OnPixels(PublishVideoStageType())};
   return types;
+}
+
+void CheckLabels(const FrameShape& shape, const std::vector<std::string>& labels) {
+  for (const std::string& label : labels) {
+    if (shape.labels.empty() || std::ranges::count(shape.labels, label) > 0) continue;
+    throw Error(ErrorCode::InvalidArgument, UnknownName("class", label, shape.labels));
+  }
+}
+
+std::vector<std::string> SourcesOf(const StageSetup& setup) {
+  return setup.keys.Has("sources") ? setup.keys.Texts("sources") : Value::Texts();
 }
 
 Param ModelParam() {
