@@ -57,7 +57,8 @@ void Spread(const std::vector<float>& means, Size grid, Redaction method, const 
   for (int row = 0; row < grid.height; ++row) {
     for (int x = 0; x < width; ++x) {
       const Blend blend = BlendAt(x, width, grid.width, method);
-      rows.push_back(std::lerp(means[row * grid.width + blend.first], means[row * grid.width + blend.second], blend.share) + 0.5F);
+      rows.push_back(
+          std::lerp(means[row * grid.width + blend.first], means[row * grid.width + blend.second], blend.share) + 0.5F);
     }
   }
   for (int y = 0; y < patch.size.height; ++y) {
@@ -66,7 +67,8 @@ void Spread(const std::vector<float>& means, Size grid, Redaction method, const 
     const float* below = &rows[blend.second * width];
     uint8_t* out = patch.first + y * patch.rowStep;
     const int64_t step = patch.step;
-    for (int x = 0; x < width; ++x) out[x * step] = static_cast<uint8_t>(above[x] + blend.share * (below[x] - above[x]));
+    for (int x = 0; x < width; ++x)
+      out[x * step] = static_cast<uint8_t>(above[x] + blend.share * (below[x] - above[x]));
   }
 }
 

@@ -20,8 +20,9 @@ bool FitsMp4(const VideoTrack& track) {
 
 void SetDisplayMatrix(const DisplayMatrix& matrix, AVStream& stream) {
 #if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 15, 100)
-  const AVPacketSideData* side = av_packet_side_data_new(
-      &stream.codecpar->coded_side_data, &stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX, sizeof matrix, 0);
+  const AVPacketSideData* side =
+      av_packet_side_data_new(&stream.codecpar->coded_side_data, &stream.codecpar->nb_coded_side_data,
+                              AV_PKT_DATA_DISPLAYMATRIX, sizeof matrix, 0);
   uint8_t* data = side != nullptr ? side->data : nullptr;
 #else
   uint8_t* data = av_stream_new_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, sizeof matrix);
@@ -67,7 +68,8 @@ ClipFile::ClipFile(const std::string& path, const TapedPacket& first, Size size)
   OutputFile(path, OutputFile::Mode::Replace).Close();  // It makes the folders.
   WatchFfmpegLog();
   AVFormatContext* context = nullptr;
-  AvCheck(avformat_alloc_output_context2(&context, nullptr, FitsMp4(*first.track) ? "mp4" : "matroska", nullptr), what_);
+  AvCheck(avformat_alloc_output_context2(&context, nullptr, FitsMp4(*first.track) ? "mp4" : "matroska", nullptr),
+          what_);
   context_.reset(context);
   AVStream* stream = avformat_new_stream(context, nullptr);
   if (stream == nullptr) throw std::bad_alloc();

@@ -129,7 +129,8 @@ NumberedFrame FrameReader::Number(DecodedFrame decoded) {
   return {std::move(decoded),
           lastDecoded_,
           {tick.time, jumped_},
-          maxFps_ > 0 ? std::max(interval_, 1 / maxFps_) : interval_, mark_};
+          maxFps_ > 0 ? std::max(interval_, 1 / maxFps_) : interval_,
+          mark_};
 }
 
 bool FrameReader::Take(const NumberedFrame& frame) {

@@ -63,7 +63,8 @@ double PacketTape::Place(const AVPacket& data) {
   if (ticks != AV_NOPTS_VALUE) {
     const double stamp = static_cast<double>(ticks) * track_->secondsPerTick;
     const double step = stamp + mark_.offset - mark_.reached;
-    if (!std::exchange(anchored_, true) || step < ((data.flags & AV_PKT_FLAG_KEY) != 0 ? 0 : -kMostReordered * interval_)) {
+    if (!std::exchange(anchored_, true) ||
+        step < ((data.flags & AV_PKT_FLAG_KEY) != 0 ? 0 : -kMostReordered * interval_)) {
       mark_.offset = time - stamp;
     } else if (track_->frameInterval == 0 && step < 2) {
       interval_ = std::max(0.001, interval_ + 0.1 * (std::max(step, 0.0) - interval_));

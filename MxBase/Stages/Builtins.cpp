@@ -38,11 +38,14 @@ const std::vector<StageType>& StageTypes() {
                                             AssociateStageType(),
                                             CountLineStageType(),
                                             ZoneStageType(),
+                                            PictureHealthStageType(),
+                                            RedactStageType(),
                                             OnPixels(DrawStageType()),
                                             OnPixels(MosaicStageType()),
                                             WriteJsonlStageType(),
                                             OnPixels(WriteVideoStageType()),
                                             OnPixels(WriteImagesStageType()),
+                                            RecordClipsStageType(),
                                             OnPixels(PublishVideoStageType())};
   return types;
 }

@@ -17,11 +17,14 @@ StageType FilterStageType();
 StageType AssociateStageType();
 StageType CountLineStageType();
 StageType ZoneStageType();
+StageType PictureHealthStageType();
+StageType RedactStageType();
 StageType DrawStageType();
 StageType MosaicStageType();
 StageType WriteJsonlStageType();
 StageType WriteVideoStageType();
 StageType WriteImagesStageType();
+StageType RecordClipsStageType();
 StageType PublishVideoStageType();
 
 template <typename T>

@@ -85,7 +85,8 @@ class RecordClips final : public Stage {
         types_(setup.keys.Has("events") ? setup.keys.Texts("events") : Value::Texts()),
         before_(setup.keys.Number("before")),
         after_(setup.keys.Number("after")),
-        longest_(setup.keys.Has("max_duration") ? setup.keys.Number("max_duration") : std::max(120.0, before_ + 2 * after_)),
+        longest_(setup.keys.Has("max_duration") ? setup.keys.Number("max_duration")
+                                                : std::max(120.0, before_ + 2 * after_)),
         snapshots_(setup.keys.Flag("snapshot")) {
     const auto refuse = [&](const char* key, const std::string& why) {
       setup.diagnostics.Add(setup.node.Where(key), why);
@@ -141,9 +142,11 @@ class RecordClips final : public Stage {
   }
 
   fs::path PathFor(const Frame& frame, const char* ending) const {
-    return path_.FreshPath(
-        path_.Resolve({.source = frame.source, .frame = frame.frame.value_or(0), .time = frame.timestamp.value_or(Timestamp())})
-            .replace_extension(ending));
+    return path_.FreshPath(path_
+                               .Resolve({.source = frame.source,
+                                         .frame = frame.frame.value_or(0),
+                                         .time = frame.timestamp.value_or(Timestamp())})
+                               .replace_extension(ending));
   }
 
   void Note(Frame& frame, const std::string& field, const fs::path& path) const {

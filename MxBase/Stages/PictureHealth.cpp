@@ -1,0 +1,68 @@
+#include "MxBase/Analytics/PictureHealth.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Stages/Builtins.h"
+
+namespace MxBase {
+namespace {
+
+class HealthStage final : public Stage {
+ public:
+  explicit HealthStage(const StageSetup& setup) : name_(setup.name) {
+    const Params& keys = setup.keys;
+    const auto checks = [&](const char* name) { return std::ranges::count(keys.Texts("checks"), name) > 0; };
+    options_ = {keys.Number("min_duration"),
+                keys.Number("min_contrast"),
+                keys.Number("min_sharpness"),
+                checks("frozen"),
+                checks("covered"),
+                checks("blurred")};
+  }
+
+  Order GetOrder() const override { return Order::PerSource; }
+  void OnDiscontinuity(StageContext& context) override { context.SourceState<PictureHealth>().Interrupt(); }
+
+  void Process(Frame& frame, StageContext& context) override {
+    auto& health = context.SourceState<PictureHealth>();
+    if (!health.WantsPicture(frame.time)) return;
+    const auto rounded = [](double value) { return std::round(value * 1000) / 1000; };
+    for (const auto& change : health.Look(OnHost(frame.picture, context.GetStream()), frame.time, options_)) {
+      context.Announce("picture_" + std::string(change.recovered ? "recovered" : change.problem),
+                       {{"name", name_},
+                        {"problem", change.problem},
+                        {"duration", rounded(change.duration)},
+                        {"contrast", rounded(change.contrast)},
+                        {"sharpness", rounded(change.sharpness)}});
+    }
+  }
+
+ private:
+  std::string name_;
+  PictureHealth::Options options_;
+};
+
+}  // namespace
+
+StageType PictureHealthStageType() {
+  using enum Param::Type;
+  const Value::Texts checks{"frozen", "covered", "blurred"};
+  return {
+      .schema = {"picture_health",
+                 "Announces `picture_frozen`, `picture_black`, `picture_covered` and `picture_blurred`, and "
+                 "`picture_recovered` when one is over.",
+                 {Param("checks", Texts, "What to look for. `covered` includes black.").OneOf(checks).Default(checks),
+                  Param("min_duration", Number, "Seconds that a problem must last.").Range(0.5, 86400).Default(10),
+                  Param("min_contrast", Number, "A picture whose brightness spans less of the range is covered.")
+                      .Range(0, 1)
+                      .Default(0.06),
+                  Param("min_sharpness", Number, "A picture with less fine detail for its coarse detail is blurred.")
+                      .Range(0, 1)
+                      .Default(0.18)}},
+      .create = &Create<HealthStage>,
+      .needsPixels = true};
+}
+
+}  // namespace MxBase
