@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "MxBase/Runtime/PixelLayout.h"
 
@@ -66,8 +67,16 @@ Sample SampleOf(const Image& picture) {
 
 }  // namespace
 
+// The quietest real scene has noise, so a frozen one must repeat exactly. But each keyframe may round it anew.
 bool PictureHealth::StandsStill(std::vector<uint8_t> levels) {
-  return std::exchange(still_, levels) == levels;
+  constexpr double kFaintChange = 0.3;
+  constexpr int kRepeatsBetweenKeyframes = 3;
+  const std::vector<uint8_t> before = std::exchange(levels_, std::move(levels));
+  if (before.empty()) return false;
+  int change = 0;
+  for (size_t i = 0; i < before.size(); ++i) change += std::abs(levels_[i] - before[i]);
+  const int64_t repeats = std::exchange(repeats_, change == 0 ? repeats_ + 1 : 0);
+  return change == 0 || (repeats >= kRepeatsBetweenKeyframes && change < kFaintChange * kGrid.width * kGrid.height);
 }
 
 std::vector<PictureHealth::Change> PictureHealth::Look(const Image& picture, double time, const Options& options) {

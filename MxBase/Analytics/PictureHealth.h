@@ -49,7 +49,8 @@ class PictureHealth {
   bool StandsStill(std::vector<uint8_t> levels);
 
   std::array<Watch, 3> watches_;
-  std::vector<uint8_t> still_;
+  std::vector<uint8_t> levels_;
+  int64_t repeats_ = 0;
   double nextLook_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "MxBase/Media/ClipFile.h"
 
 extern "C" {
+#include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 }
 

@@ -43,7 +43,7 @@ def recorded(records):
 
 
 def record(workspace, source, *options, **keys):
-    workspace.mxpipe("run", write_pipeline(workspace, {"cam": source}, [ALARM, RECORD | keys, WRITE]), *options)
+    workspace.mxpipe(*options, "run", write_pipeline(workspace, {"cam": source}, [ALARM, RECORD | keys, WRITE]))
     return recorded(workspace.records())
 
 
