@@ -21,13 +21,13 @@ endif()
 target_compile_definitions(MxBaseCompute PRIVATE MXBASE_WITH_OPENCV)
 target_link_libraries(MxBaseCompute PRIVATE MxBaseOpenCV)
 
-mxbase_sources(sources Media Model PostProcess Analytics Pipeline Stages)
+mxbase_sources(sources Media Model PostProcess Analytics Pipeline Delivery Stages)
 add_library(MxBase STATIC Core/Yaml.cpp ${sources})
 add_library(MxBase::MxBase ALIAS MxBase)
 target_link_libraries(MxBase
   PUBLIC MxBaseCompute
   PRIVATE fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime
-          CURL::libcurl OpenSSL::Crypto "${MXBASE_CCTZ}" ${CMAKE_DL_LIBS})
+          CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO "${MXBASE_CCTZ}" ${CMAKE_DL_LIBS})
 set_source_files_properties(Model/ModelFolders.cpp PROPERTIES
   COMPILE_DEFINITIONS MXBASE_SHIPPED_CARDS="${PROJECT_SOURCE_DIR}/models")
 

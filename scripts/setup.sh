@@ -9,8 +9,9 @@ readonly BUILD_PACKAGES=(
   "${COMPUTE_PACKAGES[@]}" pkg-config python3 python3-pip ca-certificates
   libopencv-imgcodecs-dev libopencv-imgproc-dev libjpeg-dev libavformat-dev libavcodec-dev libswscale-dev
   libyaml-cpp-dev nlohmann-json3-dev libcli11-dev libcurl4-openssl-dev libssl-dev libcctz-dev tzdata
+  libsqlite3-dev libmosquitto-dev
 )
-readonly TEST_PACKAGES=(libgtest-dev libgmock-dev ffmpeg openssl python3-venv)
+readonly TEST_PACKAGES=(libgtest-dev libgmock-dev ffmpeg openssl python3-venv mosquitto mosquitto-clients)
 readonly BENCHMARK_PACKAGES=(libbenchmark-dev libopencv-dnn-dev)
 
 say() { printf 'mx: %s\n' "$*" >&2; }
@@ -54,6 +55,10 @@ install_packages() {
   update_package_lists
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq -o DPkg::Lock::Timeout=120 --no-install-recommends "${missing[@]}" >/dev/null
+  # Debian starts the broker as a service, but the tests start their own. One that was there before is left alone.
+  if [[ " ${missing[*]} " == *" mosquitto "* && -d /run/systemd/system ]]; then
+    as_root systemctl disable --now --quiet mosquitto || say "the mosquitto service is not needed, and can be stopped"
+  fi
 }
 
 # install_python_packages VENV REQUIREMENTS: does nothing when that very list is already installed.

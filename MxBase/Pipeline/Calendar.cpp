@@ -2,6 +2,7 @@
 
 #include <cctz/time_zone.h>
 
+#include <algorithm>
 #include <cctype>
 #include <ctime>
 
@@ -23,6 +24,29 @@ cctz::time_zone Load(const std::string& name) {
     Fail(ErrorCode::NotFound, "unknown time zone '{}'; expected 'local', 'UTC' or a name such as 'Europe/Paris'", name);
   }
   return zone;
+}
+
+int64_t OffsetAt(const cctz::time_zone& zone, int64_t second) {
+  return zone.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(second))).offset;
+}
+
+// The first start of an interval after `second`.
+int64_t NextStart(const cctz::time_zone& zone, int64_t second, int length) {
+  constexpr int64_t kDay = 86400;
+  const auto nextOnClock = [length](int64_t clock) {
+    const int64_t ofDay = (clock % kDay + kDay) % kDay;
+    return clock - ofDay + std::min(kDay, ofDay - ofDay % length + length);
+  };
+  const int64_t offset = OffsetAt(zone, second);
+  const int64_t due = nextOnClock(second + offset);
+  int64_t change = due - offset;
+  if (OffsetAt(zone, change) == offset) return change;
+  while (change - second > 1) {
+    const int64_t middle = second + (change - second) / 2;
+    (OffsetAt(zone, middle) == offset ? second : change) = middle;
+  }
+  const int64_t newOffset = OffsetAt(zone, change);
+  return change + newOffset >= due ? change : nextOnClock(change + newOffset - 1) - newOffset;
 }
 
 }  // namespace
@@ -67,6 +91,15 @@ std::optional<Timestamp> TimeZone::Find(const std::string& pattern, const std::s
     if (IsPlausible(civil.year()) && civil.day() == parts.tm_mday) return cctz::convert(civil, Load(name_));
   }
   return std::nullopt;
+}
+
+std::pair<int64_t, int64_t> TimeZone::IntervalAt(int64_t second, int length) const {
+  const cctz::time_zone zone = Load(name_);
+  int64_t start = NextStart(zone, second - length, length);
+  for (int64_t back = 2L * length; start > second; back *= 2) start = NextStart(zone, second - back, length);
+  int64_t end = NextStart(zone, start, length);
+  while (end <= second) start = std::exchange(end, NextStart(zone, end, length));
+  return {start, end};
 }
 
 }  // namespace MxBase

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "MxBase/Pipeline/Result.h"
 
@@ -26,6 +27,10 @@ class TimeZone {
 
   /// The first place in `text` that fits a strptime pattern, and has no further digit before it.
   std::optional<Timestamp> Find(const std::string& pattern, const std::string& text) const;
+
+  /// The start and end of the interval that holds `second`, all in seconds since 1970. One starts whenever this zone's
+  /// clock shows, or skips, a multiple of `length` since midnight. So a day may have 23 or 25 hours.
+  std::pair<int64_t, int64_t> IntervalAt(int64_t second, int length) const;
 
  private:
   std::string name_;

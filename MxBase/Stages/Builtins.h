@@ -23,6 +23,11 @@ StageType WriteJsonlStageType();
 StageType WriteVideoStageType();
 StageType WriteImagesStageType();
 StageType PublishVideoStageType();
+StageType WriteMotStageType();
+StageType WriteCountsStageType();
+StageType StoreEventsStageType();
+StageType PublishMqttStageType();
+StageType WebhookStageType();
 
 template <typename T>
 std::unique_ptr<Stage> Create(const StageSetup& setup) {

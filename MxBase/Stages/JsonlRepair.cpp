@@ -35,27 +35,35 @@ std::string_view Opening(std::string_view line) {
 
 }  // namespace
 
-void RepairLastLine(const fs::path& path) {
+void CutTornLine(const fs::path& path) {
   if (!fs::is_regular_file(path)) return;
   const std::string tail = AfterLastLineBreak(path);
   if (tail.empty()) return;
-  if (nlohmann::json::accept(tail)) return OutputFile(path, OutputFile::Mode::Append).Write("\n");
   Log(LogLevel::Warning, "'{}' ends in a torn line; cutting off its {} bytes", path.string(), tail.size());
   fs::resize_file(path, fs::file_size(path) - tail.size());
 }
 
-void DropLinesOf(const std::vector<std::string>& sources, const fs::path& path) {
+void RepairLastLine(const fs::path& path) {
   if (!fs::is_regular_file(path)) return;
+  if (!nlohmann::json::accept(AfterLastLineBreak(path))) return CutTornLine(path);
+  OutputFile(path, OutputFile::Mode::Append).Write("\n");
+}
+
+void DropLinesOf(const std::vector<std::string>& sources, const fs::path& path) {
   std::set<std::string, std::less<>> dropped;
   for (const std::string& source : sources) dropped.emplace(Opening(ToJson(Result{.source = source})));
+  DropLines(path, [&](std::string_view line) { return dropped.contains(Opening(line)); });
+}
 
+void DropLines(const fs::path& path, const std::function<bool(std::string_view)>& drops) {
+  if (!fs::is_regular_file(path)) return;
   AtomicFile rewritten(fs::canonical(path));
   std::string line;
   ReadBlocks(path, [&](std::string_view block) {
     std::string kept;
     for (size_t end = block.find('\n'); end != std::string_view::npos; end = block.find('\n')) {
       line += block.substr(0, end + 1);
-      if (!dropped.contains(Opening(line))) kept += line;
+      if (!drops(line)) kept += line;
       line.clear();
       block.remove_prefix(end + 1);
     }

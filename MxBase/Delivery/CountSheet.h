@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "MxBase/Pipeline/Calendar.h"
+
+namespace MxBase {
+
+/// Sums one source's crossings and visits into CSV rows, one for each interval and line or zone. Times are seconds
+/// since 1970 or, for a source that has no clock, since its start.
+class CountSheet {
+ public:
+  static constexpr std::string_view kHeader = "source,kind,name,start,end,in,out,peak,seconds_observed\n";
+
+  struct Options {
+    int interval = 0;
+    /// Unset for a source that has no clock.
+    std::optional<TimeZone> zone;
+    /// Frames that are further apart leave the time between them unobserved.
+    double longestGap = 0;
+  };
+
+  /// `text` on one line, as a field that a spreadsheet takes for text.
+  static std::string Field(std::string_view text);
+
+  CountSheet(const std::string& source, Options options, double start);
+
+  void AddLine(const std::string& name) { counts_[{"line", name}]; }
+  void AddZone(const std::string& name) { counts_[{"zone", name}]; }
+
+  /// A frame, which stands for `duration` seconds unless the next comes in time.
+  void Observe(double time, double duration);
+  /// Says that the time up to the next frame was not observed.
+  void Interrupt();
+  /// Ends the intervals that are over at `time`, for a source whose frames do not.
+  void Pass(double time);
+  /// Into the present interval.
+  void Count(const Result& result);
+
+  /// Ends the present interval early. Nothing but TakeRows may follow.
+  void Close();
+  std::string TakeRows() { return std::exchange(rows_, {}); }
+
+ private:
+  struct Counts : Crossings {
+    int64_t peak = 0;
+  };
+
+  void Open(double time);
+  void Advance(double time);
+  void WriteRows();
+
+  std::string source_;
+  Options options_;
+  std::map<std::pair<std::string_view, std::string>, Counts> counts_;
+  int64_t start_ = 0;
+  int64_t end_ = 0;
+  double observed_ = 0;
+  std::optional<double> lastFrame_;
+  double lastDuration_ = 0;
+  std::string rows_;
+};
+
+}  // namespace MxBase

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "MxBase/Core/Url.h"
+#include "MxBase/Media/Connection.h"
+
+namespace MxBase {
+
+struct Message {
+  std::string id;
+  std::string topic;
+  std::string body;
+};
+
+struct Receipt {
+  enum class Kind {
+    Taken,
+    Failed,   ///< The fault may be the server's or this message's.
+    Refused,  ///< This message will never be taken.
+  };
+
+  Kind kind = Kind::Taken;
+  std::string reason;
+};
+
+/// One connection to a server. Its calls block, and throw if the server is away. No reason holds a secret.
+class Courier {
+ public:
+  using Maker = std::function<std::unique_ptr<Courier>(Connection::Control&)>;
+
+  virtual ~Courier() = default;
+  virtual Receipt Send(const Message& message) = 0;
+  /// Comes about once a second while there is nothing to send.
+  virtual void KeepAlive() {}
+};
+
+struct Server {
+  Url url;
+  /// The authorities to trust, in place of the system's.
+  std::string caFile;
+};
+
+/// Both throw if the URL is not of their kind. They connect to nothing yet.
+Courier::Maker MqttCouriers(const Server& server, bool version5);
+Courier::Maker WebhookCouriers(const Server& server, const std::vector<std::string>& headers);
+
+/// Throws, without showing it, unless `header` is one line of the form "Name: value".
+void CheckHeader(const std::string& header);
+
+/// Fills in {source} and {type}, escaped so that each stays within its level. Throws if that gives no topic.
+std::string MqttTopic(std::string_view pattern, std::string_view source, std::string_view type);
+
+}  // namespace MxBase

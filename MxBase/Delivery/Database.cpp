@@ -1,0 +1,120 @@
+#include "MxBase/Delivery/Database.h"
+
+#include <sqlite3.h>
+
+#include "MxBase/Core/Fail.h"
+
+namespace MxBase {
+
+namespace fs = std::filesystem;
+
+int64_t Database::Row::Int(int column) const {
+  return sqlite3_column_int64(statement_, column);
+}
+
+std::string Database::Row::Text(int column) const {
+  const unsigned char* text = sqlite3_column_text(statement_, column);
+  return {text, text + sqlite3_column_bytes(statement_, column)};
+}
+
+Database::Database(fs::path path, const Layout& layout, Access access)
+    : path_(std::move(path)), handle_(nullptr, &sqlite3_close) {
+  constexpr int kBusyMilliseconds = 1000;
+  // SQLite would read a relative path such as "file:a" or ":memory:" as something else.
+  const fs::path file = fs::absolute(path_);
+  std::error_code ignored;
+  if (fs::exists(file) && !fs::is_regular_file(file)) Refuse("is not a regular file");
+  if (access == Access::Write) fs::create_directories(file.parent_path(), ignored);
+
+  // Even an inspection may have to recover from a kill, which a read-only connection cannot.
+  const int flags = SQLITE_OPEN_READWRITE | (access == Access::Write ? SQLITE_OPEN_CREATE : 0);
+  sqlite3* handle = nullptr;
+  const int status = sqlite3_open_v2(file.c_str(), &handle, flags, nullptr);
+  handle_.reset(handle);
+  Check(status);
+  sqlite3_busy_timeout(handle, kBusyMilliseconds);
+  if (layout.exclusive) Run("PRAGMA locking_mode = EXCLUSIVE");
+  CheckLayout(layout);
+
+  if (access == Access::Inspect) {
+    Run("PRAGMA quick_check(1)", {}, [this](const Row& row) {
+      if (row.Text(0) != "ok") Check(SQLITE_CORRUPT);
+    });
+    return;
+  }
+  Run("PRAGMA journal_mode = WAL");
+  Run("PRAGMA synchronous = NORMAL");
+  Transact([&] {
+    if (!IsBlank()) return;
+    const std::string script = fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+                                           layout.applicationId, layout.version, layout.tables);
+    Check(sqlite3_exec(handle, script.c_str(), nullptr, nullptr, nullptr));
+  });
+}
+
+bool Database::IsBlank() {
+  return Int("SELECT count(*) FROM sqlite_schema") == 0;
+}
+
+void Database::CheckLayout(const Layout& layout) {
+  const int64_t id = Int("PRAGMA application_id");
+  const int64_t version = Int("PRAGMA user_version");
+  // SQLite takes any file of one byte for an empty database.
+  if (id == 0 && version == 0 && IsBlank() && fs::file_size(path_) != 1) return;
+  if (id != layout.applicationId) Refuse(fmt::format("is not {} of MxBase", layout.what));
+  if (version != layout.version) {
+    Refuse(fmt::format("has schema version {}, and this release knows only {}", version, layout.version));
+  }
+}
+
+void Database::Run(const char* sql, Arguments arguments, const std::function<void(const Row&)>& onRow) {
+  auto& prepared = statements_.try_emplace(sql, nullptr, &sqlite3_finalize).first->second;
+  if (!prepared) {
+    sqlite3_stmt* made = nullptr;
+    Check(sqlite3_prepare_v2(handle_.get(), sql, -1, &made, nullptr));
+    prepared.reset(made);
+  }
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> running(prepared.get(), &sqlite3_reset);
+  int place = 0;
+  for (const auto& argument : arguments) {
+    const auto* text = std::get_if<std::string_view>(&argument);
+    Check(text == nullptr ? sqlite3_bind_int64(running.get(), ++place, std::get<int64_t>(argument))
+                          : sqlite3_bind_text64(running.get(), ++place, text->empty() ? "" : text->data(), text->size(),
+                                                nullptr, SQLITE_UTF8));
+  }
+  for (int status = sqlite3_step(running.get()); status != SQLITE_DONE; status = sqlite3_step(running.get())) {
+    if (status != SQLITE_ROW) Check(status);
+    if (onRow) onRow(Row(running.get()));
+  }
+}
+
+int64_t Database::Int(const char* sql, Arguments arguments) {
+  int64_t value = 0;
+  Run(sql, arguments, [&](const Row& row) { value = row.Int(0); });
+  return value;
+}
+
+void Database::Transact(const std::function<void()>& work) {
+  Run("BEGIN IMMEDIATE");
+  try {
+    work();
+    Run("COMMIT");
+  } catch (...) {
+    sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
+void Database::Check(int status) const {
+  if (status == SQLITE_OK) return;
+  if (status == SQLITE_NOTADB) Refuse("is not an SQLite database");
+  if (status == SQLITE_CORRUPT) Refuse("is damaged");
+  if (status == SQLITE_BUSY) Fail(ErrorCode::Io, "'{}' is in use by another program", path_.string());
+  Fail(ErrorCode::Io, "cannot use '{}': {}", path_.string(), sqlite3_errmsg(handle_.get()));
+}
+
+void Database::Refuse(const std::string& reason) const {
+  Fail(ErrorCode::Io, "'{}' {}; move it away, or choose another path", path_.string(), reason);
+}
+
+}  // namespace MxBase

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace MxBase {
+
+/// An SQLite file of ours, for one thread at a time. Each failure throws, and names the file.
+class Database {
+ public:
+  struct Layout {
+    const char* what;  ///< As in "an outbox".
+    int applicationId;
+    int version;
+    const char* tables;
+    /// Whether other programs are kept out while it is open.
+    bool exclusive = false;
+  };
+
+  enum class Access {
+    Inspect,  ///< Reads all of an existing file for damage, and writes nothing.
+    Write,    ///< Makes the file if there is none. What is committed survives a kill.
+  };
+
+  class Row {
+   public:
+    explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+    int64_t Int(int column) const;
+    std::string Text(int column) const;
+
+   private:
+    sqlite3_stmt* statement_;
+  };
+
+  using Arguments = std::initializer_list<std::variant<int64_t, std::string_view>>;
+
+  /// Throws, and leaves the file alone, if it is another program's, a newer release's, or damaged.
+  Database(std::filesystem::path path, const Layout& layout, Access access);
+
+  /// Whether it has no tables yet, which only an inspection can find.
+  bool IsBlank();
+
+  /// `sql` is one statement, and a literal.
+  void Run(const char* sql, Arguments arguments = {}, const std::function<void(const Row&)>& onRow = {});
+  /// The first column of the last row, or 0.
+  int64_t Int(const char* sql, Arguments arguments = {});
+  /// Commits all of `work` or none.
+  void Transact(const std::function<void()>& work);
+
+ private:
+  void CheckLayout(const Layout& layout);
+  void Check(int status) const;
+  [[noreturn]] void Refuse(const std::string& reason) const;
+
+  std::filesystem::path path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+  std::map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
+};
+
+}  // namespace MxBase

@@ -1,0 +1,77 @@
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/OutputPath.h"
+
+namespace MxBase {
+namespace {
+
+class WriteMot final : public Stage {
+ public:
+  explicit WriteMot(const StageSetup& setup) : path_(setup) {}
+
+  Order GetOrder() const override { return Order::PerSource; }
+  bool IsOutput() const override { return true; }
+
+  std::vector<std::string> Describe(FrameShape& shape) override {
+    if (!shape.tracked) Fail(ErrorCode::InvalidArgument, "'write_mot' writes tracks: put 'track' before it");
+    return {path_.Description()};
+  }
+
+  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
+
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
+    path_.Admit(sources);
+    for (const SourceSpec* source : sources) path_.ClaimFirst(*source, source->name);
+  }
+
+  void Process(Frame& frame, StageContext& context) override {
+    std::string rows;
+    for (const Object& object : frame.objects) {
+      if (!object.track) continue;
+      const Box& box = object.box;
+      rows += fmt::format("{},{},{:.2f},{:.2f},{:.2f},{:.2f},{:.4f},-1,-1,-1\n", frame.frame.value_or(0) + 1,
+                          *object.track, box.x0, box.y0, box.x1 - box.x0, box.y1 - box.y0, object.score);
+    }
+    // Even with no rows, since scorers expect a file for each sequence.
+    context.Offload([this, file = FileOf(context), source = frame.source, rows = std::move(rows)] {
+      if (!*file) file->emplace(Open(source));
+      (*file)->Write(rows);
+    });
+  }
+
+  void OnSourceEnd(StageContext& context) override {
+    context.Offload([file = FileOf(context)] {
+      if (*file) (*file)->Close();
+    });
+  }
+
+ private:
+  using File = std::shared_ptr<std::optional<OutputFile>>;
+
+  static File FileOf(StageContext& context) {
+    auto& file = context.SourceState<File>();
+    if (!file) file = std::make_shared<File::element_type>();
+    return file;
+  }
+
+  OutputFile Open(const std::string& source) const {
+    if (path_.Typed() == "-") return OutputFile::StandardOutput();
+    return {path_.FreshPath(path_.Resolve({source})), OutputFile::Mode::Replace};
+  }
+
+  OutputPath path_;
+};
+
+}  // namespace
+
+StageType WriteMotStageType() {
+  return {{"write_mot",
+           "Writes each source's confirmed tracks as MOTChallenge text, with frames counted from 1.",
+           {OutputPath::PathParam("With several sources it must hold {source}. `-` is standard output.")
+                .Default("{source}.txt"),
+            OutputPath::IfExistsParam("starts a new file, since frame numbers start again")}},
+          &Create<WriteMot>};
+}
+
+}  // namespace MxBase
