@@ -34,7 +34,7 @@ CountSheet::CountSheet(const std::string& source, Options options, double start)
 }
 
 void CountSheet::Observe(double time, double duration) {
-  if (lastFrame_ && (time < *lastFrame_ || time - *lastFrame_ > options_.longestGap)) Interrupt();
+  if (lastFrame_ && (time < *lastFrame_ || time > *lastFrame_ + lastDuration_ + options_.longestGap)) Interrupt();
   if (lastFrame_) {
     for (; time + kRounding >= end_; Advance(end_)) observed_ += end_ - std::max<double>(*lastFrame_, start_);
     observed_ += std::max(0.0, time - std::max<double>(*lastFrame_, start_));
@@ -42,7 +42,7 @@ void CountSheet::Observe(double time, double duration) {
     Advance(time);
   }
   lastFrame_ = time;
-  lastDuration_ = std::min(duration, options_.longestGap);
+  lastDuration_ = duration;
 }
 
 void CountSheet::Interrupt() {

@@ -19,7 +19,7 @@ class CountSheet {
     int interval = 0;
     /// Unset for a source that has no clock.
     std::optional<TimeZone> zone;
-    /// Frames that are further apart leave the time between them unobserved.
+    /// A frame that is later than this leaves the time before it unobserved.
     double longestGap = 0;
   };
 

@@ -48,8 +48,8 @@ struct Server {
 Courier::Maker MqttCouriers(const Server& server, bool version5);
 Courier::Maker WebhookCouriers(const Server& server, const std::vector<std::string>& headers);
 
-/// Throws, without showing it, unless `header` is one line of the form "Name: value".
-void CheckHeader(const std::string& header);
+/// "NAME: VALUE". Throws, showing neither, unless that is one header which is the user's to set.
+std::string HeaderLine(std::string_view name, std::string_view value);
 
 /// Fills in {source} and {type}, escaped so that each stays within its level. Throws if that gives no topic.
 std::string MqttTopic(std::string_view pattern, std::string_view source, std::string_view type);

@@ -100,18 +100,19 @@ class Webhook final : public Courier {
 
 }  // namespace
 
-void CheckHeader(const std::string& header) {
-  const std::string name = Lowercase(header.substr(0, header.find(':')));
+std::string HeaderLine(std::string_view name, std::string_view value) {
   const auto fitsName = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; };
-  if (std::ranges::any_of(header, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
-    Fail(ErrorCode::InvalidArgument, "a header or token cannot hold a line break or another control character");
+  if (name.empty() || !std::ranges::all_of(name, fitsName)) {
+    Fail(ErrorCode::InvalidArgument, "a header's name can hold only letters, digits, '-', '_' and '.'");
   }
-  if (name.empty() || !std::ranges::all_of(name, fitsName) || Trim(header).size() <= name.size() + 1) {
-    Fail(ErrorCode::InvalidArgument, "each header must have the form \"Name: value\"");
+  value = Trim(value);
+  if (value.empty() || std::ranges::any_of(value, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
+    Fail(ErrorCode::InvalidArgument, "a header or token must be one line of text, with no control character");
   }
-  if (name == "content-length" || name == "transfer-encoding" || name == "idempotency-key") {
-    Fail(ErrorCode::InvalidArgument, "the header '{}' cannot be set", name);
+  for (const std::string_view ours : {"content-length", "transfer-encoding", "idempotency-key"}) {
+    if (Lowercase(name) == ours) Fail(ErrorCode::InvalidArgument, "the header '{}' cannot be set", ours);
   }
+  return fmt::format("{}: {}", name, value);
 }
 
 Courier::Maker WebhookCouriers(const Server& server, const std::vector<std::string>& headers) {

@@ -136,12 +136,13 @@ std::unique_ptr<Stage> CreatePublishMqtt(const StageSetup& setup) {
 std::unique_ptr<Stage> CreateWebhook(const StageSetup& setup) {
   const Server server = ServerOf(setup, "");
   std::vector<std::string> headers;
-  if (setup.keys.Has("headers")) headers = setup.keys.Texts("headers");
-  setup.Attempt("headers", [&] { std::ranges::for_each(headers, CheckHeader); });
-  if (setup.keys.Has("token")) {
-    headers.push_back(fmt::format("Authorization: Bearer {}", Trim(setup.keys.Text("token"))));
-    setup.Attempt("token", [&] { CheckHeader(headers.back()); });
+  const auto add = [&](std::string_view key, const std::string& name, const std::string& value) {
+    setup.Attempt(key, [&] { headers.push_back(HeaderLine(name, value)); });
+  };
+  if (const ConfigNode* map = setup.node.Find("headers")) {
+    for (const ConfigNode& header : map->children) add("headers", header.key, header.text);
   }
+  if (setup.keys.Has("token")) add("token", "Authorization", "Bearer " + setup.keys.Text("token"));
   Courier::Maker connect;
   setup.Attempt("url", [&] { connect = WebhookCouriers(server, headers); });
   return std::make_unique<SendEvents>(setup, server.url, std::move(connect));
@@ -180,7 +181,7 @@ StageType WebhookStageType() {
   return {{"webhook", "Posts each event as JSON to a URL, at least once, through an outbox on disk.",
            WithSharedParams({Param("url", Text, "An http or https URL. Redirects are not followed.").Required(),
                              Param("token", Text, "It is sent as `Authorization: Bearer TOKEN`."),
-                             Param("headers", Texts, "Further headers, each in quotes, as in `\"X-Site: north\"`.")})},
+                             Param("headers", Map, "Further headers, as in `{X-Site: north}`.")})},
           &CreateWebhook};
 }
 

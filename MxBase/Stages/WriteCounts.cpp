@@ -20,8 +20,7 @@ double SecondsOf(Timestamp timestamp) {
 
 // Whether its intervals pass even when no frame comes.
 bool FollowsWallClock(const SourceSpec& source) {
-  using enum SourceSpec::Kind;
-  return source.live && source.kind != Derived && (source.kind == Camera || !source.keys.Has("start_time"));
+  return source.live && source.kind != SourceSpec::Kind::Derived;
 }
 
 void CheckColumns(const std::filesystem::path& path) {
@@ -197,7 +196,7 @@ StageType WriteCountsStageType() {
             OutputPath::IfExistsParam("adds rows under the same header"),
             Param("interval", Int, "Seconds to a row, counted from midnight.").Range(1, 86400).Default(900),
             Param("time_zone", Text, "Whose clock to go by, such as `UTC` or `Europe/Paris`.").Default("local"),
-            Param("max_gap", Number, "The time between frames that are more seconds apart counts as not observed.")
+            Param("max_gap", Number, "When frames stay away for more seconds, that time counts as not observed.")
                 .Range(0.1, 3600)
                 .Default(5)}},
           &Create<WriteCounts>};
