@@ -53,8 +53,13 @@ def test_later_runs_use_what_tune_has_kept(workspace, clip):
 
 def test_visible_devices(workspace):
     workspace.environment.pop("MXBASE_VISIBLE_DEVICES", None)
-    last = re.findall(r"^cpu:\d+ .* kernels, the machine's device (\d+)", workspace.mxpipe("devices").stdout, re.MULTILINE)[-1]
+    last = re.findall(
+        r"^cpu:\d+ .* kernels, the machine's device (\d+)", workspace.mxpipe("devices").stdout, re.MULTILINE
+    )[-1]
     workspace.environment["MXBASE_VISIBLE_DEVICES"] = last
-    assert re.findall(r"^(\S+) .* device (\d+)", workspace.mxpipe("devices").stdout, re.MULTILINE) == [("cpu", last), ("cpu:0", last)]
+    assert re.findall(r"^(\S+) .* device (\d+)", workspace.mxpipe("devices").stdout, re.MULTILINE) == [
+        ("cpu", last),
+        ("cpu:0", last),
+    ]
     workspace.environment["MXBASE_VISIBLE_DEVICES"] = "4096"
     assert "names '4096'" in workspace.mxpipe("devices", status=2).stderr
