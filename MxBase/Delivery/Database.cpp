@@ -32,7 +32,7 @@ Database::Database(fs::path path, const Layout& layout, Access access)
   const int status = sqlite3_open_v2(file.c_str(), &handle, flags, nullptr);
   handle_.reset(handle);
   Check(status);
-  sqlite3_busy_timeout(handle, kBusyMilliseconds);
+  sqlite3_busy_timeout(handle, layout.exclusive ? 0 : kBusyMilliseconds);
   if (layout.exclusive) Run("PRAGMA locking_mode = EXCLUSIVE");
   CheckLayout(layout);
 

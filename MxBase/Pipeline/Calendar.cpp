@@ -32,7 +32,7 @@ int64_t OffsetAt(const cctz::time_zone& zone, int64_t second) {
 
 // The first start of an interval after `second`.
 int64_t NextStart(const cctz::time_zone& zone, int64_t second, int length) {
-  constexpr int64_t kDay = 86400;
+  static constexpr int64_t kDay = 86400;
   const auto nextOnClock = [length](int64_t clock) {
     const int64_t ofDay = (clock % kDay + kDay) % kDay;
     return clock - ofDay + std::min(kDay, ofDay - ofDay % length + length);

@@ -27,25 +27,28 @@ StageType OnPixels(StageType type) {
 }  // namespace
 
 const std::vector<StageType>& StageTypes() {
-  static const std::vector<StageType> types{
-      DecodeStageType(),
-      DetectStageType(),
-      OnPixels(PreprocessStageType()),
-      OnPixels(OpStageType()),
-      InferStageType(),
-      PostprocessStageType(),
-      TrackStageType(),
-      FilterStageType(),
-      AssociateStageType(),
-      CountLineStageType(),
-      ZoneStageType(),
-      OnPixels(DrawStageType()),
-      OnPixels(MosaicStageType()),
-      WriteJsonlStageType(),
-      OnPixels(WriteVideoStageType()),
-      OnPixels(WriteImagesStageType()),
-      OnPixels(PublishVideoStageType(), WriteMotStageType(), WriteCountsStageType(), StoreEventsStageType(),
-               PublishMqttStageType(), WebhookStageType())};
+  static const std::vector<StageType> types{DecodeStageType(),
+                                            DetectStageType(),
+                                            OnPixels(PreprocessStageType()),
+                                            OnPixels(OpStageType()),
+                                            InferStageType(),
+                                            PostprocessStageType(),
+                                            TrackStageType(),
+                                            FilterStageType(),
+                                            AssociateStageType(),
+                                            CountLineStageType(),
+                                            ZoneStageType(),
+                                            OnPixels(DrawStageType()),
+                                            OnPixels(MosaicStageType()),
+                                            WriteJsonlStageType(),
+                                            OnPixels(WriteVideoStageType()),
+                                            OnPixels(WriteImagesStageType()),
+                                            OnPixels(PublishVideoStageType()),
+                                            WriteMotStageType(),
+                                            WriteCountsStageType(),
+                                            StoreEventsStageType(),
+                                            PublishMqttStageType(),
+                                            WebhookStageType()};
   return types;
 }
 
