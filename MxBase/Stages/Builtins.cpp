@@ -45,8 +45,13 @@ const std::vector<StageType>& StageTypes() {
                                             WriteJsonlStageType(),
                                             OnPixels(WriteVideoStageType()),
                                             OnPixels(WriteImagesStageType()),
-                                            RecordClipsStageType(),
-                                            OnPixels(PublishVideoStageType())};
+                                            OnPixels(PublishVideoStageType()),
+RecordClipsStageType(),
+                                            WriteMotStageType(),
+                                            WriteCountsStageType(),
+                                            StoreEventsStageType(),
+                                            PublishMqttStageType(),
+                                            WebhookStageType()};
   return types;
 }
 

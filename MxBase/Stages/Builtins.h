@@ -26,6 +26,11 @@ StageType WriteVideoStageType();
 StageType WriteImagesStageType();
 StageType RecordClipsStageType();
 StageType PublishVideoStageType();
+StageType WriteMotStageType();
+StageType WriteCountsStageType();
+StageType StoreEventsStageType();
+StageType PublishMqttStageType();
+StageType WebhookStageType();
 
 template <typename T>
 std::unique_ptr<Stage> Create(const StageSetup& setup) {

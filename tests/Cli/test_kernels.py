@@ -4,6 +4,8 @@ import pytest
 
 from pictures import CORNERS, Picture, assert_colors, quarters
 
+pytestmark = pytest.mark.pixels
+
 TINT = [(0.393, 0.769, 0.189), (0.349, 0.686, 0.168), (0.272, 0.534, 0.131)]
 
 
@@ -29,7 +31,7 @@ def test_the_sample_tints_every_pixel(workspace):
     ("setting", "message"),
     [
         ("op_2.function=sepai", "'sepia'"),
-        ("op_2.module=./sepia.yaml", "not an ELF file"),
+        ("op_2.module=./in.ppm", "not an ELF file"),
         ("op_2.module=./absent.so", "absent.so"),
     ],
 )

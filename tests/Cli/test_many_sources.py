@@ -9,6 +9,8 @@ import media
 from stub_model import FLOAT32, field, node
 from test_boxes import constant
 
+pytestmark = pytest.mark.pixels
+
 MOVING = ["-f", "lavfi", "-i", "testsrc2=size=96x64:rate=25:duration=4"]
 KINDS = {
     "camera.mp4": ["-c:v", "libx264", "-bf", 0, "-g", 10],
