@@ -38,7 +38,9 @@ def cut_second_half(sequence: Path, step: int, folder: Path) -> dict[str, object
     for kind in ("gt", "det"):
         rows = (line.split(",", 1) for line in next((sequence / kind).glob("*.txt")).read_text().splitlines())
         (folder / kind).mkdir(parents=True)
-        (folder / kind / f"{kind}.txt").write_text("".join(f"{numbers[int(n)]},{rest}\n" for n, rest in rows if int(n) in numbers))
+        (folder / kind / f"{kind}.txt").write_text(
+            "".join(f"{numbers[int(n)]},{rest}\n" for n, rest in rows if int(n) in numbers)
+        )
     (folder / "seqinfo.ini").write_text(f"[Sequence]\nseqLength={len(numbers)}\n")
     size = [int(facts["imWidth"]), int(facts["imHeight"])]
     return {"detections": str(folder / "det/det.txt"), "size": size, "fps": float(facts["frameRate"]) / step}
@@ -83,7 +85,12 @@ def cost(harness: Harness) -> Iterator[Row]:
         each = {stage["name"]: 1000 * stage["seconds"] / frames for stage in done.summary()["stages"]}
         times = ", ".join(f"{stage['type']} {each[stage['type']]:.3f} ms" for stage in stages)
         result = f"{times}; {done.process.peak_megabytes:.0f} MB"
-        yield Row(f"{OBJECTS} objects, {frames} frames", result, f"track under {MOST_MILLISECONDS} ms", each["track"] < MOST_MILLISECONDS)
+        yield Row(
+            f"{OBJECTS} objects, {frames} frames",
+            result,
+            f"track under {MOST_MILLISECONDS} ms",
+            each["track"] < MOST_MILLISECONDS,
+        )
 
 
 def measure(harness: Harness) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Made-up people and cars, saved as detections for a pipeline to replay."""
 
+import itertools
 import json
 
 WIDTH, HEIGHT, FPS = 1000, 600, 10
@@ -13,7 +14,7 @@ def thing(x, y, label="person", size=(40, 100), score=0.9):
 def path(*stops):
     """A point for each frame, through stops of (seconds, x, y)."""
     points = []
-    for (start, x0, y0), (end, x1, y1) in zip(stops, stops[1:], strict=False):
+    for (start, x0, y0), (end, x1, y1) in itertools.pairwise(stops):
         steps = round((end - start) * FPS)
         points += [(x0 + (x1 - x0) * step / steps, y0 + (y1 - y0) * step / steps) for step in range(steps)]
     return [*points, stops[-1][1:]]
@@ -22,7 +23,9 @@ def path(*stops):
 def save(workspace, frames, name="scene"):
     """`frames` holds a list of objects for each frame, or None for one that is skipped."""
     head = {"source": name, "width": WIDTH, "height": HEIGHT}
-    lines = [head | {"frame": n, "time": n / FPS, "objects": found} for n, found in enumerate(frames) if found is not None]
+    lines = [
+        head | {"frame": n, "time": n / FPS, "objects": found} for n, found in enumerate(frames) if found is not None
+    ]
     return {"detections": workspace.write(f"{name}.jsonl", "".join(json.dumps(line) + "\n" for line in lines))}
 
 
@@ -32,4 +35,6 @@ def replay(workspace, frames, *stages, status=0):
 
 
 def events(workspace, *types):
-    return [event for record in workspace.records() for event in record["events"] if not types or event["type"] in types]
+    return [
+        event for record in workspace.records() for event in record["events"] if not types or event["type"] in types
+    ]

@@ -110,7 +110,9 @@ def test_a_cameras_clip_plays_when_it_is_cut_short(workspace, rtsp_server, launc
     video = make_video(workspace.folder / "in.ts", H264 if ending == "outage" else H265, dark="gt(n,20)", frames=400)
     rtsp_server.start()
     output = ["-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", rtsp_server.url("cam")]
-    rtsp_server.feeders.append(subprocess.Popen(["ffmpeg", "-nostdin", "-v", "fatal", "-readrate", "4", "-i", video, *output]))
+    rtsp_server.feeders.append(
+        subprocess.Popen(["ffmpeg", "-nostdin", "-v", "fatal", "-readrate", "4", "-i", video, *output])
+    )
     rtsp_server.wait_for_publisher("cam")
     run = launch({"cam": {"uri": rtsp_server.url("cam"), "max_fps": 2}}, ALARM, RECORD | {"after": 600}, WRITE)
     (event,) = run.until(lambda: recorded(run.records()))

@@ -83,7 +83,11 @@ def test_loitering_and_crowding_come_once(workspace):
     frames = [[thing(600, 400)] + [thing(800, 400)] * (30 <= n < 80) for n in range(160)]
     replay(workspace, frames, TRACK, YARD | {"loitering": 10, "crowding": 2, "debounce": 1})
     alerts = events(workspace, "loitering", "crowding", "crowding_ended")
-    assert [(event["type"], event["time"]) for event in alerts] == [("crowding", 4), ("loitering", 10), ("crowding_ended", 12)]
+    assert [(event["type"], event["time"]) for event in alerts] == [
+        ("crowding", 4),
+        ("loitering", 10),
+        ("crowding_ended", 12),
+    ]
     assert workspace.records()[50]["zones"] == {"yard": {"count": 2, "entered": 2}}
 
 
@@ -132,5 +136,7 @@ def test_branches_join_with_nothing_doubled_and_no_number_shared(workspace):
     ],
 )
 def test_mistakes_are_named(workspace, stages, cause):
-    pipeline = workspace.write("pipeline.yaml", json.dumps({"stages": [{"type": "detect", "model": "yolox-nano"}, *stages]}))
+    pipeline = workspace.write(
+        "pipeline.yaml", json.dumps({"stages": [{"type": "detect", "model": "yolox-nano"}, *stages]})
+    )
     assert cause in workspace.mxpipe("check", pipeline, status=2).stderr

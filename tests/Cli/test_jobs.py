@@ -19,7 +19,14 @@ def test_shop(workspace):
         return [[thing(x, y)] for x, y in path(*stops)]
 
     leftwards, downwards = crossing((0, 950, 400), (9, 50, 400)), crossing((0, 500, 150), (4, 500, 550))
-    scenes = {"front": leftwards, "back": leftwards, "stairs": downwards, "lift": downwards, "cafe": [[]] * 300, "tills": leftwards}
+    scenes = {
+        "front": leftwards,
+        "back": leftwards,
+        "stairs": downwards,
+        "lift": downwards,
+        "cafe": [[]] * 300,
+        "tills": leftwards,
+    }
     start = {"start_time": "2026-07-01T08:14:40Z"}
     run_job(workspace, "shop", {name: save(workspace, frames, name) | start for name, frames in scenes.items()})
     rows = list(csv.DictReader((workspace.out / "counts.csv").read_text().splitlines()))

@@ -1,6 +1,7 @@
 """A real detector on real video."""
 
 import pytest
+
 import media
 
 pytestmark = pytest.mark.pixels

@@ -6,7 +6,6 @@ import re
 import pytest
 
 import stub_model
-
 from workspace import DETECT, ROOT
 
 STAGES = ["decode", "preprocess", "op", "infer", "postprocess", "detect", "draw"]

@@ -1,7 +1,8 @@
 """Fusion, tuning and devices, as mxpipe shows them."""
 
-import pytest
 import re
+
+import pytest
 
 import media
 
