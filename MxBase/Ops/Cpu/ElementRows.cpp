@@ -143,7 +143,7 @@ void FloatRow(const ElementRule& given, const void* a, const void* b, const floa
 #pragma GCC unroll 2
   for (size_t i = 0; i < count; i += hn::Lanes(Floats())) {
     FetchAhead<A>(a, i);
-    if constexpr (Function == F::Compare) FetchAhead<B>(b, i);
+    if constexpr (Function == F::Compare || Function == F::AddWeighted) FetchAhead<B>(b, i);
     FetchAhead<Out>(out, i);
     const FloatVector first = LoadFloats<A>(a, i);
     const FloatVector second = LoadFloats<B>(b, i);
