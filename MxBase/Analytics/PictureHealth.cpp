@@ -13,6 +13,8 @@ constexpr Size kGrid{96, 54};
 constexpr double kLookSeconds = 0.19;
 constexpr double kRecoverySeconds = 1;
 constexpr double kBlack = 0.12;
+// Compression leaves bends of this many levels in the smoothest picture.
+constexpr int kCodecRipple = 4;
 
 struct Sample {
   std::vector<uint8_t> levels;
@@ -35,9 +37,10 @@ Sample SampleOf(const Image& picture) {
 
   // Blur takes away an edge's bend over a short distance, and leaves that over a long one. Cubes favor edges over
   // noise.
-  const auto bend = [&](const uint8_t* at, int64_t distance) {
-    const double across = std::abs(at[-distance * luma.step] + at[distance * luma.step] - 2 * *at);
-    const double down = std::abs(at[-distance * rowStep] + at[distance * rowStep] - 2 * *at);
+  const auto bend = [&](const uint8_t* at, int64_t distance, int ignored) {
+    const double across =
+        std::max(0, std::abs(at[-distance * luma.step] + at[distance * luma.step] - 2 * *at) - ignored);
+    const double down = std::max(0, std::abs(at[-distance * rowStep] + at[distance * rowStep] - 2 * *at) - ignored);
     return across * across * across + down * down * down;
   };
   Sample sample;
@@ -48,8 +51,8 @@ Sample SampleOf(const Image& picture) {
     for (int column = 0; column < kGrid.width; ++column) {
       const uint8_t* at = line + (far + column * (width - 2 * far) / kGrid.width) * luma.step;
       sample.levels.push_back(*at);
-      fine += bend(at, std::min(near, far));
-      coarse += bend(at, far);
+      fine += bend(at, std::min(near, far), kCodecRipple);
+      coarse += bend(at, far, 0);
     }
   }
   if (coarse > 0) sample.sharpness = std::cbrt(fine / coarse);
@@ -70,13 +73,18 @@ Sample SampleOf(const Image& picture) {
 // The quietest real scene has noise, so a frozen one must repeat exactly. But each keyframe may round it anew.
 bool PictureHealth::StandsStill(std::vector<uint8_t> levels) {
   constexpr double kFaintChange = 0.3;
-  constexpr int kRepeatsBetweenKeyframes = 3;
+  constexpr int kRepeatsPerChange = 3;
   const std::vector<uint8_t> before = std::exchange(levels_, std::move(levels));
   if (before.empty()) return false;
   int change = 0;
   for (size_t i = 0; i < before.size(); ++i) change += std::abs(levels_[i] - before[i]);
-  const int64_t repeats = std::exchange(repeats_, change == 0 ? repeats_ + 1 : 0);
-  return change == 0 || (repeats >= kRepeatsBetweenKeyframes && change < kFaintChange * kGrid.width * kGrid.height);
+  if (change == 0) {
+    repeats_ = std::min(repeats_ + 1, 2 * kRepeatsPerChange);
+    return true;
+  }
+  const bool excused = repeats_ >= kRepeatsPerChange && change < kFaintChange * kGrid.width * kGrid.height;
+  repeats_ = excused ? repeats_ - kRepeatsPerChange : 0;
+  return excused;
 }
 
 std::vector<PictureHealth::Change> PictureHealth::Look(const Image& picture, double time, const Options& options) {
@@ -104,7 +112,7 @@ std::vector<PictureHealth::Change> PictureHealth::Look(const Image& picture, dou
   }
   if (options.frozen) judge(frozen, "frozen", still);
   // A picture at the threshold must not raise one alarm after another.
-  const double needed = options.minSharpness * (blurred.problem.empty() ? 1 : 1.15);
+  const double needed = options.minSharpness * (blurred.problem.empty() ? 1 : 1.1);
   if (options.blurred) judge(blurred, "blurred", sample.sharpness < needed);
   return changes;
 }

@@ -50,7 +50,7 @@ class PictureHealth {
 
   std::array<Watch, 3> watches_;
   std::vector<uint8_t> levels_;
-  int64_t repeats_ = 0;
+  int repeats_ = 0;
   double nextLook_ = 0;
 };
 

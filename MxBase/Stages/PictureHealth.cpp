@@ -60,7 +60,7 @@ StageType PictureHealthStageType() {
                       .Default(0.06),
                   Param("min_sharpness", Number, "A picture with less fine detail for its coarse detail is blurred.")
                       .Range(0, 1)
-                      .Default(0.15)}},
+                      .Default(0.13)}},
       .create = &Create<HealthStage>,
       .needsPixels = true};
 }

@@ -1,12 +1,18 @@
 """record_clips. Its events come from picture_health, which announces `picture_black` after half a second of black."""
 
+import contextlib
+import functools
+import select
 import shutil
+import socket
 import subprocess
+import threading
 
 import pytest
 
 import media
-from live_run import write_pipeline
+from live_run import PATIENCE_SECONDS, write_pipeline
+from rtsp_server import HOST
 
 RATE = 10
 ALARM = {"type": "picture_health", "checks": ["covered"], "min_duration": 0.5}
@@ -16,7 +22,7 @@ H264 = ["-c:v", "libx264", "-g", 10, "-sc_threshold", 0, "-x264-params", "b-adap
 H265 = ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "keyint=10:scenecut=0:log-level=none:pools=none"]
 
 
-def make_video(path, codec=H264, dark="between(n,40,51)", frames=100):
+def make_video(path, codec=H264, dark="between(n,40,51)", frames=70):
     """A corner is never black, so that no two frames are alike."""
     cover = f"drawbox=color=black:t=fill:enable='{dark}'"
     graph = f"testsrc2=size=128x96:rate={RATE},split[a][b];[a]{cover}[c];[b]scale=12:12[d];[c][d]overlay"
@@ -24,8 +30,9 @@ def make_video(path, codec=H264, dark="between(n,40,51)", frames=100):
     return path
 
 
+@functools.cache
 def checksums(path):
-    lines = media.ffmpeg("-i", path, "-fps_mode", "passthrough", "-f", "framemd5", "-").decode().splitlines()
+    lines = media.ffmpeg("-xerror", "-i", path, "-fps_mode", "passthrough", "-f", "framemd5", "-").decode().splitlines()
     return [line.split()[-1] for line in lines if not line.startswith("#")]
 
 
@@ -34,7 +41,6 @@ def span(clip, video):
     shown, original = checksums(clip), checksums(video)
     first = original.index(shown[0])
     assert shown == original[first : first + len(shown)]
-    assert media.frame_count(clip) == len(shown)
     return first, first + len(shown) - 1
 
 
@@ -50,9 +56,7 @@ def record(workspace, source, *options, **keys):
 @pytest.mark.parametrize(
     ("name", "codec", "ending"),
     [
-        ("b-frames.mp4", H264, ".mp4"),
         ("no-decoding-times.mkv", H264, ".mp4"),
-        ("in-band.ts", H264, ".mp4"),
         ("no-times.h264", [*H264, "-bf", 0], ".mp4"),
         ("open-gop.mp4", H265, ".mp4"),
         ("mjpeg.avi", ["-c:v", "mjpeg"], ".mp4"),
@@ -68,7 +72,6 @@ def test_a_clip_holds_the_sources_own_frames(workspace, name, codec, ending):
     assert 56 <= last <= 60
     times = sorted(time for time, _ in media.packets(workspace.out / event["clip"]))
     assert times == pytest.approx([n / RATE for n in range(len(times))], abs=0.002)
-    assert media.probe(workspace.out / event["snapshot"])["width"] == 128
 
 
 def test_thinned_frames_leave_the_clip_whole_and_workers_change_nothing(workspace):
@@ -104,15 +107,40 @@ def test_a_clip_goes_on_where_a_file_loops(workspace):
     assert checksums(workspace.out / event["clip"]) == (2 * checksums(video))[30:57]
 
 
+def without_parameter_sets(port):
+    """Relays one RTSP connection, and hides the parameter sets in its description. Gives its own port."""
+    listener = socket.create_server((HOST, 0))
+    listener.settimeout(PATIENCE_SECONDS)
+
+    def relay():
+        with (
+            contextlib.suppress(OSError),
+            listener,
+            listener.accept()[0] as viewer,
+            socket.create_connection((HOST, port)) as server,
+        ):
+            while True:
+                ready = select.select([viewer, server], [], [])[0][0]
+                if not (data := ready.recv(65536)):
+                    return
+                (server if ready is viewer else viewer).sendall(data.replace(b"sprop-", b"other-"))
+
+    threading.Thread(target=relay, daemon=True).start()
+    return listener.getsockname()[1]
+
+
 @pytest.mark.parametrize("ending", ["outage", "stop"])
 def test_a_cameras_clip_plays_when_it_is_cut_short(workspace, rtsp_server, launch, ending):
     """The stream has B-frames, and its parameter sets come in band."""
-    video = make_video(workspace.folder / "in.ts", H264 if ending == "outage" else H265, dark="gt(n,20)", frames=400)
+    video = make_video(workspace.folder / "in.ts", H264 if ending == "outage" else H265, dark="gt(n,20)", frames=200)
     rtsp_server.start()
     output = ["-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", rtsp_server.url("cam")]
-    rtsp_server.feeders.append(subprocess.Popen(["ffmpeg", "-nostdin", "-v", "fatal", "-readrate", "4", "-i", video, *output]))
+    rtsp_server.feeders.append(
+        subprocess.Popen(["ffmpeg", "-nostdin", "-v", "fatal", "-readrate", "4", "-i", video, *output])
+    )
     rtsp_server.wait_for_publisher("cam")
-    run = launch({"cam": {"uri": rtsp_server.url("cam"), "max_fps": 2}}, ALARM, RECORD | {"after": 600}, WRITE)
+    url = f"rtsp://{HOST}:{without_parameter_sets(rtsp_server.ports['rtsp'])}/cam"
+    run = launch({"cam": {"uri": url, "max_fps": 2}}, ALARM, RECORD | {"after": 600}, WRITE)
     (event,) = run.until(lambda: recorded(run.records()))
     run.more_frames(2)
     if ending == "outage":

@@ -87,6 +87,7 @@ def test_realtime_is_live(workspace, launch):
         (MOT, ROWS + "\n5,1,2,3\n", "det.txt:5: expected frame"),
         (MOT, "1,1,2,nan,4,5", "det.txt:1: column 4 must be a number"),
         (MOT, "0,1,2,3,4,5", "det.txt:1: the frame must be a whole number from 1"),
+        (MOT, '1,1,"1,200.5",3,4,5', "holds a comma"),
         (MOT, "1,1,2,3,-4,5", "negative width"),
         (MOT, "1,1,2,3,1e30,5", "limit of 1000000"),
         (MOT, "200000,1,2,3,4,5\n" + ROWS, "det.txt:1: frame 200000 is further"),

@@ -217,6 +217,12 @@ class MotFile final : public SavedDetections {
 
   // A spreadsheet that parts fields with something else may write decimal commas.
   static std::vector<std::string> Fields(std::string line) {
+    bool quoted = false;
+    bool quotesComma = false;
+    for (const char c : line) {
+      quoted ^= c == '"';
+      quotesComma |= quoted && c == ',';
+    }
     std::erase(line, '"');
     const bool tabs = std::ranges::count(line, '\t') >= 5 && line.find(",\t") == std::string::npos &&
                       line.find("\t,") == std::string::npos;
@@ -224,6 +230,7 @@ class MotFile final : public SavedDetections {
                            : tabs                                ? '\t'
                            : line.find(',') != std::string::npos ? ','
                                                                  : ' ';
+    if (separator == ',' && quotesComma) Fail(ErrorCode::Io, "a field holds a comma; write numbers as in 1697.5");
     if (separator != ',') std::ranges::replace(line, ',', '.');
     std::vector<std::string> fields = Split(line, separator);
     if (separator == ' ') std::erase(fields, "");
