@@ -132,11 +132,11 @@ def without_parameter_sets(port):
 @pytest.mark.parametrize("ending", ["outage", "stop"])
 def test_a_cameras_clip_plays_when_it_is_cut_short(workspace, rtsp_server, launch, ending):
     """The stream has B-frames, and its parameter sets come in band."""
-    video = make_video(workspace.folder / "in.ts", H264 if ending == "outage" else H265, dark="gt(n,20)", frames=200)
+    video = make_video(workspace.folder / "in.ts", H264 if ending == "outage" else H265, dark="gt(n,20)", frames=300)
     rtsp_server.start()
     output = ["-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", rtsp_server.url("cam")]
     rtsp_server.feeders.append(
-        subprocess.Popen(["ffmpeg", "-nostdin", "-v", "fatal", "-readrate", "4", "-i", video, *output])
+        subprocess.Popen(["ffmpeg", "-nostdin", "-v", "fatal", "-readrate", "6", "-i", video, *output])
     )
     rtsp_server.wait_for_publisher("cam")
     url = f"rtsp://{HOST}:{without_parameter_sets(rtsp_server.ports['rtsp'])}/cam"
@@ -151,7 +151,7 @@ def test_a_cameras_clip_plays_when_it_is_cut_short(workspace, rtsp_server, launc
     first = original.index(shown[0])
     # The cut may fall between a frame and the B-frames that are shown before it.
     assert shown[:-4] == original[first : first + len(shown) - 4]
-    assert media.frame_count(workspace.out / event["clip"]) >= 12
+    assert len(shown) >= 12
 
 
 def test_pictures_get_a_snapshot_alone(workspace):
@@ -162,16 +162,15 @@ def test_pictures_get_a_snapshot_alone(workspace):
     assert (workspace.out / event["snapshot"]).exists()
 
 
-@pytest.mark.parametrize(
-    ("keys", "complaint"),
-    [
-        ({"path": "../{frame}.mp4"}, "inside the output folder"),
-        ({"path": "/clips/{frame}.mp4"}, "inside the output folder"),
-        ({"path": "clip.mp4"}, "must hold {frame}"),
-        ({"max_duration": 2}, "at least 3"),
-        ({"events": ["source_down"]}, "belong to no frame"),
-    ],
-)
-def test_mistakes(workspace, keys, complaint):
-    result = workspace.mxpipe("check", write_pipeline(workspace, {}, [RECORD | keys]), status=2)
-    assert complaint in result.stdout + result.stderr
+def test_mistakes(workspace):
+    mistakes = {
+        "'../{frame}.mp4' must stay inside the output folder": {"path": "../{frame}.mp4"},
+        "'/clips/{frame}.mp4' must stay inside the output folder": {"path": "/clips/{frame}.mp4"},
+        "must hold {frame}": {"path": "clip.mp4"},
+        "at least 3": {"max_duration": 2},
+        "belong to no frame": {"events": ["source_down"]},
+    }
+    stages = [RECORD | keys for keys in mistakes.values()]
+    result = workspace.mxpipe("check", write_pipeline(workspace, {}, stages), status=2)
+    for complaint in mistakes:
+        assert complaint in result.stdout + result.stderr

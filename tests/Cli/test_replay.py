@@ -81,9 +81,8 @@ def test_realtime_is_live(workspace, launch):
     assert datetime.fromisoformat(run.frames()[-1]["timestamp"]).timestamp() <= datetime.now().timestamp() + 0.001
 
 
-@pytest.mark.parametrize(
-    ("source", "text", "complaint"),
-    [
+def test_bad_rows_are_named(workspace):
+    cases = [
         (MOT, ROWS + "\n5,1,2,3\n", "det.txt:5: expected frame"),
         (MOT, "1,1,2,nan,4,5", "det.txt:1: column 4 must be a number"),
         (MOT, "0,1,2,3,4,5", "det.txt:1: the frame must be a whole number from 1"),
@@ -98,10 +97,13 @@ def test_realtime_is_live(workspace, launch):
         (JSONL, line(0, objects=[{"box": [1, 2]}]), "four numbers"),
         (JSONL, line(0, objects=[CAR | {"class_id": -1}]), "'class_id' must be"),
         (JSONL, line(0, time="noon"), "'time' must be a number"),
-    ],
-)
-def test_bad_rows_are_named(workspace, source, text, complaint):
-    assert complaint in replay(workspace, source, text, status=1)
+    ]
+    sources = {}
+    for number, (source, text, _) in enumerate(cases):
+        sources[f"s{number}"] = source | {"detections": workspace.write(f"{number}{source['detections']}", text)}
+    log = workspace.mxpipe("run", write_pipeline(workspace, sources, [WRITE]), status=1).stderr.splitlines()
+    for number, (_, _, complaint) in enumerate(cases):
+        assert any(f"s{number}: " in entry and complaint in entry for entry in log)
 
 
 def test_check_names_stages_that_need_pixels(workspace, clip):
