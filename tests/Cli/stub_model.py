@@ -36,9 +36,9 @@ def node(operator, inputs, output):
     return b"".join(field(1, name) for name in inputs) + field(2, output) + field(4, operator)
 
 
-def weights(label="person"):
+def weights(label="person", score=1.0):
     """The output is min(answer, brightest pixel): it depends on the input, yet is the answer unless all is black."""
-    first_anchor = [1.0] * 5 + [float(name == label) for name in CLASSES]
+    first_anchor = [1.0] * 4 + [score] + [float(name == label) for name in CLASSES]
     values = struct.pack(f"<{len(first_anchor)}f", *first_anchor).ljust(4 * ANCHORS * len(first_anchor), b"\0")
     answer = b"".join(field(1, size) for size in OUTPUT_SHAPE) + field(2, FLOAT32) + field(8, "answer")
     drop_axes = field(5, field(1, "keepdims") + field(3, 0) + field(20, INTEGER_ATTRIBUTE))

@@ -7,6 +7,8 @@ import pytest
 
 from stub_model import FLOAT32, INTEGER_ATTRIBUTE, field, node, port
 
+pytestmark = pytest.mark.pixels
+
 WIDTH, HEIGHT = 128, 64
 BOX = [24, 8, 56, 32]
 SIDE = 256

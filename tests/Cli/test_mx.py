@@ -9,15 +9,19 @@ import stub_model
 from workspace import ROOT
 
 MX = ROOT / "mx"
-# Each stub finds something else, which tells the tests which of them ran.
-DEFAULT_WEIGHTS = stub_model.weights("cat")
-FALLBACK_WEIGHTS = stub_model.weights("dog")
+# Each stub gives another score, which tells the tests which of them ran.
+DEFAULT_WEIGHTS = stub_model.weights(score=0.875)
+FALLBACK_WEIGHTS = stub_model.weights(score=0.75)
 
 
 @pytest.fixture(autouse=True)
 def remote_detectors(workspace, server):
     stub_model.install_remote(workspace.models, "yolox-nano", server.url("/default"), DEFAULT_WEIGHTS)
     stub_model.install_remote(workspace.models, "detr-resnet-50", server.url("/fallback"), FALLBACK_WEIGHTS)
+
+
+def scores(workspace):
+    return {found["score"] for record in workspace.records() for found in record["objects"]}
 
 
 def demo(workspace, *arguments, status=0):
@@ -31,7 +35,7 @@ def test_demo_uses_the_default_model_and_ends_by_naming_its_outputs(workspace, s
     video, results = (line.split(maxsplit=1)[1] for line in result.stdout.splitlines()[-2:])
     assert media.frame_count(video) == media.CLIP_FRAMES
     assert results == str(workspace.out / "results.jsonl")
-    assert workspace.labels() == {"cat"}
+    assert scores(workspace) == {0.875}
     assert "downloading" in result.stderr
     assert server.requests == ["/default"]
 
@@ -42,7 +46,7 @@ def test_demo_falls_back_with_one_line(workspace, server, clip):
     (notice,) = [line for line in (result.stdout + result.stderr).splitlines() if "yolox-nano" in line]
     assert "detr-resnet-50" in notice
     assert "404" in notice
-    assert workspace.labels() == {"dog"}
+    assert scores(workspace) == {0.75}
 
 
 def test_demo_fails_when_neither_model_can_be_fetched(workspace, server, clip):
@@ -56,7 +60,7 @@ def test_demo_takes_the_model_named(workspace, server, clip):
     server.serve("/default", DEFAULT_WEIGHTS)
     server.serve("/fallback", FALLBACK_WEIGHTS)
     demo(workspace, "--model", "detr-resnet-50", clip)
-    assert workspace.labels() == {"dog"}
+    assert scores(workspace) == {0.75}
     assert server.requests == ["/fallback"]
 
 

@@ -1,6 +1,10 @@
 """A real detector on real video."""
 
+import pytest
+
 import media
+
+pytestmark = pytest.mark.pixels
 
 FRAMES = 3
 WIDTH, HEIGHT = 768, 576
