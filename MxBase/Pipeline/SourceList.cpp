@@ -74,6 +74,7 @@ class Lister {
 
   std::vector<SourceSpec> Finish() {
     std::vector<std::string> paths;
+    paths.reserve(unnamed_.size());
     for (const auto& [index, path] : unnamed_) paths.push_back(path);
     const std::vector<std::string> names = DistinctNames(paths);
     for (size_t i = 0; i < names.size(); ++i) sources_[unnamed_[i].first].name = names[i];
