@@ -41,23 +41,23 @@ Tensor Picture(DataType type) {
   return picture;
 }
 
-// In place, in a buffer that is allocated once, which is the fastest way.
-struct OpenCvChain {
-  void Run(const cv::Mat& input) {
-    cv::subtract(input, cv::Scalar::all(16), result);
-    result.convertTo(result, -1, 1.25);
-    cv::absdiff(result, cv::Scalar::all(100), result);
-    cv::max(result, 20, result);
-    cv::threshold(result, result, 120, 0, cv::THRESH_TRUNC);
-  }
+// With one buffer it works in place, which is OpenCV at its best. With five, each call has its own output, as unfused
+// operators do. Either way they are allocated once.
+const cv::Mat& RunInOpenCv(const cv::Mat& input, std::vector<cv::Mat>& buffers) {
+  const auto step = [&](size_t i) -> cv::Mat& { return buffers[i % buffers.size()]; };
+  cv::subtract(input, cv::Scalar::all(16), step(0));
+  step(0).convertTo(step(1), -1, 1.25);
+  cv::absdiff(step(1), cv::Scalar::all(100), step(2));
+  cv::max(step(2), 20, step(3));
+  cv::threshold(step(3), step(4), 120, 0, cv::THRESH_TRUNC);
+  return step(4);
+}
 
-  cv::Mat result;
-};
-
-void ChainInOpenCv(benchmark::State& state, DataType type) {
+void ChainInOpenCv(benchmark::State& state, DataType type, size_t bufferCount) {
   const Tensor input = Picture(type);
-  OpenCvChain chain;
-  for (auto _ : state) chain.Run(MatOf(input));
+  std::vector<cv::Mat> buffers(bufferCount);
+  RunInOpenCv(MatOf(input), buffers);
+  for (auto _ : state) RunInOpenCv(MatOf(input), buffers);
 }
 
 // Fusing is timed too: the scope is opened anew each time.
@@ -77,16 +77,17 @@ void ChainFused(benchmark::State& state, DataType type) {
     scope.End();
     stream->Synchronize();
   }
-  OpenCvChain peer;
-  peer.Run(MatOf(input));
-  state.counters["max_difference"] = cv::norm(peer.result, MatOf(output), cv::NORM_INF);
+  std::vector<cv::Mat> buffers(1);
+  state.counters["max_difference"] = cv::norm(RunInOpenCv(MatOf(input), buffers), MatOf(output), cv::NORM_INF);
 }
 
 BENCHMARK_CAPTURE(Enqueue, direct, false)->UseRealTime();
 BENCHMARK_CAPTURE(Enqueue, replayed, true)->UseRealTime();
-BENCHMARK_CAPTURE(ChainInOpenCv, uint8, DataType::UInt8);
+BENCHMARK_CAPTURE(ChainInOpenCv, uint8, DataType::UInt8, 5);
+BENCHMARK_CAPTURE(ChainInOpenCv, uint8_in_place, DataType::UInt8, 1);
 BENCHMARK_CAPTURE(ChainFused, uint8, DataType::UInt8);
-BENCHMARK_CAPTURE(ChainInOpenCv, float32, DataType::Float32);
+BENCHMARK_CAPTURE(ChainInOpenCv, float32, DataType::Float32, 5);
+BENCHMARK_CAPTURE(ChainInOpenCv, float32_in_place, DataType::Float32, 1);
 BENCHMARK_CAPTURE(ChainFused, float32, DataType::Float32);
 
 }  // namespace

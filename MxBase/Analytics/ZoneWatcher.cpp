@@ -37,19 +37,23 @@ void ZoneWatcher::EndAllVisits(const Announce& announce) {
   while (!visits_.empty()) End(visits_.begin(), announce);
 }
 
-// It stays until it is a margin outside, and enters the zone in which it is deepest, by at least a margin.
+// It stays until it is a margin outside, and enters the zone in which it is deepest, by at least a margin. A car
+// across two bays is deep in neither, but must take one.
 std::optional<size_t> ZoneWatcher::ZoneOf(const Visitor& visitor, std::optional<size_t> current, Size picture) const {
   const auto marginOf = [&](size_t zone) { return std::min(visitor.margin, Breadth(zones_[zone].polygon) / 2); };
   if (current && Depth(zones_[*current].polygon, visitor.anchor, picture) >= -marginOf(*current)) return current;
-  std::optional<size_t> deepest;
-  float deepestDepth = 0;
+  size_t deepest = 0;
+  float first = -INFINITY;
+  float second = -INFINITY;
   for (size_t zone = 0; zone < zones_.size(); ++zone) {
     const float depth = Depth(zones_[zone].polygon, visitor.anchor, picture);
-    if (depth <= deepestDepth || depth <= marginOf(zone)) continue;
-    deepest = zone;
-    deepestDepth = depth;
+    second = std::max(second, std::min(first, depth));
+    if (depth > first) deepest = zone;
+    first = std::max(first, depth);
   }
-  return deepest;
+  const float margin = marginOf(deepest);
+  const bool straddles = first >= 0 && second > -first - margin / 2;
+  return first > margin || straddles ? std::optional(deepest) : std::nullopt;
 }
 
 // A new track in the place of one that is out of sight is the same visitor under another number.

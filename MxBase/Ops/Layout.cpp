@@ -8,6 +8,7 @@
 #include "MxBase/Ops/Builtins.h"
 #include "MxBase/Ops/Cpu/LayoutKernels.h"
 #include "MxBase/Ops/Cpu/PixelChain.h"
+#include "MxBase/Ops/OpenCv/Channels.h"
 #include "MxBase/Runtime/Cpu/StridedCopy.h"
 
 namespace MxBase {
@@ -16,6 +17,13 @@ namespace {
 using enum Param::Type;
 
 constexpr int64_t kMostParts = 4096;
+
+std::vector<KernelVariant> AfterOpenCv(std::vector<KernelVariant> variants) {
+#ifdef MXBASE_WITH_OPENCV
+  variants.insert(variants.begin(), OpenCvChannelsVariant());
+#endif
+  return variants;
+}
 
 std::vector<TensorDesc> InferSplit(const OpProblem& problem) {
   const TensorDesc& input = OnlyInput(problem);
@@ -163,7 +171,7 @@ void AddLayoutOperators(OperatorRegistry& registry) {
                             .AtLeast(0)
                             .Items(1, kMostParts)}},
        &InferSplit,
-       {VectorSplit(), Reference(&Split)}});
+       AfterOpenCv({VectorSplit(), Reference(&Split)})});
   operators.push_back({{"merge", "Joins the channels of pictures. An input of two axes is one channel.", {}},
                        &InferJoin,
                        {VectorJoin(), Reference(&Join)}});

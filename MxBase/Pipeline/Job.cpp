@@ -29,7 +29,11 @@ void Merge(const Frame& other, Frame& into) {
   AddMissing(other.endedTracks, into.endedTracks);
   AddMissing(other.outlines, into.outlines);
   for (const ResultEvent& event : other.events) {
-    if (std::ranges::find(into.events, event.id, &ResultEvent::id) == into.events.end()) into.events.push_back(event);
+    auto known = std::ranges::find(into.events, event.id, &ResultEvent::id);
+    if (known == into.events.end()) known = into.events.insert(known, event);
+    for (const auto& [key, value] : event.fields.All()) {
+      if (!known->fields.Has(key)) known->fields.Set(key, value);
+    }
   }
 }
 

@@ -46,7 +46,7 @@ const std::vector<StageType>& StageTypes() {
                                             OnPixels(WriteVideoStageType()),
                                             OnPixels(WriteImagesStageType()),
                                             OnPixels(PublishVideoStageType()),
-RecordClipsStageType(),
+                                            RecordClipsStageType(),
                                             WriteMotStageType(),
                                             WriteCountsStageType(),
                                             StoreEventsStageType(),
@@ -64,6 +64,13 @@ void CheckLabels(const FrameShape& shape, const std::vector<std::string>& labels
 
 std::vector<std::string> SourcesOf(const StageSetup& setup) {
   return setup.keys.Has("sources") ? setup.keys.Texts("sources") : Value::Texts();
+}
+
+Param EventsParam(const std::string& help) {
+  return Param("events", Param::Type::Texts, help)
+      .OneOf({"source_up", "source_down", "line_crossed", "zone_entered", "zone_left", "loitering", "speeding",
+              "occupancy_changed", "crowding", "crowding_ended", "picture_frozen", "picture_black", "picture_covered",
+              "picture_blurred", "picture_recovered"});
 }
 
 Param ModelParam() {

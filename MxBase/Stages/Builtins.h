@@ -42,6 +42,9 @@ void CheckLabels(const FrameShape& shape, const std::vector<std::string>& labels
 /// Its `sources` key; empty for all.
 std::vector<std::string> SourcesOf(const StageSetup& setup);
 
+/// An `events` key, which takes the types that sources and stages announce.
+Param EventsParam(const std::string& help);
+
 Param ModelParam();
 /// The model that the stage's `model` key names, loaded if its weights are here. Null, and reported, if it is wrong.
 std::shared_ptr<Model> ModelOf(const StageSetup& setup);

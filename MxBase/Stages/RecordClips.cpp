@@ -213,7 +213,7 @@ StageType RecordClipsStageType() {
   return {.schema = {"record_clips",
                      "Saves the source's own video around events, with no re-encoding, and a snapshot. The events get "
                      "the fields `clip` and `snapshot`. Clips are never redacted.",
-                     {Param("events", Texts, "The types of event to record; by default all that come with a frame."),
+                     {EventsParam("The types of event to record; by default all that come with a frame."),
                       Param("before", Number, "Seconds before the event. A clip starts at the keyframe before that.")
                           .Range(0, 600)
                           .Default(5),

@@ -154,7 +154,7 @@ std::vector<Param> WithSharedParams(std::vector<Param> params) {
       {Param("username", Text, "It overrules one in the URL itself."),
        Param("password", Text, "Any character will do, unescaped."),
        Param("ca_file", Text, "A PEM file with the authorities to trust, in place of the system's."),
-       Param("events", Texts, "The types to send. By default all."),
+       EventsParam("The types to send. By default all."),
        Param("outbox", Text, "The file in which events wait. By default the stage's name, with `.outbox`."),
        Param("outbox_megabytes", Number, "Past this much, the oldest events go.").Range(0.001, 1e6).Default(64),
        Param("drain", Number, "Seconds to wait for the outbox to empty when the sources have ended.")

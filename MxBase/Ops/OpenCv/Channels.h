@@ -1,0 +1,10 @@
+#pragma once
+
+#include "MxBase/SingleOp/Operator.h"
+
+namespace MxBase {
+
+/// For split and merge.
+KernelVariant OpenCvChannelsVariant();
+
+}  // namespace MxBase
