@@ -14,7 +14,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 find_program(MXBASE_CCACHE ccache)
 if(MXBASE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${MXBASE_CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${MXBASE_CCACHE}")
 endif()
 
 # Aggregates with defaults are initialized in part on purpose; g++ 12's -Wrestrict is wrong about std::string.

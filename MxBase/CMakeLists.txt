@@ -4,6 +4,10 @@ function(mxbase_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Reading these is a third of the time that a small file takes to compile.
+set(standard_headers <algorithm> <array> <atomic> <chrono> <cmath> <condition_variable> <deque> <filesystem>
+    <functional> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <variant> <vector> <fmt/core.h>)
+
 # Everything that runs on a bare compute host.
 mxbase_sources(compute_sources Core Runtime SingleOp Ops)
 list(FILTER compute_sources EXCLUDE REGEX "/Core/Yaml.cpp$")
@@ -12,6 +16,7 @@ if(MXBASE_COMPUTE_ONLY)
 endif()
 add_library(MxBaseCompute STATIC ${compute_sources})
 target_include_directories(MxBaseCompute PUBLIC "${PROJECT_SOURCE_DIR}")
+target_precompile_headers(MxBaseCompute PRIVATE ${standard_headers})
 target_compile_features(MxBaseCompute PUBLIC cxx_std_20)
 target_link_libraries(MxBaseCompute PRIVATE fmt::fmt spdlog::spdlog hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 if(MXBASE_COMPUTE_ONLY)
@@ -24,6 +29,10 @@ target_link_libraries(MxBaseCompute PRIVATE MxBaseOpenCV)
 mxbase_sources(sources Media Model PostProcess Analytics Pipeline Delivery Stages)
 add_library(MxBase STATIC Core/Yaml.cpp ${sources})
 add_library(MxBase::MxBase ALIAS MxBase)
+target_precompile_headers(MxBase PRIVATE ${standard_headers})
+# These layers only hand work on, so more optimization would lengthen the build and gain nothing.
+mxbase_sources(glue Model Pipeline Stages Delivery Cli)
+set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_link_libraries(MxBase
   PUBLIC MxBaseCompute
   PRIVATE fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime

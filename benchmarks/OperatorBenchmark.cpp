@@ -69,7 +69,7 @@ void Measure(const OpCase& use, const Device& device, int rounds) {
 }  // namespace MxBase
 
 int main(int argc, char** argv) try {
-  const int rounds = argc > 1 ? std::max(1, std::atoi(argv[1])) : 3;
+  const int rounds = argc > 1 ? std::max(1, std::stoi(argv[1])) : 3;
   const std::vector<std::string> names(argv + std::min(argc, 2), argv + argc);
   cv::setNumThreads(1);
   const auto device = MxBase::Device::Open("cpu", {.workers = 1});

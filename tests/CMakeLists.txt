@@ -16,6 +16,7 @@ function(mxbase_add_tests name)
   # Optimizing the tests themselves takes longer than running them.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE GTest::gmock_main)
+  target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <algorithm> <filesystem> <random> <thread>)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 endfunction()
 

@@ -61,11 +61,12 @@ float Consensus(std::vector<float>& values) {
 }
 
 // How much of its box a sighting shares with another that is at least as sure.
-float OverlapOf(const Sighting& sighting, std::span<const Sighting> all, float leastScore) {
+float OverlapOf(const Sighting& sighting, std::span<const Sighting> all, float leastScore, bool anyClass) {
   float overlap = 0;
   for (const Sighting& other : all) {
     const float shared = Intersection(sighting.box, other.box).Area();
-    if (shared > overlap && &other != &sighting && other.score >= leastScore && other.label == sighting.label)
+    if (shared > overlap && &other != &sighting && other.score >= leastScore &&
+        (anyClass || other.label == sighting.label))
       overlap = shared;
   }
   return overlap / sighting.box.Area();
@@ -83,7 +84,8 @@ std::vector<int64_t> Tracker::Update(double time, double interval, std::span<Sig
   std::vector<float> overlaps;
   overlaps.reserve(sightings.size());
   for (const Sighting& sighting : sightings)
-    overlaps.push_back(OverlapOf(sighting, sightings, std::min(sighting.score, options_.highScore)));
+    overlaps.push_back(
+        OverlapOf(sighting, sightings, std::min(sighting.score, options_.highScore), options_.acrossClasses));
   for (Track& track : tracks_) ++track.misses;
   for (size_t i = 0; i < sightings.size(); ++i) {
     Sighting& sighting = sightings[i];

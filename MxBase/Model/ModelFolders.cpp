@@ -85,7 +85,7 @@ std::optional<fs::path> ModelFolders::FindWeights(const ModelCard& card) const {
   std::vector<fs::path> folders{card.path.parent_path()};
   folders.insert(folders.end(), folders_.begin(), folders_.end());
   for (const fs::path& folder : folders) {
-    const fs::path path = folder / card.weightsFile;
+    fs::path path = folder / card.weightsFile;
     if (!IsFile(path)) continue;
     const std::string actual = card.sha256.empty() ? "" : Sha256OfFile(path);
     if (actual == card.sha256) return path;
@@ -96,7 +96,7 @@ std::optional<fs::path> ModelFolders::FindWeights(const ModelCard& card) const {
     Fail(ErrorCode::NotFound, "the weights '{}' are neither beside '{}' nor in a model folder, and the card has no url",
          card.weightsFile, card.path.string());
   }
-  const fs::path cached = CachePath(card);
+  fs::path cached = CachePath(card);
   if (!IsFile(cached)) return std::nullopt;
   if (Sha256OfFile(cached) == card.sha256) return cached;
   Log(LogLevel::Warning, "'{}' is damaged, and needs to be downloaded again", cached.string());

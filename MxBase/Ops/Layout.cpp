@@ -174,7 +174,7 @@ void AddLayoutOperators(OperatorRegistry& registry) {
        AfterOpenCv({VectorSplit(), Reference(&Split)})});
   operators.push_back({{"merge", "Joins the channels of pictures. An input of two axes is one channel.", {}},
                        &InferJoin,
-                       {VectorJoin(), Reference(&Join)}});
+                       AfterOpenCv({VectorJoin(), Reference(&Join)})});
   operators.push_back(
       {{"concat", "Joins tensors along an axis.", {AxisParam(0)}}, &InferJoin, {VectorJoin(), Reference(&Join)}});
   operators.push_back(

@@ -149,7 +149,8 @@ void Scheduler::Leave(const JobPointer& job, const std::optional<Error>& failure
     result.error = failure;
   }
   if (node + 1 == graph_.size() && onResult_ && (job->kind != Reading::Kind::End || !job->frame.events.empty())) {
-    Offload(job, node, [this, result = job->failure.value_or(Result(job->frame))] { onResult_(result); });
+    Offload(job, node,
+            [this, result = job->failure.value_or(static_cast<const Result&>(job->frame))] { onResult_(result); });
   }
   if (node + 1 == graph_.size() && job->frame.lines.size() + job->frame.zones.size() > 0) {
     const Lock lock(mutex_);

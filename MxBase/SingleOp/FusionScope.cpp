@@ -36,7 +36,8 @@ std::vector<std::string> FusionReport::Lines() const {
   return lines;
 }
 
-void HeldLaunches::Add(std::shared_ptr<const PreparedOp> op, std::vector<Tensor> inputs, std::vector<Tensor> outputs) {
+void HeldLaunches::Add(const std::shared_ptr<const PreparedOp>& op, std::vector<Tensor> inputs,
+                       std::vector<Tensor> outputs) {
   if (launches_.empty() && !passes.empty()) passes.back().whyNotFusedWithNext = lastCause_ + " came between them";
   std::string label;
   for (size_t i = 1; i < scopes.size(); ++i) label += scopes[i].empty() ? "" : scopes[i] + "/";

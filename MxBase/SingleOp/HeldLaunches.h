@@ -10,7 +10,7 @@ class HeldLaunches final : public HeldWork {
  public:
   explicit HeldLaunches(Stream stream) : stream_(std::move(stream)) {}
 
-  void Add(std::shared_ptr<const PreparedOp> op, std::vector<Tensor> inputs, std::vector<Tensor> outputs);
+  void Add(const std::shared_ptr<const PreparedOp>& op, std::vector<Tensor> inputs, std::vector<Tensor> outputs);
   void Release(const char* cause) override;
 
   /// The names of the open scopes, outermost first.

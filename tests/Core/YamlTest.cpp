@@ -101,7 +101,8 @@ TEST(Yaml, RefusesAliasesThatExpandTooFar) {
   std::string manyValues = "a0: &a0 x\n";
   for (int level = 1; level < 12; ++level) {
     const std::string name = "a" + std::to_string(level);
-    manyValues += name + ": &" + name + " [" + Repeat("*a" + std::to_string(level - 1) + ", ", 9) + "]\n";
+    manyValues.append(name).append(": &").append(name).append(" [");
+    manyValues.append(Repeat("*a" + std::to_string(level - 1) + ", ", 9)).append("]\n");
   }
   EXPECT_ERROR(Parse(manyValues), Config, "counting what aliases repeat");
   const std::string manyBytes = "a: &a " + std::string(100'000, 'x') + "\nb: [" + Repeat("*a, ", 100) + "]";

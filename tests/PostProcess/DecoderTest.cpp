@@ -12,7 +12,8 @@ namespace {
 // One batch of `count` rows, which are zero unless given.
 Tensor Rows(int64_t count, const std::vector<std::pair<int64_t, std::vector<float>>>& rows) {
   const int64_t length = std::ssize(rows[0].second);
-  Tensor tensor({{1, count, length}, DataType::Float32}, Device::Current(), {.zeroed = true});
+  Tensor tensor({{1, count, length}, DataType::Float32}, Device::Current(),
+                {.memory = MemoryKind::Host, .zeroed = true});
   for (const auto& [index, values] : rows) std::ranges::copy(values, tensor.Data<float>() + index * length);
   return tensor;
 }

@@ -22,8 +22,8 @@ KernelVariant Filling(const char* name, int value, int* runs = nullptr) {
 
 class Tuner : public testing::Test {
  protected:
-  Tuner() { setenv("XDG_CACHE_HOME", std::filesystem::current_path().c_str(), 1); }
-  ~Tuner() override { unsetenv("XDG_CACHE_HOME"); }
+  void SetUp() override { setenv("XDG_CACHE_HOME", std::filesystem::current_path().c_str(), 1); }
+  void TearDown() override { unsetenv("XDG_CACHE_HOME"); }
 
   OpProblem ProblemOf(int64_t length) { return {&op_, {}, {{{length}}}, {{{length}}}}; }
 
