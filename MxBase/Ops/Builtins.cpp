@@ -1,6 +1,7 @@
 #include "MxBase/Ops/Builtins.h"
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Ops/Cpu/ByteTable.h"
 #include "MxBase/Ops/Cpu/PixelChain.h"
 #include "MxBase/Ops/ModuleKernel.h"
 #include "MxBase/Runtime/PixelLayout.h"
@@ -9,7 +10,8 @@ namespace MxBase {
 
 const OperatorRegistry& Operators() {
   static const OperatorRegistry registry = [] {
-    OperatorRegistry all{{NormalizeOperator(), ConvertOperator()}, {{"simd", &FusePixelChain}}};
+    OperatorRegistry all{{NormalizeOperator(), ConvertOperator()},
+                         {{"table", &FuseByteTable}, {"simd", &FusePixelChain}}};
     AddColorOperators(all);
     AddPlacingOperators(all);
     AddOrientingOperators(all);

@@ -57,6 +57,22 @@ TEST_F(FusionScopeTest, GeometryColorAndElementsNeedNoFullSizeIntermediate) {
   EXPECT_TRUE(fused.ToVector<uint8_t>() == direct.ToVector<uint8_t>());
 }
 
+TEST_F(FusionScopeTest, AChainOnBytesIsExactThroughFloatsAndOnViews) {
+  const Tensor view = picture_.Slice(1, 3, 70);
+  const auto gamma = [&] {
+    Tensor x =
+        Apply(stream_, "divide", {Apply(stream_, "convert", {Brighter(view)}, {{"to", "float32"}})}, {{"value", 255}});
+    x = Apply(stream_, "multiply", {Apply(stream_, "pow", {x}, {{"value", 0.45}})}, {{"value", 255}});
+    return Apply(stream_, "convert", {x}, {{"to", "uint8"}});
+  };
+  FusionScope scope(stream_);
+  const Tensor fused = gamma();
+  EXPECT_EQ(PassesOf(scope.End()), "add+convert+divide+pow+multiply+convert");
+  const Tensor direct = gamma();
+  stream_.Synchronize();
+  EXPECT_TRUE(fused.ToVector<uint8_t>() == direct.ToVector<uint8_t>());
+}
+
 TEST_F(FusionScopeTest, SaysWhyItStopped) {
   FusionScope scope(stream_);
   const Tensor kept = Brighter(Brighter(picture_));
