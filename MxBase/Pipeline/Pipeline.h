@@ -58,7 +58,7 @@ class Pipeline {
   /// `keys` are those of an entry under `sources`, as in `{{"uri", "rtsp://camera/main"}}`. It does not wait for the
   /// source to open. Throws if a key is wrong, the name is in use, or the run is over.
   void AddSource(const std::string& name, const Params& keys);
-  /// Does not wait for the source to close. The frames on their way still give results, as do all pictures that were pushed.
+  /// Does not wait for the source to close. Frames on their way, and all pushed pictures, still give results.
   void RemoveSource(const std::string& name);
   /// Those that are pending or running.
   std::vector<SourceSummary> Sources() const;
