@@ -1,54 +1,41 @@
 #pragma once
 
-#include <map>
+#include <filesystem>
 #include <memory>
-#include <stop_token>
+#include <span>
 #include <string>
+#include <vector>
 
-#include "MxBase/Model/ModelFolders.h"
-#include "MxBase/Model/ModelSlots.h"
-#include "MxBase/Model/Network.h"
+#include "MxBase/Core/Object.h"
+#include "MxBase/Core/Params.h"
+#include "MxBase/Runtime/Image.h"
 
 namespace MxBase {
 
-/// A card, its network once loaded, and the compiled copies that run it. Set it up on one thread; after that its slots
-/// serve any.
+/// A model for use without a pipeline. Copies share it. Thread-safe: calls from several threads run side by side.
 class Model {
  public:
-  Model(ModelCard card, ModelFolders folders) : card_(std::move(card)), folders_(std::move(folders)) {}
+  /// `name` is a card's name, or the path of a card or of a model file; missing weights are downloaded. `options` are
+  /// the keys of the `infer` and `postprocess` stages, as in {{"min_score", 0.5}, {"engine", "onnxruntime"}}.
+  static Model Load(const std::string& name, const Params& options = {}, const Device& device = Device::Current());
 
-  const ModelCard& Card() const { return card_; }
+  /// Attributes are filed under this, the card's name.
+  const std::string& Name() const;
+  const std::vector<std::string>& Labels() const;
 
-  /// Loads the network if the weights are on this machine, and else gives null. Throws if it does not fit the card.
-  const Network* LoadIfPresent();
-  /// The same, after downloading the weights if need be.
-  const Network& Load(const std::stop_token& stop);
+  Findings Run(const Image& picture) const;
+  /// One result for each part, in the picture's pixels. The parts are cut in one launch, and run in batches.
+  std::vector<Findings> Run(const Image& picture, std::span<const Box> parts) const;
 
-  /// For a loaded model. Everyone who asks for the same precision shares the slots.
-  ModelSlots& Slots(const std::string& precision, const Device& device, bool busy);
-  SlotBudget Budget(const Device& device) const;
-
- private:
-  void Read(const std::filesystem::path& weights);
-
-  ModelCard card_;
-  ModelFolders folders_;
-  bool searched_ = false;
-  size_t weightBytes_ = 0;
-  std::unique_ptr<Network> network_;
-  std::map<std::string, ModelSlots> slots_;
-};
-
-/// Gives all who name one card the same Model.
-class ModelLibrary {
- public:
-  explicit ModelLibrary(ModelFolders folders) : folders_(std::move(folders)) {}
-
-  std::shared_ptr<Model> Get(const std::string& reference, const std::filesystem::path& base);
+  /// The first two steps of Run, for a decoder of your own. The input has no batch axis; the outputs are in host memory.
+  Tensor Preprocess(const Image& picture) const;
+  std::vector<Tensor> Infer(const Tensor& input) const;
 
  private:
-  ModelFolders folders_;
-  std::map<std::filesystem::path, std::shared_ptr<Model>> models_;
+  struct State;
+  explicit Model(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace MxBase

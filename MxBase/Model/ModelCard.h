@@ -1,17 +1,19 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "MxBase/Core/Schema.h"
+#include "MxBase/PostProcess/Decoder.h"
 
 namespace MxBase {
 
 /// Everything about a model but its weights.
 struct ModelCard {
-  /// Throws one Error that lists every mistake in the file.
+  /// Both throw one Error that lists every mistake. `path` says where the files that the text names lie.
   static ModelCard Read(const std::filesystem::path& path);
+  static ModelCard Parse(const std::string& text, const std::filesystem::path& path);
 
   std::filesystem::path path;
   std::string name;
@@ -27,13 +29,9 @@ struct ModelCard {
   Params preprocessing;
   /// For a network whose batch size is open.
   int batch = 1;
-  std::string decoder;
-  std::vector<std::string> labels;
-  /// For each class that the network scores: its index in `labels`, or -1 if it is unused.
-  std::vector<int> classIds;
+  /// The values of its inputs other than the picture.
+  std::map<std::string, std::vector<double>> constants;
+  DecoderSpec decoder;
 };
-
-const Schema& CardSchema();
-const Schema& CardWeightsSchema();
 
 }  // namespace MxBase

@@ -1,37 +1,65 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "MxBase/Model/ModelCard.h"
+#include "MxBase/Core/Port.h"
 #include "MxBase/Runtime/Command.h"
 
 namespace MxBase {
 
-/// A model file as an inference engine has read it. Thread-safe.
+/// A model file as it was saved. An axis that it leaves open has the extent -1.
+struct ModelFileInfo {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::map<std::string, std::string> metadata;
+};
+
+/// Throws, naming the cause, if the file is cut short, is no model, or has an operator that is not supported.
+ModelFileInfo InspectModelFile(const std::filesystem::path& weights);
+
+/// How a model file is to be fed.
+struct NetworkSpec {
+  std::filesystem::path weights;
+  /// Set if the weights are a bare checkpoint, whose graph we build.
+  std::string architecture;
+  /// One picture, with no batch axis. The network converts it if the file takes another element type.
+  TensorDesc picture;
+  /// For a file that leaves that axis open.
+  int batch = 1;
+  /// By name, the values of every input but the picture. They are repeated for each picture of a batch.
+  std::map<std::string, std::vector<double>> constants;
+};
+
+/// A model file as an inference engine has read it, with one input and every axis settled. Thread-safe.
 class Network {
  public:
   virtual ~Network() = default;
 
+  /// NetworkSpec::picture behind a batch axis.
   virtual const TensorDesc& Input() const = 0;
-  virtual const std::vector<TensorDesc>& Outputs() const = 0;
+  /// All are float32. Where the data decide the length of an axis, it has a fixed capacity and is padded with zeros.
+  virtual const std::vector<Port>& Outputs() const = 0;
 
   /// How many pictures one run takes, and the outputs for one of them.
   int BatchSize() const { return static_cast<int>(Input().shape[0]); }
-  std::vector<TensorDesc> OutputsOfOne() const {
-    std::vector<TensorDesc> outputs = Outputs();
-    for (TensorDesc& output : outputs) output.shape[0] /= BatchSize();
+  std::vector<Port> OutputsOfOne() const {
+    std::vector<Port> outputs = Outputs();
+    for (Port& output : outputs) output.desc.shape[0] /= BatchSize();
     return outputs;
   }
+  /// As in "OpenVINO 2026.5.1".
+  virtual std::string Engine() const = 0;
   /// What `precision` (auto, fp32 or bf16) comes to on this machine.
   virtual std::string ResolvePrecision(const std::string& precision) const = 0;
   /// Takes a while. Unlike other kernels, the result must not run on two streams at once; its tensors are contiguous.
   virtual std::shared_ptr<const Kernel> Compile(const std::string& precision, int threads) const = 0;
 };
 
-/// Axes that the file leaves open are set to fit the card's preprocessing and batch.
-std::unique_ptr<Network> ReadWithOpenVino(const std::filesystem::path& weights, const ModelCard& card);
+/// `engine` is "openvino" or "onnxruntime". Throws, with both shapes, if the file cannot be fed so.
+std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpec& spec);
 
 }  // namespace MxBase

@@ -147,7 +147,7 @@ Object ReadObject(const Json& json) {
                 static_cast<int>(WholeField(json, "class_id")),
                 Field<std::string>(json, "label", "a text", ""),
                 Field<std::string>(json, "stage", "a text", "")};
-  object.embedding = Field<std::vector<float>>(json, "embedding", "a list of numbers", {});
+  object.attributes.embedding = Field<std::vector<float>>(json, "embedding", "a list of numbers", {});
   for (const float value : object.embedding) {
     if (!std::isfinite(value)) Fail(ErrorCode::Io, "'embedding' holds a number that is too large");
   }

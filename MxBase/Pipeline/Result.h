@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "MxBase/Core/Error.h"
-#include "MxBase/Core/Geometry.h"
+#include "MxBase/Core/Object.h"
 #include "MxBase/Core/Params.h"
 #include "MxBase/Pipeline/Counts.h"
 #include "MxBase/Runtime/Image.h"
@@ -15,28 +15,6 @@
 namespace MxBase {
 
 using Timestamp = std::chrono::system_clock::time_point;
-
-struct Object {
-  Box box;  ///< In the pixels of the upright source picture.
-  float score = 0;
-  int classId = 0;
-  std::string label;
-  std::string stage;  ///< The stage that found it.
-
-  /// Its place among the objects that this stage found in this frame.
-  int number = 0;
-  /// Set on a confirmed track, whose box is then smoothed. Unique within a source.
-  std::optional<int64_t> track;
-  /// Set by `associate`: the labels of what belongs to it, and the track of what it belongs to.
-  std::vector<std::string> with;
-  std::optional<int64_t> owner;
-  /// Meters a second, inside a zone that has ground points.
-  std::optional<float> speed;
-  /// Its appearance, for the tracker.
-  std::vector<float> embedding;
-
-  bool operator==(const Object&) const = default;
-};
 
 /// Something that happened, such as a camera going down.
 struct ResultEvent {
@@ -60,6 +38,7 @@ struct Result {
   /// What the application pushed with the picture, if anything.
   std::string tag;
   std::vector<Object> objects;
+  Attributes attributes;
   std::vector<ResultEvent> events;
   std::map<std::string, LineCount> lines;
   std::map<std::string, ZoneCount> zones;

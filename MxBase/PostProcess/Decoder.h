@@ -1,42 +1,67 @@
 #pragma once
 
+#include <map>
+#include <memory>
+#include <optional>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
-#include "MxBase/Core/Geometry.h"
+#include "MxBase/Core/Mapping.h"
+#include "MxBase/Core/Object.h"
+#include "MxBase/Core/Port.h"
+#include "MxBase/Core/Schema.h"
 #include "MxBase/Runtime/Tensor.h"
 
 namespace MxBase {
 
-/// In the pixels of the model's input.
-struct Detection {
-  Box box;
-  float score = 0;
-  int classId = 0;
+/// Named as the stages that do them. Detectors may give keypoints and outlines too.
+enum class Task { Detect, Classify, Embed, Segment, ReadText };
+
+/// The keys of a card's `decoder` section. `type` names the family.
+const Schema& DecoderSchema();
+
+/// What a card says about a model's outputs.
+struct DecoderSpec {
+  Params keys;
+  /// Empty if the card has none. Classes are then named by their numbers.
+  std::vector<std::string> labels;
+  /// Class outputs that have no label, and that class ids do not count. Sorted.
+  std::vector<int> unusedClasses;
 };
 
+Task TaskOf(const DecoderSpec& spec);
+
+/// What the user wants of them.
 struct DecodeOptions {
-  Size input;
-  float minScore = 0;
-  /// For each class that the network scores: the id to report it under, or -1 to leave it out.
-  std::vector<int> classIds;
+  /// For Object::stage, and the keys of Attributes.
+  std::string stage;
+  /// By default 0.3 for objects, and 0 for classes and text.
+  std::optional<float> minScore;
+  std::map<int, float> minScoreOfClass;
+  /// The ids to keep; all if it is empty.
+  std::vector<int> classes;
+  /// By default what is usual for the family.
+  std::optional<float> nmsIou;
+  bool nmsAcrossClasses = false;
+  int topK = 1;
 };
 
-/// Reads one family of detectors.
-struct Decoder {
-  std::string_view name;
-  /// 1 for a network that gives each object once by itself.
-  float usualNmsIou;
-  /// Throws, naming the shapes, unless this decoder can read such outputs.
-  void (*check)(std::span<const TensorDesc> outputs, const DecodeOptions& options);
-  /// Each candidate counts for its best class only. The tensors are contiguous and readable by the host.
-  std::vector<Detection> (*decode)(std::span<const Tensor> outputs, const DecodeOptions& options);
+/// Reads the outputs of one network. Thread-safe.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  /// One line, for `explain`.
+  virtual std::string Describe() const = 0;
+  /// The tensors are one picture's: float32, contiguous and readable by the host. `toSource` takes a point of the
+  /// model's input to the source, and may turn it; `bounds` is the part of the source that the model was shown. Objects
+  /// come best first, clipped to `bounds`. Throws on NaN.
+  virtual Findings Decode(std::span<const Tensor> outputs, const Mapping& toSource, const Box& bounds) const = 0;
 };
 
-const Decoder& FindDecoder(std::string_view name);
-
-/// Sorts by falling score, and drops each box that overlaps a better one of its class by more than `iou`.
-void SuppressOverlaps(std::vector<Detection>& detections, float iou);
+/// `outputs` are those for one picture. Throws, naming the shapes or the number of labels, if they do not fit `spec`.
+std::unique_ptr<const Decoder> MakeDecoder(const DecoderSpec& spec, const std::vector<Port>& outputs, Size input,
+                                           const DecodeOptions& options);
 
 }  // namespace MxBase

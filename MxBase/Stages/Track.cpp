@@ -46,7 +46,7 @@ class Track final : public Stage {
       if (!classes_.Has(object)) continue;
       objects.push_back(&object);
       Sighting& sighting = sightings.emplace_back(
-          Sighting{.box = object.box, .score = object.score, .label = object.label, .embedding = object.embedding});
+          Sighting{.box = object.box, .score = object.score, .label = object.label, .embedding = object.attributes.embedding});
       if (!picture.Empty()) sighting.color = ColorCue::Of(picture, frame.toPicture(object.box));
     }
     NoteEnded(state->tracker.Update(frame.time, frame.interval, sightings), *state, frame);
