@@ -40,7 +40,7 @@ target_link_libraries(MxBase
   PUBLIC MxBaseCompute
   PRIVATE fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime
           CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO "${MXBASE_CCTZ}" ${CMAKE_DL_LIBS})
-set_source_files_properties(Model/ModelFolders.cpp PROPERTIES
+set_source_files_properties(Model/CardGuess.cpp Model/ModelFolders.cpp PROPERTIES
   COMPILE_DEFINITIONS MXBASE_SHIPPED_CARDS="${PROJECT_SOURCE_DIR}/models")
 
 mxbase_sources(cli_sources Cli)

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <optional>
 
+#include "MxBase/Cli/Models.h"
 #include "MxBase/Cli/Reference.h"
 #include "MxBase/Cli/Run.h"
 #include "MxBase/Cli/SignalWatcher.h"
@@ -10,7 +11,6 @@
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
-#include "MxBase/Model/ModelFolders.h"
 
 namespace MxBase::Cli {
 namespace {
@@ -24,6 +24,7 @@ struct Arguments {
   RunOptions run;
   int runs = 15;
   std::string name;
+  std::vector<std::string> names;
 };
 
 void DeclareCommands(CLI::App& app, Arguments& arguments) {
@@ -66,9 +67,12 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
       ->add_option("type", arguments.name, "A type, 'source' or 'all'");
   app.add_subcommand("ops", "List the operators, or describe one")
       ->add_option("name", arguments.name, "A name, or 'all'");
-  app.add_subcommand("models", "List the model cards")
-      ->add_subcommand("fetch", "Download a model's weights if they are not here, and print their path")
-      ->add_option("name", arguments.name, "A card's name or path")
+  CLI::App* models = app.add_subcommand("models", "List the model cards")->require_subcommand(0, 1);
+  models->add_subcommand("fetch", "Download models' weights if they are not here, and print their paths")
+      ->add_option("names", arguments.names, "Cards' names or paths")
+      ->required();
+  models->add_subcommand("inspect", "Print a model file's inputs, outputs and metadata, and a starter card")
+      ->add_option("file", arguments.name, "An ONNX or OpenVINO IR file")
       ->required();
   app.add_subcommand("devices", "List the devices");
 }
@@ -79,13 +83,6 @@ Settings ApplySettings(const Arguments& arguments) {
   if (!arguments.logLevel.empty()) settings.logLevel = LogLevelNamed(arguments.logLevel);
   ConfigureLogging(settings.logLevel, settings.logFile);
   return settings;
-}
-
-std::string Fetch(const std::string& name, const Settings& settings) {
-  const std::stop_source stop;
-  const SignalWatcher watcher([stop]() mutable { stop.request_stop(); });
-  const ModelFolders folders(settings.modelFolders);
-  return folders.FetchWeights(ModelCard::Read(folders.FindCard(name, {})), stop.get_token()).string() + "\n";
 }
 
 std::string TuningTable(const std::vector<Tuning>& tunings) {
@@ -108,8 +105,10 @@ std::string Answer(const CLI::App& command, const Arguments& arguments) {
   if (name == "stages") return StagesReference(arguments.name);
   if (name == "ops") return OperatorsReference(arguments.name);
   if (name == "devices") return DevicesReference(settings);
-  if (name == "models")
-    return command.got_subcommand("fetch") ? Fetch(arguments.name, settings) : ModelsReference(settings);
+  if (name == "models") {
+    if (command.got_subcommand("inspect")) return InspectModel(arguments.name);
+    return command.got_subcommand("fetch") ? FetchModels(arguments.names, settings) : ModelsReference(settings);
+  }
   const Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
   if (name == "tune") return TuningTable(pipeline.Tune(arguments.runs));
   return name == "explain" ? pipeline.Explain() : arguments.pipelineFile + ": ok\n";

@@ -61,7 +61,7 @@ std::string ModelsReference(const Settings& settings) {
   for (const std::string& name : folders.CardNames()) {
     text += name + "\n";
     try {
-      const ModelCard card = ModelCard::Read(folders.FindCard(name, {}));
+      const ModelCard card = folders.ReadCard(name, {});
       text += fmt::format("  {}\n  license: {}\n", card.description, card.license);
       text += fmt::format("  weights: {}\n", WeightsState(folders, card));
     } catch (const Error& error) {
