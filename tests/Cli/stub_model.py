@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-import struct
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
 
 from workspace import ROOT
 
@@ -11,46 +13,23 @@ ANCHORS = sum((SIDE // stride) ** 2 for stride in (8, 16, 32))
 LABELS = ROOT / "models/coco.txt"
 CLASSES = LABELS.read_text().splitlines()
 OUTPUT_SHAPE = (1, ANCHORS, 5 + len(CLASSES))
-FLOAT32 = 1
-INTEGER_ATTRIBUTE = 2
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def field(number, value):
-    """One Protocol Buffers field. The numbers in the calls below are those of onnx.proto."""
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    payload = value.encode() if isinstance(value, str) else value
-    return varint(number << 3 | 2) + varint(len(payload)) + payload
-
-
-def port(name, shape):
-    dimensions = b"".join(field(1, field(1, size)) for size in shape)
-    return field(1, name) + field(2, field(1, field(1, FLOAT32) + field(2, dimensions)))
-
-
-def node(operator, inputs, output):
-    return b"".join(field(1, name) for name in inputs) + field(2, output) + field(4, operator)
 
 
 def weights(label="person", score=1.0):
     """The output is min(answer, brightest pixel): it depends on the input, yet is the answer unless all is black."""
-    first_anchor = [1.0] * 4 + [score] + [float(name == label) for name in CLASSES]
-    values = struct.pack(f"<{len(first_anchor)}f", *first_anchor).ljust(4 * ANCHORS * len(first_anchor), b"\0")
-    answer = b"".join(field(1, size) for size in OUTPUT_SHAPE) + field(2, FLOAT32) + field(8, "answer")
-    drop_axes = field(5, field(1, "keepdims") + field(3, 0) + field(20, INTEGER_ATTRIBUTE))
-    graph = [
-        field(1, node("ReduceMax", ["images"], "brightest") + drop_axes),
-        field(1, node("Min", ["answer", "brightest"], "output")),
-        field(2, "stub"),
-        field(5, answer + field(9, values)),
-        field(11, port("images", (1, 3, SIDE, SIDE))),
-        field(12, port("output", OUTPUT_SHAPE)),
-    ]
-    return field(1, 7) + field(7, b"".join(graph)) + field(8, field(2, 13))
+    answer = np.zeros(OUTPUT_SHAPE, np.float32)
+    answer[0, 0] = [1.0] * 4 + [score] + [float(name == label) for name in CLASSES]
+    graph = helper.make_graph(
+        [
+            helper.make_node("ReduceMax", ["images"], ["brightest"], keepdims=0),
+            helper.make_node("Min", ["answer", "brightest"], ["output"]),
+        ],
+        "stub",
+        [helper.make_tensor_value_info("images", TensorProto.FLOAT, (1, 3, SIDE, SIDE))],
+        [helper.make_tensor_value_info("output", TensorProto.FLOAT, OUTPUT_SHAPE)],
+        [numpy_helper.from_array(answer, "answer")],
+    )
+    return helper.make_model(graph, ir_version=7, opset_imports=[helper.make_opsetid("", 13)]).SerializeToString()
 
 
 def write_card(folder, name, source):

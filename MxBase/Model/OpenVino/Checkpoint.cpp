@@ -1,4 +1,4 @@
-#include "MxBase/Model/Checkpoint.h"
+#include "MxBase/Model/OpenVino/Checkpoint.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "MxBase/Model/DetrGraph.h"
+#include "MxBase/Model/OpenVino/DetrGraph.h"
 
 #include <fmt/core.h>
 
@@ -18,7 +18,7 @@
 #include <openvino/op/softmax.hpp>
 #include <openvino/op/transpose.hpp>
 
-#include "MxBase/Model/Checkpoint.h"
+#include "MxBase/Model/OpenVino/Checkpoint.h"
 
 namespace MxBase {
 namespace {

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <mutex>
+#include <openvino/core/preprocess/pre_post_process.hpp>
 #include <openvino/runtime/core.hpp>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Model/DetrGraph.h"
 #include "MxBase/Model/Network.h"
-#include "MxBase/Model/Preprocessing.h"
+#include "MxBase/Model/OpenVino/DetrGraph.h"
 
 namespace MxBase {
 namespace {
@@ -24,6 +24,18 @@ TensorDesc DescOf(const ov::Output<ov::Node>& port) {
   TensorDesc desc{{}, static_cast<DataType>(type - kTypes.begin())};
   for (const size_t extent : port.get_shape()) desc.shape.Append(static_cast<int64_t>(extent));
   return desc;
+}
+
+std::string NameOf(const ov::Output<ov::Node>& port) {
+  return port.get_names().empty() ? "" : port.get_any_name();
+}
+
+Port PortOf(const ov::Output<ov::Node>& port) {
+  const auto* type = std::ranges::find(kTypes, static_cast<ov::element::Type_t>(port.get_element_type()));
+  TensorDesc desc{{}, type == kTypes.end() ? DataType::Float32 : static_cast<DataType>(type - kTypes.begin())};
+  for (const ov::Dimension& axis : port.get_partial_shape())
+    desc.shape.Append(axis.is_static() ? axis.get_length() : -1);
+  return {NameOf(port), desc};
 }
 
 ov::Tensor View(const Tensor& tensor) {
@@ -60,18 +72,31 @@ class InferenceKernel final : public Kernel {
 
 class OpenVinoNetwork final : public Network {
  public:
-  OpenVinoNetwork(const std::filesystem::path& weights, const ModelCard& card)
-      : model_(card.architecture.empty() ? core_.read_model(weights.string())
-                                         : BuildDetr(weights, PreprocessedSize(card.preprocessing))) {
+  explicit OpenVinoNetwork(const NetworkSpec& spec)
+      : model_(spec.architecture.empty() ? core_.read_model(spec.weights.string())
+                                         : BuildDetr(spec.weights, {static_cast<int>(spec.picture.shape[2]),
+                                                                    static_cast<int>(spec.picture.shape[1])})) {
     if (model_->inputs().size() != 1)
       Fail(ErrorCode::Unsupported, "it has {} inputs, not one", model_->inputs().size());
-    SettleOpenAxes(PreprocessedDesc(card.preprocessing).shape, card.batch);
+    SettleOpenAxes(spec.picture.shape, spec.batch);
+    ov::preprocess::PrePostProcessor conversions(model_);
+    conversions.input().tensor().set_element_type(kTypes.at(static_cast<size_t>(spec.picture.type)));
+    for (size_t i = 0; i < model_->outputs().size(); ++i)
+      conversions.output(i).tensor().set_element_type(ov::element::f32);
+    model_ = conversions.build();
     input_ = DescOf(model_->input());
-    for (const auto& output : model_->outputs()) outputs_.push_back(DescOf(output));
+    Shape fed{input_.shape[0]};
+    for (const int64_t extent : spec.picture.shape) fed.Append(extent);
+    if (fed != input_.shape) {
+      Fail(ErrorCode::Model, "it does not fit its card: it takes {}, but the card's preprocessing gives {}",
+           ToString(input_.shape), ToString(fed));
+    }
+    for (const auto& output : model_->outputs()) outputs_.push_back({NameOf(output), DescOf(output)});
   }
 
   const TensorDesc& Input() const override { return input_; }
-  const std::vector<TensorDesc>& Outputs() const override { return outputs_; }
+  const std::vector<Port>& Outputs() const override { return outputs_; }
+  std::string Engine() const override { return "OpenVINO " + Split(ov::get_openvino_version().buildNumber, '-')[0]; }
 
   std::string ResolvePrecision(const std::string& precision) const override {
     const std::vector<std::string> capabilities = core_.get_property("CPU", ov::device::capabilities);
@@ -108,18 +133,36 @@ class OpenVinoNetwork final : public Network {
   mutable ov::Core core_;
   std::shared_ptr<ov::Model> model_;
   TensorDesc input_;
-  std::vector<TensorDesc> outputs_;
+  std::vector<Port> outputs_;
 };
 
 }  // namespace
 
-std::unique_ptr<Network> ReadWithOpenVino(const std::filesystem::path& weights, const ModelCard& card) {
+ModelFileInfo InspectModelFile(const std::filesystem::path& weights) {
   try {
-    return std::make_unique<OpenVinoNetwork>(weights, card);
+    const ov::Core core;
+    const std::shared_ptr<ov::Model> model = core.read_model(weights.string());
+    ModelFileInfo info;
+    for (const auto& input : model->inputs()) info.inputs.push_back(PortOf(input));
+    for (const auto& output : model->outputs()) info.outputs.push_back(PortOf(output));
+    if (model->has_rt_info("framework")) {
+      for (const auto& [key, value] : model->get_rt_info<ov::AnyMap>("framework"))
+        info.metadata[key] = value.as<std::string>();
+    }
+    return info;
   } catch (const ov::Exception& error) {
     Fail(ErrorCode::Model, "cannot load '{}': {}", weights.string(), Reason(error));
+  }
+}
+
+std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpec& spec) {
+  try {
+    if (engine != "openvino") Fail(ErrorCode::Unsupported, "this build has no engine '{}'", engine);
+    return std::make_unique<OpenVinoNetwork>(spec);
+  } catch (const ov::Exception& error) {
+    Fail(ErrorCode::Model, "cannot load '{}': {}", spec.weights.string(), Reason(error));
   } catch (const Error& error) {
-    Fail(error.Code(), "cannot load '{}': {}", weights.string(), error.what());
+    Fail(error.Code(), "cannot load '{}': {}", spec.weights.string(), error.what());
   }
 }
 
