@@ -21,6 +21,19 @@ int Even(double value) {
   return 2 * static_cast<int>(std::lround(value / 2));
 }
 
+// OpenCV takes fixed-point coordinates.
+constexpr int kFractionBits = 3;
+
+int Fixed(float position, int shift) {
+  return static_cast<int>(std::clamp(position, -1e6F, 1e6F) * static_cast<float>(1 << (kFractionBits - shift)));
+}
+
+// OpenCV counts from the middle of the first sample, and we from its corner.
+cv::Point Fixed(Point point, int shiftX, int shiftY) {
+  constexpr int kHalf = 1 << (kFractionBits - 1);
+  return {Fixed(point.x, shiftX) - kHalf, Fixed(point.y, shiftY) - kHalf};
+}
+
 int ShorterSide(const Image& picture) {
   return std::min(picture.Desc().size.width, picture.Desc().size.height);
 }
@@ -57,6 +70,11 @@ Painter::Painter(const Image& picture)
   KeepOpenCvSingleThreaded();
 }
 
+Box Painter::Bounds() const {
+  const Size size = picture_.Desc().size;
+  return {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)};
+}
+
 void Painter::Outline(const Box& box, const Rgb& color) {
   const int x = Even(box.x0);
   const int y = Even(box.y0);
@@ -69,19 +87,40 @@ void Painter::Outline(const Box& box, const Rgb& color) {
 }
 
 void Painter::Label(const std::string& text, float x, float y, const Rgb& color) {
-  const int stroke = std::max(1, static_cast<int>(fontScale_ * 2));
   const std::string shown = InAscii(text);
-  int descent = 0;
-  const cv::Size extent = cv::getTextSize(shown, kFont, fontScale_, stroke, &descent);
+  const cv::Size extent = cv::getTextSize(shown, kFont, fontScale_, Stroke(), nullptr);
   const Size size = picture_.Desc().size;
-  Rect tag{0, 0, Even(extent.width + 2.0 * lineWidth_), Even(extent.height + descent + lineWidth_)};
+  Rect tag{0, 0, Even(extent.width + 2.0 * lineWidth_), LabelHeight()};
   tag.x = std::max(0, std::min(Even(x), Even(size.width - tag.width - 1)));
   tag.y = std::max(0, Even(y) - tag.height);
   Fill(tag, color);
   // The first plane is luma, or else all of RGB, and black has the same value in each of its channels.
   cv::Mat plane = MatOf(picture_.Planes()[0]);
   cv::putText(plane, shown, {tag.x + lineWidth_, tag.y + lineWidth_ + extent.height}, kFont, fontScale_,
-              cv::Scalar::all(SamplesOf({})[0]), stroke, cv::LINE_AA);
+              cv::Scalar::all(SamplesOf({})[0]), Stroke(), cv::LINE_AA);
+}
+
+void Painter::LabelsAbove(const std::vector<std::string>& lines, Point corner, const Rgb& color) {
+  LabelsBelow(lines, {corner.x, corner.y - static_cast<float>(LabelHeight() * std::ssize(lines))}, color);
+}
+
+void Painter::LabelsBelow(const std::vector<std::string>& lines, Point corner, const Rgb& color) {
+  const auto height = static_cast<float>(LabelHeight());
+  float y = std::max(0.0F, std::min(corner.y, Bounds().y1 - height * static_cast<float>(lines.size())));
+  for (const std::string& line : lines) {
+    y += height;
+    Label(line, corner.x, y, color);
+  }
+}
+
+int Painter::Stroke() const {
+  return std::max(1, static_cast<int>(fontScale_ * 2));
+}
+
+int Painter::LabelHeight() const {
+  int descent = 0;
+  const int ascent = cv::getTextSize("M", kFont, fontScale_, Stroke(), &descent).height;
+  return Even(ascent + descent + lineWidth_);
 }
 
 std::array<double, 3> Painter::SamplesOf(const Rgb& color) const {
@@ -111,16 +150,19 @@ void Painter::Fill(const Rect& rect, const Rgb& color) {
 }
 
 void Painter::Path(const std::vector<Point>& points, const Rgb& color) {
-  // OpenCV takes fixed-point coordinates.
-  constexpr int kFractionBits = 3;
-  const auto fixed = [](float position, int shift) {
-    return static_cast<int>(std::clamp(position, -1e6F, 1e6F) * static_cast<float>(1 << (kFractionBits - shift)));
-  };
   ForEachPlane(color, [&](cv::Mat& pixels, const cv::Scalar& value, int shiftX, int shiftY) {
     std::vector<cv::Point> scaled;
     scaled.reserve(points.size());
-    for (const Point& point : points) scaled.emplace_back(fixed(point.x, shiftX), fixed(point.y, shiftY));
+    for (const Point& point : points) scaled.push_back(Fixed(point, shiftX, shiftY));
     cv::polylines(pixels, scaled, false, value, std::max(1, lineWidth_ >> shiftX), cv::LINE_AA, kFractionBits);
+  });
+}
+
+void Painter::Dot(Point center, float largestRadius, const Rgb& color) {
+  const float radius = std::clamp(largestRadius, 0.75F, 1.25F * static_cast<float>(lineWidth_));
+  ForEachPlane(color, [&](cv::Mat& pixels, const cv::Scalar& value, int shiftX, int shiftY) {
+    cv::circle(pixels, Fixed(center, shiftX, shiftY), Fixed(radius, shiftX), value, cv::FILLED, cv::LINE_AA,
+               kFractionBits);
   });
 }
 

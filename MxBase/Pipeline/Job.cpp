@@ -5,24 +5,38 @@
 namespace MxBase {
 namespace {
 
-// One branch may have learned more of an object than another.
-void Enrich(const Object& other, Object& into) {
-  if (other.track && !into.track) {
-    into.track = other.track;
-    into.box = other.box;
+void Merge(const Attributes& other, Attributes& into) {
+  into.classes.insert(other.classes.begin(), other.classes.end());
+  into.texts.insert(other.texts.begin(), other.texts.end());
+  into.masks.insert(other.masks.begin(), other.masks.end());
+  if (into.embedding.empty()) into.embedding = other.embedding;
+}
+
+void Merge(const std::vector<Object>& others, std::vector<Object>& into) {
+  for (const Object& other : others) {
+    const auto own = std::ranges::find_if(into, [&](const Object& object) {
+      return object.number == other.number && object.stage == other.stage && object.label == other.label;
+    });
+    if (own == into.end()) {
+      into.push_back(other);
+      continue;
+    }
+    // One branch may have learned more of an object than another.
+    if (other.track && !own->track) {
+      own->track = other.track;
+      own->box = other.box;
+    }
+    if (!own->owner) own->owner = other.owner;
+    if (!own->speed) own->speed = other.speed;
+    AddMissing(other.with, own->with);
+    Merge(other.attributes, own->attributes);
+    Merge(other.objects, own->objects);
   }
-  if (!into.owner) into.owner = other.owner;
-  if (!into.speed) into.speed = other.speed;
-  AddMissing(other.with, into.with);
 }
 
 void Merge(const Frame& other, Frame& into) {
-  for (const Object& object : other.objects) {
-    const auto known = std::ranges::find_if(into.objects, [&](const Object& own) {
-      return own.number == object.number && own.stage == object.stage && own.label == object.label;
-    });
-    known != into.objects.end() ? Enrich(object, *known) : into.objects.push_back(object);
-  }
+  Merge(other.objects, into.objects);
+  Merge(other.attributes, into.attributes);
   into.lines.insert(other.lines.begin(), other.lines.end());
   into.zones.insert(other.zones.begin(), other.zones.end());
   into.tracked |= other.tracked;

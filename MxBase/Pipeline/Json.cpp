@@ -6,15 +6,12 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Pipeline/Calendar.h"
+#include "MxBase/Pipeline/ObjectJson.h"
 
 namespace MxBase {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-double Rounded(double value, double steps) {
-  return std::round(value * steps) / steps;
-}
 
 double Seconds(double value) {
   return Rounded(value, 1e6);
@@ -34,20 +31,6 @@ Json JsonOf(const Value& value) {
   if (const auto* numbers = value.GetIf<Value::Numbers>()) return *numbers;
   if (const auto* texts = value.GetIf<Value::Texts>()) return *texts;
   return value.ToString();
-}
-
-Json JsonOf(const Object& object) {
-  const Box& box = object.box;
-  Json json{{"box", {Rounded(box.x0, 100), Rounded(box.y0, 100), Rounded(box.x1, 100), Rounded(box.y1, 100)}},
-            {"score", Rounded(object.score, 1e4)},
-            {"class_id", object.classId},
-            {"label", object.label},
-            {"stage", object.stage}};
-  if (object.track) json["track"] = *object.track;
-  if (!object.with.empty()) json["with"] = object.with;
-  if (object.owner) json["owner"] = *object.owner;
-  if (object.speed) json["speed"] = Rounded(*object.speed, 100);
-  return json;
 }
 
 void AddCounts(const std::map<std::string, LineCount>& lines, const std::map<std::string, ZoneCount>& zones,
@@ -120,63 +103,7 @@ Json JsonOf(const Summary& summary) {
   return json;
 }
 
-// Unlike Json::value, it names the key of a wrong value. Null counts as absent.
-template <typename T>
-T Field(const Json& json, const char* key, const char* expected, T fallback) {
-  const auto found = json.find(key);
-  if (found == json.end() || found->is_null()) return fallback;
-  try {
-    return found->get<T>();
-  } catch (const Json::exception&) {
-    Fail(ErrorCode::Io, "'{}' must be {}", key, expected);
-  }
-}
-
-int64_t WholeField(const Json& json, const char* key, double most = 1e9) {
-  const double value = Field(json, key, "a number", 0.0);
-  if (value < 0 || value > most || value != std::floor(value))
-    Fail(ErrorCode::Io, "'{}' must be a whole number from 0 to {}, not {}", key, most, value);
-  return static_cast<int64_t>(value);
-}
-
-Object ReadObject(const Json& json) {
-  const auto box = Field<std::vector<float>>(json, "box", "a list of numbers", {});
-  if (box.size() != 4) Fail(ErrorCode::Io, "an object needs a 'box' of four numbers: x0, y0, x1, y1");
-  Object object{{box[0], box[1], box[2], box[3]},
-                Field(json, "score", "a number", 1.0F),
-                static_cast<int>(WholeField(json, "class_id")),
-                Field<std::string>(json, "label", "a text", ""),
-                Field<std::string>(json, "stage", "a text", "")};
-  object.attributes.embedding = Field<std::vector<float>>(json, "embedding", "a list of numbers", {});
-  for (const float value : object.embedding) {
-    if (!std::isfinite(value)) Fail(ErrorCode::Io, "'embedding' holds a number that is too large");
-  }
-  return object;
-}
-
 }  // namespace
-
-Result ReadResult(std::string_view line) {
-  const Json json = Json::parse(line, nullptr, false);
-  if (!json.is_object()) Fail(ErrorCode::Io, "the line is no whole JSON object");
-  if (!json.contains("frame") || !json.contains("objects") || !json["objects"].is_array())
-    Fail(ErrorCode::Io, "the line needs a 'frame' and a list of 'objects'");
-  Result result{.source = Field<std::string>(json, "source", "a text", ""),
-                .time = Field(json, "time", "a number", std::nan("")),
-                .size = {static_cast<int>(WholeField(json, "width")), static_cast<int>(WholeField(json, "height"))}};
-  if (!json["frame"].is_null()) result.frame = WholeField(json, "frame", 1e15);
-  if (const auto timestamp = Field<std::string>(json, "timestamp", "a text", ""); !timestamp.empty()) {
-    result.timestamp = TimeZone("UTC").Parse(timestamp);
-    if (!result.timestamp) Fail(ErrorCode::Io, "'timestamp' must be a time such as 2026-03-01T08:00:00Z");
-  }
-  if (const auto error = Field<std::string>(json, "error", "a text", ""); !error.empty())
-    result.error = Error(ErrorCode::Io, error);
-  for (const Json& object : json["objects"]) result.objects.push_back(ReadObject(object));
-  if (!json.contains("events")) return result;
-  for (const Json& event : json["events"])
-    result.events.push_back({.type = Field<std::string>(event, "type", "a text", "")});
-  return result;
-}
 
 std::string ToJson(const Result& result) {
   Json json{{"source", result.source},
@@ -190,8 +117,8 @@ std::string ToJson(const Result& result) {
   if (!result.file.empty()) json["file"] = result.file;
   if (!result.tag.empty()) json["tag"] = result.tag;
   if (result.error) json["error"] = result.error->what();
-  Json& objects = json["objects"] = Json::array();
-  for (const Object& object : result.objects) objects.push_back(JsonOf(object));
+  json["objects"] = JsonOf(result.objects);
+  AddAttributes(result.attributes, json);
   Json& events = json["events"] = Json::array();
   for (const ResultEvent& event : result.events) events.push_back(JsonOf(event, result));
   AddCounts(result.lines, result.zones, json);

@@ -20,7 +20,4 @@ std::string ToJson(const StoredSummary& stored);
 /// Of the summary, it reads the sources only.
 StoredSummary ReadSummary(const std::string& text);
 
-/// Of a line that ToJson wrote, it reads the frame, what was detected, and the events' types. A missing time is NaN.
-Result ReadResult(std::string_view line);
-
 }  // namespace MxBase

@@ -5,30 +5,19 @@
 
 #include "MxBase/Media/Painter.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Pipeline/Remap.h"
 #include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/ObjectDrawing.h"
 
 namespace MxBase {
 namespace {
 
-// Light enough for black text, and far enough apart to tell on video.
-constexpr std::array<Rgb, 10> kPalette{{{0, 230, 118},
-                                        {255, 196, 0},
-                                        {64, 196, 255},
-                                        {255, 128, 171},
-                                        {255, 145, 64},
-                                        {179, 157, 255},
-                                        {24, 255, 255},
-                                        {198, 255, 0},
-                                        {255, 110, 110},
-                                        {234, 128, 252}}};
 constexpr Rgb kFigureColor{255, 255, 255};
 constexpr Rgb kOccupiedColor{255, 214, 64};
+// The names of many zones, such as parking bays, would hide the picture.
+constexpr size_t kMostNamedZones = 12;
 
 using Trails = std::map<int64_t, std::deque<std::pair<double, Point>>>;
-
-const Rgb& ColorOf(const Object& object) {
-  return kPalette[static_cast<uint64_t>(object.track.value_or(object.classId)) % kPalette.size()];
-}
 
 Point InPicture(const Frame& frame, Point point) {
   return {static_cast<float>(frame.toPicture.X(point.x, point.y)),
@@ -58,15 +47,17 @@ void PaintZone(const Frame& frame, const std::string& name, std::vector<Point> c
   const Point corner = *std::ranges::min_element(corners, {}, [](Point point) { return point.x + point.y; });
   corners.push_back(corners.front());
   painter.Path(corners, color);
-  // The names of many zones, such as parking bays, would hide the picture.
-  if (frame.zones.size() <= 12) painter.Label(fmt::format("{}: {}", name, count), corner.x, corner.y, color);
+  if (frame.zones.size() <= kMostNamedZones)
+    painter.Label(fmt::format("{}: {}", name, count), corner.x, corner.y, color);
 }
 
 class Draw final : public Stage {
  public:
   explicit Draw(const StageSetup& setup)
-      : labels_(setup.keys.Flag("labels")),
-        scores_(setup.keys.Flag("scores")),
+      : style_{.labels = setup.keys.Flag("labels"),
+               .scores = setup.keys.Flag("scores"),
+               .keypoints = setup.keys.Flag("keypoints"),
+               .maskOpacity = setup.keys.Number("mask_opacity")},
         untracked_(setup.keys.Flag("untracked")),
         trailSeconds_(setup.keys.Number("trails")) {}
 
@@ -80,19 +71,23 @@ class Draw final : public Stage {
   void Process(Frame& frame, StageContext& context) override {
     Trails* trails = hasTrails_ ? &context.SourceState<Trails>() : nullptr;
     if (trails != nullptr) Extend(*trails, frame);
-    if (frame.objects.empty() && frame.outlines.empty()) return;
+    const std::vector<std::string> captions = CornerCaptions(frame);
+    if (frame.objects.empty() && frame.outlines.empty() && frame.attributes.masks.empty() && captions.empty()) return;
     frame.picture = PaintableCopy(frame.picture, plans_, context.GetStream());
     Painter painter(frame.picture);
+    for (auto [stage, mask] : frame.attributes.masks) {
+      Remap(frame.toPicture, mask);
+      PaintMask(mask, style_, painter);
+    }
     for (const Object& object : frame.objects) {
       if (trails == nullptr || !object.track) continue;
       std::vector<Point> path;
       for (const auto& [time, point] : (*trails)[*object.track]) path.push_back(InPicture(frame, point));
       painter.Path(path, ColorOf(object));
     }
-    // The best come first, so going backwards leaves them on top.
-    for (auto object = frame.objects.rbegin(); object != frame.objects.rend(); ++object)
-      PaintObject(frame, *object, painter);
+    PaintObjects(ShownObjects(frame), style_, painter);
     PaintFigures(frame, painter);
+    painter.LabelsBelow(captions, {0, 0}, kFigureColor);
   }
 
  private:
@@ -107,18 +102,21 @@ class Draw final : public Stage {
     }
   }
 
-  void PaintObject(const Frame& frame, const Object& object, Painter& painter) const {
-    if (frame.tracked && !object.track && !object.owner && !untracked_) return;
-    const Size size = frame.picture.Desc().size;
-    const Box box = Intersection(frame.toPicture(object.box),
-                                 {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)});
-    if (box.Area() == 0) return;
-    painter.Outline(box, ColorOf(object));
-    std::string text = labels_ ? " " + object.label : "";
-    if (object.track) text += fmt::format(" #{}", *object.track);
-    if (scores_ && !object.track) text += fmt::format(" {:.2f}", object.score);
-    if (object.speed) text += fmt::format(" {:.0f} km/h", *object.speed * 3.6);
-    if (!text.empty() && !object.owner) painter.Label(text.substr(1), box.x0, box.y0, ColorOf(object));
+  std::vector<Object> ShownObjects(const Frame& frame) const {
+    std::vector<Object> shown;
+    for (const Object& object : frame.objects) {
+      if (!frame.tracked || object.track || object.owner || untracked_)
+        Remap(frame.toPicture, shown.emplace_back(object));
+    }
+    return shown;
+  }
+
+  std::vector<std::string> CornerCaptions(const Frame& frame) const {
+    std::vector<std::string> captions = CaptionsOf(frame.attributes, style_);
+    if (frame.zones.size() <= kMostNamedZones) return captions;
+    const auto occupied = std::ranges::count_if(frame.zones, [](const auto& zone) { return zone.second.count > 0; });
+    captions.push_back(fmt::format("{} of {} occupied", occupied, frame.zones.size()));
+    return captions;
   }
 
   static void PaintFigures(const Frame& frame, Painter& painter) {
@@ -129,13 +127,9 @@ class Draw final : public Stage {
                                    : PaintZone(frame, outline.name, outline.points, painter);
       }
     }
-    if (frame.zones.size() <= 12) return;
-    const auto occupied = std::ranges::count_if(frame.zones, [](const auto& zone) { return zone.second.count > 0; });
-    painter.Label(fmt::format("{} of {} occupied", occupied, frame.zones.size()), 0, 0, kOccupiedColor);
   }
 
-  bool labels_;
-  bool scores_;
+  ObjectStyle style_;
   bool untracked_;
   double trailSeconds_;
   bool hasTrails_ = false;
@@ -146,13 +140,16 @@ class Draw final : public Stage {
 
 StageType DrawStageType() {
   using enum Param::Type;
-  return {{"draw",
-           "Draws the objects, their trails, and the lines and zones with their counts, onto a copy of the picture.",
-           {Param("labels", Flag, "Whether to show each object's label.").Default(true),
-            Param("scores", Flag, "Whether to show the score of an object that has no track.").Default(true),
-            Param("untracked", Flag, "After `track`: whether to show the objects that have no track.").Default(false),
-            Param("trails", Number, "Seconds of each track's path to show.").Range(0, 60).Default(2)}},
-          &Create<Draw>};
+  return {
+      {"draw",
+       "Draws what models found, the trails, and the lines and zones with their counts, onto a copy of the picture.",
+       {Param("labels", Flag, "Whether to show labels, best classes and texts.").Default(true),
+        Param("scores", Flag, "Whether to show the score of an object that has no track.").Default(true),
+        Param("keypoints", Flag, "Whether to show those that score 0.5 or more; 17 make a skeleton.").Default(true),
+        Param("mask_opacity", Number, "How strongly masks are colored.").Range(0, 1).Default(0.45),
+        Param("untracked", Flag, "After `track`: whether to show the objects that have no track.").Default(false),
+        Param("trails", Number, "Seconds of each track's path to show.").Range(0, 60).Default(2)}},
+      &Create<Draw>};
 }
 
 }  // namespace MxBase

@@ -14,6 +14,7 @@ class Filter final : public Stage {
       : minScore_(static_cast<float>(setup.keys.Number("min_score"))),
         trackedOnly_(setup.keys.Flag("tracked")),
         classes_(setup.keys),
+        classifiedAs_(setup.keys.Has("classified_as") ? setup.keys.Texts("classified_as") : Value::Texts()),
         placing_(setup.keys) {
     const auto read = [&](const char* key, std::vector<Point>& points, auto reader) {
       if (setup.keys.Has(key)) setup.Attempt(key, [&] { points = (placing_.*reader)(setup.keys.Numbers(key)); });
@@ -38,7 +39,8 @@ class Filter final : public Stage {
     const std::vector<Point> outside = fitted(outside_);
     std::erase_if(frame.objects, [&](const Object& object) {
       const Box& box = object.box;
-      return !classes_.Has(object) || object.score < minScore_ || (trackedOnly_ && !object.track) ||
+      return !classes_.Has(object) || !IsClassifiedAsWanted(object) || object.score < minScore_ ||
+             (trackedOnly_ && !object.track) ||
              (!smallest.empty() && (box.Width() < smallest[0].x || box.Height() < smallest[0].y)) ||
              (!largest.empty() && (box.Width() > largest[0].x || box.Height() > largest[0].y)) ||
              (!inside.empty() && Depth(inside, placing_.AnchorOf(box), frame.size) < 0) ||
@@ -47,9 +49,16 @@ class Filter final : public Stage {
   }
 
  private:
+  bool IsClassifiedAsWanted(const Object& object) const {
+    return classifiedAs_.empty() || std::ranges::any_of(object.attributes.classes, [&](const auto& entry) {
+             return !entry.second.empty() && std::ranges::count(classifiedAs_, entry.second[0].label) > 0;
+           });
+  }
+
   float minScore_;
   bool trackedOnly_;
   ClassChoice classes_;
+  Value::Texts classifiedAs_;
   Placing placing_;
   // Empty where the key is absent.
   std::vector<Point> minSize_;
@@ -62,15 +71,17 @@ class Filter final : public Stage {
 
 StageType FilterStageType() {
   using enum Param::Type;
-  Schema schema{"filter",
-                "Keeps the objects that meet every condition, for the stages after it.",
-                {ClassChoice::Declare("The labels or class ids to keep."),
-                 Param("min_score", Number, "The lowest score to keep.").Range(0, 1).Default(0),
-                 Param("tracked", Flag, "Keeps only confirmed tracks.").Default(false),
-                 Param("min_size", Numbers, "The smallest [width, height].").Items(2, 2).AtLeast(0),
-                 Param("max_size", Numbers, "The largest [width, height].").Items(2, 2).AtLeast(0),
-                 Param("inside", Points, "A polygon that the object must be in.").Items(3, Limits::kPolygonCorners),
-                 Param("outside", Points, "One that it must not be in.").Items(3, Limits::kPolygonCorners)}};
+  Schema schema{
+      "filter",
+      "Keeps the objects that meet every condition, for the stages after it.",
+      {ClassChoice::Declare("The labels or class ids to keep."),
+       Param("classified_as", Texts, "Labels, one of which a `classify` stage must have put first.").Items(1, 4096),
+       Param("min_score", Number, "The lowest score to keep.").Range(0, 1).Default(0),
+       Param("tracked", Flag, "Keeps only confirmed tracks.").Default(false),
+       Param("min_size", Numbers, "The smallest [width, height].").Items(2, 2).AtLeast(0),
+       Param("max_size", Numbers, "The largest [width, height].").Items(2, 2).AtLeast(0),
+       Param("inside", Points, "A polygon that the object must be in.").Items(3, Limits::kPolygonCorners),
+       Param("outside", Points, "One that it must not be in.").Items(3, Limits::kPolygonCorners)}};
   std::ranges::move(Placing::Declare(false), std::back_inserter(schema.params));
   return {schema, &Create<Filter>};
 }

@@ -8,6 +8,7 @@
 #include "MxBase/Media/Painter.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Pipeline/Remap.h"
 #include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/Stages/Builtins.h"
 
@@ -152,7 +153,7 @@ class Mosaic final : public Stage {
       const Mapping toMosaic =
           tile.toPicture.Then(piece.plan->GetMapping()).Then(Mapping::Between({0, 0, cell.width, cell.height}, cell));
       for (Object object : tile.objects) {
-        object.box = toMosaic(object.box);
+        Remap(toMosaic, object);
         object.number = static_cast<int>(frame.objects.size());
         frame.objects.push_back(std::move(object));
       }

@@ -22,13 +22,7 @@ class RedactStage final : public Stage {
 
   void Process(Frame& frame, StageContext& context) override {
     std::vector<Box> boxes;
-    for (const Object& object : frame.objects) {
-      if (!classes_.empty() && std::ranges::count(classes_, object.label) == 0) continue;
-      const Box box = frame.toPicture(object.box);
-      const float x = margin_ * box.Width();
-      const float y = margin_ * box.Height();
-      boxes.push_back({box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y});
-    }
+    Choose(frame.objects, frame.toPicture, boxes);
     if (boxes.empty()) return;
     // The decoder may still predict from the frame's own pixels, and other branches may show them.
     Stream& stream = context.GetStream();
@@ -40,6 +34,17 @@ class RedactStage final : public Stage {
   }
 
  private:
+  void Choose(const std::vector<Object>& objects, const Mapping& toPicture, std::vector<Box>& boxes) const {
+    for (const Object& object : objects) {
+      Choose(object.objects, toPicture, boxes);
+      if (!classes_.empty() && std::ranges::count(classes_, object.label) == 0) continue;
+      const Box box = toPicture(object.box);
+      const float x = margin_ * box.Width();
+      const float y = margin_ * box.Height();
+      boxes.push_back({box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y});
+    }
+  }
+
   Value::Texts classes_;
   Redaction method_;
   float margin_;
@@ -52,7 +57,7 @@ StageType RedactStageType() {
   using enum Param::Type;
   return {.schema = {"redact",
                      "Blurs or pixelates objects on a copy of the picture. What the detector misses stays visible.",
-                     {Param("classes", Texts, "The labels to hide; by default all."),
+                     {Param("classes", Texts, "The labels to hide, of nested objects too; by default all."),
                       Param("method", Text, "Both hide as much.").OneOf({"blur", "pixelate"}).Default("blur"),
                       Param("margin", Number, "Added on each side, as a fraction of the box.").Range(0, 2).Default(0.1),
                       Param("cells", Int, "How many patches of color are left along a box's longer side.")

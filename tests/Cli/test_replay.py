@@ -54,7 +54,7 @@ def test_own_results_keep_what_was_detected(workspace):
     text = line(0, source="door") + first + line(None, events=[{"type": "source_down"}]) + line(5)
     records = replay(workspace, JSONL, text, name="hall")
     assert (column(records, "frame"), column(records, "time")) == ([0, 5], [0, 0.5])
-    assert (records[0]["objects"], records[0]["height"]) == ([CAR], 48)
+    assert (records[0]["objects"], records[0]["height"]) == ([CAR | {"embedding": [1, 0]}], 48)
     assert (records[0]["timestamp"], column(records, "events")) == ("2026-03-01T08:00:00.000Z", [[], []])
     assert "one of: door, hall" in replay(workspace, JSONL, text, status=1)
 

@@ -12,6 +12,17 @@
 namespace MxBase {
 namespace {
 
+// Makes saved objects look as a detector leaves them.
+void Adopt(std::vector<Object>& objects) {
+  std::erase_if(objects, [](const Object& object) { return object.box.Area() == 0; });
+  std::map<std::string, int> found;
+  for (Object& object : objects) {
+    if (object.stage.empty()) object.stage = "detections";
+    object.number = found[object.stage]++;
+    Adopt(object.objects);
+  }
+}
+
 class Replay final : public Source {
  public:
   explicit Replay(const SourceSpec& spec)
@@ -30,12 +41,7 @@ class Replay final : public Source {
     if (!Takes(*frame)) return {Reading::Kind::Nothing};
     frame->afterDiscontinuity = std::exchange(jumped_, false);
     frame->file = spec_.uri;
-    std::erase_if(frame->objects, [](const Object& object) { return object.box.Area() == 0; });
-    std::map<std::string, int> found;
-    for (Object& object : frame->objects) {
-      if (object.stage.empty()) object.stage = "detections";
-      object.number = found[object.stage]++;
-    }
+    Adopt(frame->objects);
     return {Reading::Kind::Frame, std::move(*frame)};
   }
 

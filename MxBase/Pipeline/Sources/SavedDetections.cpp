@@ -8,7 +8,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Pipeline/Json.h"
+#include "MxBase/Pipeline/Sources/SavedResult.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -59,17 +59,6 @@ class Lines {
 
 Size SizeKey(const Params& keys) {
   return {static_cast<int>(keys.Numbers("size")[0]), static_cast<int>(keys.Numbers("size")[1])};
-}
-
-void CheckBox(const Box& box, float score) {
-  const auto isNear = [](float value) { return std::abs(value) <= Limits::kReplayCoordinate; };
-  if (!std::ranges::all_of(std::array{box.x0, box.y0, box.x1, box.y1, score}, isNear))
-    Fail(ErrorCode::Io, "a box's corners and score must be within the limit of {}", Limits::kReplayCoordinate);
-  if (box.Width() < 0 || box.Height() < 0) Fail(ErrorCode::Io, "a box has a negative width or height");
-}
-
-std::string TooManyObjects() {
-  return fmt::format("the frame has more objects than the limit of {}", Limits::kReplayObjects);
 }
 
 class JsonlFile final : public SavedDetections {
@@ -141,8 +130,6 @@ class JsonlFile final : public SavedDetections {
     if (std::isnan(frame.time)) frame.time = static_cast<double>(*frame.frame) / keys_.Number("fps");
     if (frame.time < 0 || frame.time > Limits::kReplaySeconds)
       Fail(ErrorCode::Io, "'time' must be from 0 to {}, not {}", Limits::kReplaySeconds, frame.time);
-    if (frame.objects.size() > Limits::kReplayObjects) throw Error(ErrorCode::Io, TooManyObjects());
-    for (const Object& object : frame.objects) CheckBox(object.box, object.score);
 
     // A live run that appends to a file starts again at time 0.
     if ((*frame.frame <= lastFrame_ || frame.time < lastTime_) && frame.time > 0) {
@@ -189,7 +176,7 @@ class MotFile final : public SavedDetections {
                      row.line);
       }
       if (i >= Limits::kReplayObjects && rows_[i - Limits::kReplayObjects].frame == row.frame)
-        lines.Refuse(TooManyObjects(), row.line);
+        lines.Refuse(TooManySavedObjects(), row.line);
     }
   }
 
@@ -261,7 +248,7 @@ class MotFile final : public SavedDetections {
                      static_cast<float>(score == -1 ? 1 : score),
                      {static_cast<float>(left), static_cast<float>(top), static_cast<float>(left + number(4)),
                       static_cast<float>(top + number(5))}});
-    CheckBox(rows_.back().box, rows_.back().score);
+    CheckSavedBox(rows_.back().box, rows_.back().score);
   }
 
   Size size_;
