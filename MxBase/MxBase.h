@@ -3,6 +3,8 @@
 // The public API. Headers that are not reached from here are the library's own, and may change in any release.
 #include "MxBase/Core/Error.h"
 #include "MxBase/Core/Logging.h"
+#include "MxBase/Media/ReadImage.h"
+#include "MxBase/Model/Model.h"
 #include "MxBase/Pipeline/Pipeline.h"
 #include "MxBase/Runtime/Image.h"
 #include "MxBase/Runtime/KernelModule.h"

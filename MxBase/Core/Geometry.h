@@ -46,6 +46,10 @@ struct Box {
   bool operator==(const Box&) const = default;
 };
 
+inline Box BoxAround(Size picture) {
+  return {0, 0, static_cast<float>(picture.width), static_cast<float>(picture.height)};
+}
+
 inline Box Intersection(const Box& a, const Box& b) {
   return {std::max(a.x0, b.x0), std::max(a.y0, b.y0), std::min(a.x1, b.x1), std::min(a.y1, b.y1)};
 }

@@ -31,6 +31,7 @@ constexpr int kReplayGap = 100'000;
 constexpr int kReplayCoordinate = 1'000'000;
 constexpr int kReplaySeconds = 1'000'000'000;
 constexpr size_t kClipHistoryBytes = size_t{1} << 26;
+constexpr int kTilesAcross = 32;
 constexpr int kBatch = 64;
 constexpr int kThreads = 1024;
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "MxBase/Runtime/Image.h"
+#include "MxBase/Media/ReadImage.h"
 
 namespace MxBase {
 
@@ -12,9 +12,8 @@ namespace MxBase {
 bool IsImageName(const std::filesystem::path& path);
 bool IsVideoName(const std::filesystem::path& path);
 
-/// Upright 8-bit BGR, whatever the file holds. What is transparent lies on white.
+/// As ReadImage.
 Image DecodeImage(std::string_view bytes, const Device& device);
-Image ReadImage(const std::filesystem::path& path, const Device& device);
 
 /// `picture` is BGR or gray. `ending`, such as ".png", picks the format; `quality` applies to JPEG and WebP.
 std::string EncodeImage(const Image& picture, const std::string& ending, int quality);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -27,7 +26,8 @@ class Model {
   /// One result for each part, in the picture's pixels. The parts are cut in one launch, and run in batches.
   std::vector<Findings> Run(const Image& picture, std::span<const Box> parts) const;
 
-  /// The first two steps of Run, for a decoder of your own. The input has no batch axis; the outputs are in host memory.
+  /// The first two steps of Run, for a decoder of your own. The input has no batch axis; the outputs are in host
+  /// memory.
   Tensor Preprocess(const Image& picture) const;
   std::vector<Tensor> Infer(const Tensor& input) const;
 

@@ -14,59 +14,13 @@ namespace {
 
 using enum Param::Type;
 
-std::vector<std::string> ReadLabelFile(const std::filesystem::path& path) {
-  const std::string bytes = ReadFile(path, Limits::kTextFileBytes);
-  std::string_view text = bytes;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (!IsUtf8(text)) Fail(ErrorCode::InvalidArgument, "'{}' is not UTF-8 text; save it as UTF-8", path.string());
-  std::vector<std::string> labels;
-  for (const std::string& line : Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
-    if (!Trim(line).empty()) labels.emplace_back(Trim(line));
-  }
-  if (labels.empty()) Fail(ErrorCode::InvalidArgument, "'{}' holds no labels", path.string());
-  return labels;
-}
-
-void ReadClasses(const ConfigNode& root, const Params& keys, ModelCard& card) {
-  card.labels = keys.Texts("labels");
-  if (root.Find("labels")->kind == ConfigNode::Kind::Scalar) {
-    card.labels = ReadLabelFile(card.path.parent_path() / card.labels[0]);
-  }
-  std::set<double> unused;
-  if (keys.Has("unused_classes"))
-    unused.insert(keys.Numbers("unused_classes").begin(), keys.Numbers("unused_classes").end());
-  const size_t total = card.labels.size() + unused.size();
-  if (!unused.empty() && *unused.rbegin() >= static_cast<double>(total)) {
-    Fail(ErrorCode::InvalidArgument, "unused class {} is past the last of the {} classes", *unused.rbegin(), total);
-  }
-  int next = 0;
-  for (size_t i = 0; i < total; ++i) card.classIds.push_back(unused.contains(static_cast<double>(i)) ? -1 : next++);
-}
-
-void ReadWeights(const ConfigNode& node, ModelCard& card, Diagnostics& diagnostics) {
-  const Params keys = ReadParams(node, CardWeightsSchema(), diagnostics);
-  const auto text = [&](const char* key) { return keys.Has(key) ? std::string(Trim(keys.Text(key))) : std::string(); };
-  card.weightsFile = text("file");
-  card.url = text("url");
-  card.sha256 = Lowercase(text("sha256"));
-  card.architecture = text("architecture");
-  const bool wellFormed =
-      card.sha256.size() == 64 && card.sha256.find_first_not_of("0123456789abcdef") == std::string::npos;
-  if (!wellFormed && (keys.Has("sha256") || !card.url.empty())) {
-    diagnostics.Add(node.Where("sha256"), "'sha256' must be 64 hexadecimal digits, and a card with a 'url' needs it");
-  }
-}
-
-}  // namespace
-
 const Schema& CardSchema() {
   static const Schema schema{
       "card",
       "",
       {Param("description", Text, "One line, for `mxpipe models`.").Default(""),
        Param("license", Text, "The license of the weights.").Default(""),
-       Param("decoder", Text, "How to read the outputs: `yolox` or `detr`.").Required(),
-       Param("labels", Texts, "A list of names, or a UTF-8 file with one on each line.").Required(),
+       Param("labels", Texts, "A list of names, or a UTF-8 file with one on each line."),
        Param("batch", Int, "Pictures to run at once, if the model file leaves that open.")
            .Range(1, Limits::kBatch)
            .Default(1),
@@ -85,10 +39,71 @@ const Schema& CardWeightsSchema() {
   return schema;
 }
 
-ModelCard ModelCard::Read(const std::filesystem::path& path) {
-  Diagnostics diagnostics;
-  const ConfigNode root = ReadYamlFile(path, diagnostics);
-  const Params keys = ReadParams(root, CardSchema(), diagnostics, {"weights", "preprocess"});
+std::vector<std::string> ReadLabelFile(const std::filesystem::path& path) {
+  const std::string bytes = ReadFile(path, Limits::kTextFileBytes);
+  std::string_view text = bytes;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (!IsUtf8(text)) Fail(ErrorCode::InvalidArgument, "'{}' is not UTF-8 text; save it as UTF-8", path.string());
+  std::vector<std::string> labels;
+  for (const std::string& line : Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+    if (!Trim(line).empty()) labels.emplace_back(Trim(line));
+  }
+  if (labels.empty()) Fail(ErrorCode::InvalidArgument, "'{}' holds no labels", path.string());
+  return labels;
+}
+
+void ReadClasses(const ConfigNode& root, const Params& keys, ModelCard& card) {
+  std::vector<std::string>& labels = card.decoder.labels;
+  if (keys.Has("labels")) {
+    labels = keys.Texts("labels");
+    if (root.Find("labels")->kind == ConfigNode::Kind::Scalar)
+      labels = ReadLabelFile(card.path.parent_path() / labels[0]);
+  }
+  if (!keys.Has("unused_classes")) return;
+  const std::set<int> unused(keys.Numbers("unused_classes").begin(), keys.Numbers("unused_classes").end());
+  const size_t total = labels.size() + unused.size();
+  if (!labels.empty() && static_cast<size_t>(*unused.rbegin()) >= total) {
+    Fail(ErrorCode::InvalidArgument, "unused class {} is past the last of the {} classes", *unused.rbegin(), total);
+  }
+  card.decoder.unusedClasses.assign(unused.begin(), unused.end());
+}
+
+// `decoder: yolox` is short for `decoder: {type: yolox}`.
+Params ReadDecoder(const ConfigNode& root, Diagnostics& diagnostics) {
+  const ConfigNode* node = root.Find("decoder");
+  if (node == nullptr) {
+    diagnostics.Add(root.where, "card needs the key 'decoder', which says how to read the outputs");
+    return {};
+  }
+  if (node->kind != ConfigNode::Kind::Scalar) return ReadParams(*node, DecoderSchema(), diagnostics);
+  ConfigNode map{.kind = ConfigNode::Kind::Map, .where = node->where};
+  map.Set("type", *node);
+  return ReadParams(map, DecoderSchema(), diagnostics);
+}
+
+void ReadConstants(const ConfigNode& map, ModelCard& card, Diagnostics& diagnostics) {
+  Schema schema{"constants"};
+  for (const ConfigNode& input : map.children) schema.params.emplace_back(input.key, Numbers, "");
+  const Params values = ReadParams(map, schema, diagnostics);
+  for (const auto& [name, value] : values.All()) card.constants[name] = values.Numbers(name);
+}
+
+void ReadWeights(const ConfigNode& node, ModelCard& card, Diagnostics& diagnostics) {
+  const Params keys = ReadParams(node, CardWeightsSchema(), diagnostics);
+  const auto text = [&](const char* key) { return keys.Has(key) ? std::string(Trim(keys.Text(key))) : std::string(); };
+  card.weightsFile = text("file");
+  card.url = text("url");
+  card.sha256 = Lowercase(text("sha256"));
+  card.architecture = text("architecture");
+  const bool wellFormed =
+      card.sha256.size() == 64 && card.sha256.find_first_not_of("0123456789abcdef") == std::string::npos;
+  if (!wellFormed && (keys.Has("sha256") || !card.url.empty())) {
+    diagnostics.Add(node.Where("sha256"), "'sha256' must be 64 hexadecimal digits, and a card with a 'url' needs it");
+  }
+}
+
+ModelCard CardFrom(const ConfigNode& root, const std::filesystem::path& path, Diagnostics& diagnostics) {
+  const Params keys = ReadParams(root, CardSchema(), diagnostics, {"weights", "preprocess", "decoder", "constants"});
   ModelCard card{path, path.stem().string(), keys.Text("description"), keys.Text("license")};
   const auto section = [&](const char* key) {
     const ConfigNode* node = root.Find(key);
@@ -97,9 +112,10 @@ ModelCard ModelCard::Read(const std::filesystem::path& path) {
   ReadWeights(section("weights"), card, diagnostics);
   card.preprocessing = ReadParams(section("preprocess"), PreprocessingSchema(), diagnostics);
   card.batch = keys.Int("batch");
-  if (keys.Has("decoder")) card.decoder = Lowercase(Trim(keys.Text("decoder")));
+  card.decoder.keys = ReadDecoder(root, diagnostics);
+  ReadConstants(section("constants"), card, diagnostics);
   try {
-    if (keys.Has("labels")) ReadClasses(root, keys, card);
+    ReadClasses(root, keys, card);
   } catch (const Error&) {
     diagnostics.AddCurrentError(root.Where("labels"));
   }
@@ -110,6 +126,18 @@ ModelCard ModelCard::Read(const std::filesystem::path& path) {
   }
   diagnostics.ThrowIfAny();
   return card;
+}
+
+}  // namespace
+
+ModelCard ModelCard::Read(const std::filesystem::path& path) {
+  Diagnostics diagnostics;
+  return CardFrom(ReadYamlFile(path, diagnostics), path, diagnostics);
+}
+
+ModelCard ModelCard::Parse(const std::string& text, const std::filesystem::path& path) {
+  Diagnostics diagnostics;
+  return CardFrom(ParseYaml(text, path, diagnostics), path, diagnostics);
 }
 
 }  // namespace MxBase

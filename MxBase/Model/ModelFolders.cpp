@@ -8,6 +8,7 @@
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
+#include "MxBase/Model/CardGuess.h"
 #include "MxBase/Model/Download.h"
 #include "MxBase/Model/Sha256.h"
 
@@ -62,23 +63,31 @@ std::vector<std::string> ModelFolders::CardNames() const {
   return {names.begin(), names.end()};
 }
 
-fs::path ModelFolders::FindCard(const std::string& reference, const fs::path& base) const {
+fs::path ModelFolders::Find(const std::string& reference, const fs::path& base) const {
   fs::path path = ResolvePath(base, reference);
   if (IsCardName(path) && IsFile(path)) return path;
   for (const fs::path& folder : CardFolders()) {
     if (IsFile(folder / (reference + ".yaml"))) return folder / (reference + ".yaml");
   }
   if (IsFile(path)) {
-    fs::path card = fs::path(path).replace_extension(".yaml");
-    if (IsFile(card)) return card;
-    Fail(ErrorCode::NotFound,
-         "the model '{}' needs a card, '{}', that says how to feed and read it; see docs/models.md", path.string(),
-         card.string());
+    const fs::path card = fs::path(path).replace_extension(".yaml");
+    return IsFile(card) ? card : path;
   }
   if (fs::path(reference).has_parent_path() || path.has_extension()) {
     Fail(ErrorCode::NotFound, "the model '{}' does not exist", path.string());
   }
   throw Error(ErrorCode::NotFound, UnknownName("model", reference, CardNames()));
+}
+
+ModelCard ModelFolders::ReadCard(const std::string& reference, const fs::path& base) const {
+  const fs::path path = Find(reference, base);
+  if (IsCardName(path)) return ModelCard::Read(path);
+  const CardGuess guess = GuessCard(path, InspectModelFile(path));
+  if (guess.openKeys.empty()) return ModelCard::Parse(guess.text, path);
+  Fail(ErrorCode::NotFound,
+       "the model '{}' needs a card, '{}', since the file does not settle {}. 'mxpipe models inspect' prints one to "
+       "start from",
+       path.string(), fs::path(path).replace_extension(".yaml").string(), Join(guess.openKeys));
 }
 
 std::optional<fs::path> ModelFolders::FindWeights(const ModelCard& card) const {

@@ -17,8 +17,11 @@ class ModelFolders {
   explicit ModelFolders(const std::vector<std::string>& fromSettings = {});
 
   std::vector<std::string> CardNames() const;
-  /// `reference` is a card's name, or a path from `base` to a card or to a model file with a card beside it.
-  std::filesystem::path FindCard(const std::string& reference, const std::filesystem::path& base) const;
+  /// `reference` is a card's name, or a path from `base` to a card or to a model file. Gives the card's path, or
+  /// the model file's if none lies beside it.
+  std::filesystem::path Find(const std::string& reference, const std::filesystem::path& base) const;
+  /// That card. For a bare model file it makes one, or throws with the keys that the file does not settle.
+  ModelCard ReadCard(const std::string& reference, const std::filesystem::path& base) const;
 
   /// The weights on this machine, checked against the card. Nothing if they are still to be downloaded.
   std::optional<std::filesystem::path> FindWeights(const ModelCard& card) const;

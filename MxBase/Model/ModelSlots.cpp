@@ -1,6 +1,7 @@
 #include "MxBase/Model/ModelSlots.h"
 
 #include <algorithm>
+#include <latch>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
@@ -29,6 +30,15 @@ std::shared_ptr<const Kernel> ModelSlots::TryLease() {
   lock.unlock();
   const Kernel* kernel = slot.get();
   return {kernel, [this, slot = std::move(slot)](const Kernel*) mutable { Release(std::move(slot)); }};
+}
+
+std::shared_ptr<const Kernel> ModelSlots::Lease() {
+  while (true) {
+    if (std::shared_ptr<const Kernel> slot = TryLease()) return slot;
+    const auto woken = std::make_shared<std::latch>(1);
+    WhenFree([woken] { woken->count_down(); });
+    woken->wait();
+  }
 }
 
 void ModelSlots::WhenFree(std::function<void()> wake) {

@@ -21,6 +21,8 @@ class ModelSlots {
 
   /// A free copy, or null. It is free again once the result, and so every command that holds it, has gone.
   std::shared_ptr<const Kernel> TryLease();
+  /// Waits for one, so it is not for workers.
+  std::shared_ptr<const Kernel> Lease();
   /// Calls `wake` once, from any thread, when TryLease is worth another try.
   void WhenFree(std::function<void()> wake);
 

@@ -19,4 +19,7 @@ TensorDesc PreprocessedDesc(const Params& preprocessing);
 
 Size PreprocessedSize(const Params& preprocessing);
 
+/// What `fit: center_crop` keeps of `part`.
+Rect CenterOf(const Rect& part, double pixelAspect, const Params& preprocessing);
+
 }  // namespace MxBase

@@ -11,11 +11,14 @@
 
 namespace MxBase {
 
-/// A card, its network once loaded, and the compiled copies that run it. Set it up on one thread; after that its slots
-/// serve any.
-class Model {
+NetworkSpec SpecOf(const ModelCard& card, const std::filesystem::path& weights);
+
+/// A card on one engine: its network once loaded, and the compiled copies that run it. Set it up on one thread; after
+/// that its slots serve any.
+class SharedModel {
  public:
-  Model(ModelCard card, ModelFolders folders) : card_(std::move(card)), folders_(std::move(folders)) {}
+  SharedModel(ModelCard card, std::string engine, ModelFolders folders)
+      : card_(std::move(card)), engine_(std::move(engine)), folders_(std::move(folders)) {}
 
   const ModelCard& Card() const { return card_; }
 
@@ -24,14 +27,18 @@ class Model {
   /// The same, after downloading the weights if need be.
   const Network& Load(const std::stop_token& stop);
 
-  /// For a loaded model. Everyone who asks for the same precision shares the slots.
+  /// The rest is for a loaded model. Everyone who asks for the same precision shares the slots.
   ModelSlots& Slots(const std::string& precision, const Device& device, bool busy);
-  SlotBudget Budget(const Device& device) const;
+  std::unique_ptr<const Decoder> MakeDecoder(const DecodeOptions& options) const;
+  /// Lines for `explain`. It need not be loaded for this.
+  std::vector<std::string> Describe(const std::string& precision, const Device& device) const;
 
  private:
   void Read(const std::filesystem::path& weights);
+  SlotBudget Budget(const Device& device) const;
 
   ModelCard card_;
+  std::string engine_;
   ModelFolders folders_;
   bool searched_ = false;
   size_t weightBytes_ = 0;
@@ -39,16 +46,18 @@ class Model {
   std::map<std::string, ModelSlots> slots_;
 };
 
-/// Gives all who name one card the same Model.
+/// Gives all who name one card and one engine the same model.
 class ModelLibrary {
  public:
   explicit ModelLibrary(ModelFolders folders) : folders_(std::move(folders)) {}
 
-  std::shared_ptr<Model> Get(const std::string& reference, const std::filesystem::path& base);
+  const ModelCard& Card(const std::string& reference, const std::filesystem::path& base);
+  std::shared_ptr<SharedModel> Get(const ModelCard& card, const std::string& engine);
 
  private:
   ModelFolders folders_;
-  std::map<std::filesystem::path, std::shared_ptr<Model>> models_;
+  std::map<std::filesystem::path, ModelCard> cards_;
+  std::map<std::pair<std::filesystem::path, std::string>, std::shared_ptr<SharedModel>> models_;
 };
 
 }  // namespace MxBase

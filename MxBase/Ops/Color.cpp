@@ -167,7 +167,7 @@ void AddColorOperators(OperatorRegistry& registry) {
              .Default("limited")}},
        &InferOutputs,
        std::move(variants)});
-  registry.operators.push_back(CropResizeOperator(registry.operators.back().schema));
+  for (Operator& op : CropOperators(registry.operators.back().schema)) registry.operators.push_back(std::move(op));
 }
 
 }  // namespace MxBase

@@ -1,10 +1,27 @@
 #pragma once
 
-#include "MxBase/SingleOp/Operator.h"
+#include <optional>
+
+#include "MxBase/Ops/Resample.h"
 
 namespace MxBase {
 
-/// It borrows the attributes that describe its picture from convert_color's schema.
-Operator CropResizeOperator(const Schema& convertColor);
+/// How crop_resize takes a box of the picture to a crop.
+class CropFit {
+ public:
+  CropFit(const Params& attributes, Size picture);
+
+  /// `from` is the whole pixels of the box that lie in the picture, and has no width if there are none.
+  Placement Place(const Box& box) const;
+
+ private:
+  Size picture_;
+  Size output_;
+  Interpolation interpolation_;
+  std::optional<Letterbox> letterbox_;
+};
+
+/// crop_resize and crop_warp, which share convert_color's attributes.
+std::vector<Operator> CropOperators(const Schema& convertColor);
 
 }  // namespace MxBase

@@ -26,20 +26,6 @@ Rect CropRect(const Params& attributes) {
   return {attributes.Int("x"), attributes.Int("y"), attributes.Int("width"), attributes.Int("height")};
 }
 
-Rect LetterboxRect(const OpProblem& problem) {
-  const Params& attributes = problem.attributes;
-  const Size in = SizeOfPicture(problem.inputs[0]);
-  const Size out = SizeOfPicture(problem.outputs[0]);
-  const double shownWidth = in.width * attributes.Number("pixel_aspect");
-  const double scale = std::min(out.width / shownWidth, static_cast<double>(out.height) / in.height);
-  // The small bias keeps a side that fits exactly from losing a pixel to rounding error.
-  const double bias = attributes.Text("rounding") == "down" ? 1e-6 : 0.5;
-  const int width = std::clamp(static_cast<int>(shownWidth * scale + bias), 1, out.width);
-  const int height = std::clamp(static_cast<int>(in.height * scale + bias), 1, out.height);
-  if (attributes.Text("align") == "top_left") return {0, 0, width, height};
-  return {(out.width - width) / 2, (out.height - height) / 2, width, height};
-}
-
 // The inputs under output `i` of `count`: a box as wide as that output, or a triangle twice as wide.
 std::vector<Sampling::Term> WideTerms(int start, int length, int count, int i, bool box) {
   const double scale = static_cast<double>(length) / count;
@@ -113,14 +99,6 @@ Param Offset(const char* name, const char* help) {
   return Param(name, Int, help).Range(0, Limits::kPictureSide).Default(0);
 }
 
-Param InterpolationParam() {
-  return Param("interpolation", Text,
-               "How to sample. `area` averages what each output pixel covers; `antialiased` is the bilinear filter of "
-               "Pillow and PyTorch, which widens as the picture shrinks.")
-      .OneOf({kInterpolationNames.begin(), kInterpolationNames.end()})
-      .Default("bilinear");
-}
-
 Operator CropOperator() {
   return PlacingOperator({"crop",
                           "Cuts a rectangle out of a picture.",
@@ -159,20 +137,51 @@ Operator PadOperator() {
 }
 
 Operator LetterboxOperator() {
-  return PlacingOperator(
-      {"letterbox",
-       "Fits a picture into a size, keeping its proportions, and fills the rest.",
-       {SideParam("width", "The output's width."), SideParam("height", "The output's height."), InterpolationParam(),
-        BorderValueParam(),
-        Param("align", Text, "Where the picture goes.").OneOf({"center", "top_left"}).Default("center"),
-        Param("rounding", Text, "How the picture's shorter side becomes whole pixels.")
-            .OneOf({"nearest", "down"})
-            .Default("nearest"),
-        Param("pixel_aspect", Number, "An input pixel's width over its height.").Range(0.01, 100).Default(1)}},
-      &SizedOutput);
+  Schema schema{"letterbox",
+                "Fits a picture into a size, keeping its proportions, and fills the rest.",
+                {SideParam("width", "The output's width."), SideParam("height", "The output's height."),
+                 InterpolationParam(), BorderValueParam()}};
+  std::ranges::move(Letterbox::Declare(), std::back_inserter(schema.params));
+  return PlacingOperator(std::move(schema), &SizedOutput);
 }
 
 }  // namespace
+
+Param InterpolationParam() {
+  return Param("interpolation", Text,
+               "How to sample. `area` averages what each output pixel covers; `antialiased` is the bilinear filter of "
+               "Pillow and PyTorch, which widens as the picture shrinks.")
+      .OneOf({kInterpolationNames.begin(), kInterpolationNames.end()})
+      .Default("bilinear");
+}
+
+Interpolation InterpolationOf(const Params& attributes) {
+  return static_cast<Interpolation>(std::ranges::find(kInterpolationNames, attributes.Text("interpolation")) -
+                                    kInterpolationNames.begin());
+}
+
+std::vector<Param> Letterbox::Declare() {
+  return {Param("align", Text, "Where the picture goes.").OneOf({"center", "top_left"}).Default("center"),
+          Param("rounding", Text, "How the picture's shorter side becomes whole pixels.")
+              .OneOf({"nearest", "down"})
+              .Default("nearest"),
+          Param("pixel_aspect", Number, "An input pixel's width over its height.").Range(0.01, 100).Default(1)};
+}
+
+Letterbox::Letterbox(const Params& attributes)
+    : centered(attributes.Text("align") == "center"),
+      roundsDown(attributes.Text("rounding") == "down"),
+      pixelAspect(attributes.Number("pixel_aspect")) {}
+
+Rect Letterbox::Place(Size in, Size out) const {
+  const double shownWidth = in.width * pixelAspect;
+  const double scale = std::min(out.width / shownWidth, static_cast<double>(out.height) / in.height);
+  // The small bias keeps a side that fits exactly from losing a pixel to rounding error.
+  const double bias = roundsDown ? 1e-6 : 0.5;
+  const int width = std::clamp(static_cast<int>(shownWidth * scale + bias), 1, out.width);
+  const int height = std::clamp(static_cast<int>(in.height * scale + bias), 1, out.height);
+  return centered ? Rect{(out.width - width) / 2, (out.height - height) / 2, width, height} : Rect{0, 0, width, height};
+}
 
 TensorDesc SizedOutput(const OpProblem& problem, const TensorDesc& input) {
   const Params& attributes = problem.attributes;
@@ -192,13 +201,13 @@ Placement PlacementOf(const OpProblem& problem) {
   Placement placement{Whole(problem.inputs[0]), Whole(problem.outputs[0])};
   placement.border = BorderOf(problem);
   if (problem.Name() == "crop") placement.from = CropRect(attributes);
-  if (problem.Name() == "letterbox") placement.to = LetterboxRect(problem);
+  if (problem.Name() == "letterbox")
+    placement.to = Letterbox(attributes).Place(SizeOfPicture(problem.inputs[0]), SizeOfPicture(problem.outputs[0]));
   if (problem.Name() == "pad") {
     placement.to = {attributes.Int("left"), attributes.Int("top"), placement.from.width, placement.from.height};
   }
   if (!placement.Scales()) return placement;
-  const auto* name = std::ranges::find(kInterpolationNames, attributes.Text("interpolation"));
-  placement.interpolation = static_cast<Interpolation>(name - kInterpolationNames.begin());
+  placement.interpolation = InterpolationOf(attributes);
   const bool shrinks = placement.to.width < placement.from.width || placement.to.height < placement.from.height;
   // With nothing to widen the filter, the two are the same.
   if (placement.interpolation == Interpolation::Antialiased && !shrinks)

@@ -8,6 +8,21 @@ namespace MxBase {
 
 enum class Interpolation { Bilinear, Nearest, Area, Antialiased };
 
+Param InterpolationParam();
+Interpolation InterpolationOf(const Params& attributes);
+
+/// How a picture is fitted into a size with its proportions kept.
+struct Letterbox {
+  static std::vector<Param> Declare();
+  explicit Letterbox(const Params& attributes);
+
+  Rect Place(Size in, Size out) const;
+
+  bool centered;
+  bool roundsDown;
+  double pixelAspect;
+};
+
 /// What crop, resize, pad and letterbox all come down to: scale `from` of the input onto `to` of the output, and fill
 /// the rest with `border`.
 struct Placement {

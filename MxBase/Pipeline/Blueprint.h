@@ -1,6 +1,6 @@
 #pragma once
 
-#include "MxBase/Model/Model.h"
+#include "MxBase/Model/SharedModel.h"
 #include "MxBase/Pipeline/Graph.h"
 #include "MxBase/Pipeline/Pipeline.h"
 

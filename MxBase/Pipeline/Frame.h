@@ -10,6 +10,8 @@
 
 namespace MxBase {
 
+class SharedModel;
+
 /// A line or a zone, in the source's pixels, for `draw`.
 struct Outline {
   std::string name;
@@ -36,6 +38,13 @@ struct Frame : Result {
   /// Where a point of the source lies in the model's input.
   Mapping toTensor;
 
+  /// Between the parts of a cascade: an entry for each object that it looks within.
+  struct Turn {
+    bool due = true;
+    std::optional<Findings> findings;
+  };
+  std::optional<std::vector<Turn>> turns;
+
   /// Whether a tracker has seen it, and which of its tracks have just ended for good.
   bool tracked = false;
   std::vector<int64_t> endedTracks;
@@ -56,7 +65,7 @@ struct FrameShape {
   ImageDesc picture;
   Tensors role = Tensors::None;
   std::vector<TensorDesc> tensors;
-  std::string model;  ///< The card of the model that gave the outputs.
+  std::shared_ptr<SharedModel> model;  ///< The one that gave the outputs.
   /// The labels that its objects can have, if models have found them.
   std::vector<std::string> labels;
   bool tracked = false;

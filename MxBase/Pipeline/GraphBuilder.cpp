@@ -95,20 +95,13 @@ class Builder {
     if (node.type == "decode" && (!graph_.empty() || !node.sources.empty())) {
       diagnostics_.Add(stage.where, "'decode' can only be the first stage, and acts on every source");
     }
-    if (type->expansion.empty()) {
-      node.stage = Create(*type, node.name, keys, stage, keysAreGood);
-      if (node.stage && node.stage->MakesSource() && !sourceNames_.empty()) sourceNames_.insert(node.name);
-      return graph_.push_back(std::move(node));
-    }
-    for (const std::string& part : type->expansion) {
-      const StageType& partType = FindStageType(part);
-      Params partKeys;
-      for (const Param& param : partType.schema.params) {
-        if (const auto found = keys.All().find(param.name); found != keys.All().end())
-          partKeys.Set(param.name, found->second);
-      }
-      graph_.push_back({fmt::format("{}.{}", node.name, part), part, node.where, node.inputs, node.sources,
-                        Create(partType, node.name, partKeys, stage, keysAreGood)});
+    std::vector<StagePart> parts = Create(*type, node.name, keys, stage, keysAreGood);
+    if (parts.empty()) return graph_.push_back(std::move(node));
+    for (StagePart& part : parts) {
+      if (part.stage->MakesSource() && !sourceNames_.empty()) sourceNames_.insert(node.name);
+      // The first part stands for the type, so that what the type needs is asked for once.
+      graph_.push_back({part.name.empty() ? node.name : fmt::format("{}.{}", node.name, part.name),
+                        std::exchange(node.type, ""), node.where, node.inputs, node.sources, std::move(part.stage)});
       node.inputs = {graph_.size() - 1};
     }
   }
@@ -136,19 +129,28 @@ class Builder {
   }
 
   // A stage with a wrong key is still built, from the defaults, since that may bring further mistakes to light.
-  std::unique_ptr<Stage> Create(const StageType& type, const std::string& name, const Params& keys,
+  std::vector<StagePart> Create(const StageType& type, const std::string& name, const Params& keys,
                                 const ConfigNode& stage, bool keysAreGood) {
     const auto missing = [&](const Param& param) { return param.required && !keys.Has(param.name); };
-    if (std::ranges::any_of(type.schema.params, missing)) return nullptr;
+    if (std::ranges::any_of(type.schema.params, missing)) return {};
     const size_t mistakesBefore = diagnostics_.Count();
-    std::unique_ptr<Stage> created;
+    std::vector<StagePart> parts;
     try {
-      created = type.create({name, keys, stage, diagnostics_, surroundings_.device, surroundings_.models,
-                             surroundings_.fileFolder, surroundings_.outputFolder});
+      const StageSetup setup{name,
+                             keys,
+                             stage,
+                             diagnostics_,
+                             surroundings_.device,
+                             surroundings_.models,
+                             surroundings_.fileFolder,
+                             surroundings_.outputFolder};
+      if (type.expand) parts = type.expand(setup);
+      if (type.create) parts.push_back({"", type.create(setup)});
     } catch (...) {
       if (keysAreGood) diagnostics_.AddCurrentError(stage.where);
     }
-    return keysAreGood && diagnostics_.Count() == mistakesBefore ? std::move(created) : nullptr;
+    if (!keysAreGood || diagnostics_.Count() != mistakesBefore) parts.clear();
+    return parts;
   }
 
   std::vector<size_t> ReadInputs(const ConfigNode& stage, const Params& keys) {

@@ -2,7 +2,6 @@
 
 #include "MxBase/Media/Painter.h"
 #include "MxBase/Ops/Color.h"
-#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/PixelLayout.h"
 #include "MxBase/Runtime/TensorStorage.h"
 
@@ -10,16 +9,6 @@ namespace MxBase {
 
 std::shared_ptr<const Plan> PlanCache::For(const Device& device, const ImageDesc& picture, const Operators& operators) {
   return ofPictures_.Get(picture, [&] { return Plan(device, ResolveChain(picture.Planes(), operators())); });
-}
-
-std::vector<Tensor> OnHost(std::vector<Tensor> tensors, Stream& stream) {
-  for (Tensor& tensor : tensors) {
-    if (tensor.Memory() == MemoryKind::Host || stream.GetDevice().State().SharesHostMemory()) continue;
-    const Tensor copy(tensor.Desc(), stream.GetDevice(), {.memory = MemoryKind::Host});
-    stream.Copy(std::exchange(tensor, copy), copy);
-  }
-  stream.Synchronize();
-  return tensors;
 }
 
 Image OnHost(const Image& picture, Stream& stream) {

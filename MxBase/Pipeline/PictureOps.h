@@ -5,6 +5,7 @@
 
 #include "MxBase/Core/RecentCache.h"
 #include "MxBase/Media/AvImage.h"
+#include "MxBase/SingleOp/Launch.h"
 #include "MxBase/SingleOp/Plan.h"
 
 namespace MxBase {
@@ -23,8 +24,7 @@ class PlanCache {
   RecentCache<ImageDesc, Plan> ofPictures_{kCapacity};
 };
 
-/// Waits for the stream, and gives the data where the host can read it. It copies only from a separate card.
-std::vector<Tensor> OnHost(std::vector<Tensor> tensors, Stream& stream);
+/// As for tensors.
 Image OnHost(const Image& picture, Stream& stream);
 
 /// Queues the conversion of any picture to BGR, unless it is that already. `plans` must serve nothing else.

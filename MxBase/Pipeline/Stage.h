@@ -139,12 +139,17 @@ struct StageSetup {
   bool Attempt(std::string_view key, const std::function<void()>& step) const;
 };
 
+struct StagePart {
+  std::string name;
+  std::unique_ptr<Stage> stage;
+};
+
 struct StageType {
   Schema schema;
   /// Unset for shorthand.
   std::function<std::unique_ptr<Stage>(const StageSetup&)> create;
-  /// For shorthand: the types that it stands for. Each gets those of the keys that it knows.
-  std::vector<std::string> expansion{};
+  /// For shorthand: the stages that it stands for, each of which feeds the next.
+  std::function<std::vector<StagePart>(const StageSetup&)> expand{};
   /// For a stage whose further keys depend on one of its own.
   std::function<std::vector<Param>(const ConfigNode&)> furtherKeys{};
   /// It cannot act on replayed detections.

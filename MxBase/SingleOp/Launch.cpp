@@ -1,6 +1,7 @@
 #include "MxBase/SingleOp/Launch.h"
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/SingleOp/HeldLaunches.h"
 
@@ -67,6 +68,16 @@ void SubmitStaged(Stream& stream, Command command) {
   Staging staging(stream, command.inputs, command.outputs);
   stream.Submit(std::move(command));
   staging.CopyBack();
+}
+
+std::vector<Tensor> OnHost(std::vector<Tensor> tensors, Stream& stream) {
+  for (Tensor& tensor : tensors) {
+    if (tensor.Memory() == MemoryKind::Host || stream.GetDevice().State().SharesHostMemory()) continue;
+    const Tensor copy(tensor.Desc(), stream.GetDevice(), {.memory = MemoryKind::Host});
+    stream.Copy(std::exchange(tensor, copy), copy);
+  }
+  stream.Synchronize();
+  return tensors;
 }
 
 }  // namespace MxBase

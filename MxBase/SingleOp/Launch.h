@@ -44,4 +44,7 @@ class Staging {
 
 void SubmitStaged(Stream& stream, Command command);
 
+/// Waits for the stream, and gives the data where the host can read it. It copies only from a separate card.
+std::vector<Tensor> OnHost(std::vector<Tensor> tensors, Stream& stream);
+
 }  // namespace MxBase

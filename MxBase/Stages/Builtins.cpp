@@ -1,23 +1,10 @@
 #include "MxBase/Stages/Builtins.h"
 
 #include "MxBase/Core/Text.h"
-#include "MxBase/Model/Model.h"
+#include "MxBase/PostProcess/Decoder.h"
 
 namespace MxBase {
 namespace {
-
-StageType DetectStageType() {
-  StageType detect{
-      {"detect",
-       "Finds objects. It is shorthand for preprocess, infer and postprocess, filled in from the model's card.",
-       PostprocessStageType().schema.params},
-      nullptr,
-      {"preprocess", "infer", "postprocess"}};
-  for (const Param& param : InferStageType().schema.params) {
-    if (detect.schema.Find(param.name) == nullptr) detect.schema.params.push_back(param);
-  }
-  return detect;
-}
 
 StageType OnPixels(StageType type) {
   type.needsPixels = true;
@@ -28,7 +15,11 @@ StageType OnPixels(StageType type) {
 
 const std::vector<StageType>& StageTypes() {
   static const std::vector<StageType> types{DecodeStageType(),
-                                            DetectStageType(),
+                                            OnPixels(ShorthandStageType(Task::Detect)),
+                                            OnPixels(ShorthandStageType(Task::Classify)),
+                                            OnPixels(ShorthandStageType(Task::Embed)),
+                                            OnPixels(ShorthandStageType(Task::Segment)),
+                                            OnPixels(ShorthandStageType(Task::ReadText)),
                                             OnPixels(PreprocessStageType()),
                                             OnPixels(OpStageType()),
                                             InferStageType(),
@@ -71,21 +62,6 @@ Param EventsParam(const std::string& help) {
       .OneOf({"source_up", "source_down", "line_crossed", "zone_entered", "zone_left", "loitering", "speeding",
               "occupancy_changed", "crowding", "crowding_ended", "picture_frozen", "picture_black", "picture_covered",
               "picture_blurred", "picture_recovered"});
-}
-
-Param ModelParam() {
-  return {"model", Param::Type::Text, "A card's name, or the path of a card or of a model file."};
-}
-
-std::shared_ptr<Model> ModelOf(const StageSetup& setup) {
-  std::shared_ptr<Model> model;
-  // A path from the command line starts in the working folder.
-  const std::filesystem::path base = setup.node.Where("model").line == 0 ? "" : setup.fileFolder;
-  setup.Attempt("model", [&] {
-    model = setup.models.Get(std::string(Trim(setup.keys.Text("model"))), base);
-    model->LoadIfPresent();
-  });
-  return model;
 }
 
 }  // namespace MxBase

@@ -5,9 +5,10 @@
 // What the files that define stages share.
 namespace MxBase {
 
-class Model;
+enum class Task;
 
 StageType DecodeStageType();
+StageType ShorthandStageType(Task task);
 StageType PreprocessStageType();
 StageType OpStageType();
 StageType InferStageType();
@@ -44,9 +45,5 @@ std::vector<std::string> SourcesOf(const StageSetup& setup);
 
 /// An `events` key, which takes the types that sources and stages announce.
 Param EventsParam(const std::string& help);
-
-Param ModelParam();
-/// The model that the stage's `model` key names, loaded if its weights are here. Null, and reported, if it is wrong.
-std::shared_ptr<Model> ModelOf(const StageSetup& setup);
 
 }  // namespace MxBase

@@ -1,5 +1,4 @@
 #include <atomic>
-#include <latch>
 #include <thread>
 
 #include "MxBase/Model/ModelFolders.h"
@@ -27,14 +26,13 @@ class Cards : public testing::Test {
 TEST_F(Cards, BothShippedCardsNumberTheClassesAlike) {
   const ModelCard yolox = ModelCard::Read(MXBASE_SOURCE_DIR "/models/yolox-nano.yaml");
   const ModelCard detr = ModelCard::Read(MXBASE_SOURCE_DIR "/models/detr-resnet-50.yaml");
-  EXPECT_EQ(yolox.labels, detr.labels);
-  EXPECT_EQ(yolox.classIds.size(), 80U);
-  ASSERT_EQ(detr.classIds.size(), 91U);
-  EXPECT_EQ(detr.classIds[0], -1);
+  EXPECT_EQ(yolox.decoder.labels, detr.decoder.labels);
+  const std::vector<int>& unused = detr.decoder.unusedClasses;
+  EXPECT_EQ(unused.size(), 11U);
   // COCO's own category numbers.
   for (const auto& [category, label] :
        {std::pair(1, "person"), {13, "stop sign"}, {44, "bottle"}, {90, "toothbrush"}}) {
-    EXPECT_EQ(detr.labels.at(detr.classIds[category]), label);
+    EXPECT_EQ(detr.decoder.labels.at(category - (std::ranges::lower_bound(unused, category) - unused.begin())), label);
   }
 }
 
@@ -44,7 +42,7 @@ TEST_F(Cards, ALabelFileMayComeFromAnyEditor) {
                            "cat\r\nhot dog\r\n\r\n",
                            " cat\rhot dog \r"}) {
     scratch_.Write("cards/labels.txt", text);
-    EXPECT_EQ(Read("[cat, dog]", "labels.txt").labels, (Texts{"cat", "hot dog"}));
+    EXPECT_EQ(Read("[cat, dog]", "labels.txt").decoder.labels, (Texts{"cat", "hot dog"}));
   }
 }
 
@@ -74,10 +72,10 @@ TEST_F(Cards, AreFoundByNameByPathOrByTheirWeights) {
   Read();
   scratch_.Write("cards/pets.onnx", "");
   scratch_.Write("cards/bare.onnx", "");
-  EXPECT_EQ(ModelFolders({"cards"}).FindCard("pets", "elsewhere"), "cards/pets.yaml");
-  EXPECT_EQ(ModelFolders().FindCard("pets.yaml", "cards"), "cards/pets.yaml");
-  EXPECT_EQ(ModelFolders().FindCard("pets.onnx", "cards"), "cards/pets.yaml");
-  EXPECT_ERROR(ModelFolders().FindCard("bare.onnx", "cards"), NotFound, "needs a card, 'cards/bare.yaml'");
+  EXPECT_EQ(ModelFolders({"cards"}).Find("pets", "elsewhere"), "cards/pets.yaml");
+  EXPECT_EQ(ModelFolders().Find("pets.yaml", "cards"), "cards/pets.yaml");
+  EXPECT_EQ(ModelFolders().Find("pets.onnx", "cards"), "cards/pets.yaml");
+  EXPECT_ERROR(ModelFolders().ReadCard("bare.onnx", "cards"), Model, "cards/bare.onnx");
 }
 
 TEST_F(Cards, WeightsBesideTheCardComeFirstAndMustMatchTheChecksum) {
@@ -94,15 +92,6 @@ struct IdleKernel final : Kernel {
   void Run(const Command& /*command*/) const override {}
 };
 
-std::shared_ptr<const Kernel> WaitForLease(ModelSlots& slots) {
-  while (true) {
-    if (auto lease = slots.TryLease()) return lease;
-    const auto woken = std::make_shared<std::latch>(1);
-    slots.WhenFree([woken] { woken->count_down(); });
-    woken->wait();
-  }
-}
-
 TEST(ModelSlots, GrowOnDemandOnAnotherThreadUpToTheLimit) {
   std::vector<std::thread::id> compiledOn;
   std::vector<int> woken;
@@ -113,10 +102,10 @@ TEST(ModelSlots, GrowOnDemandOnAnotherThreadUpToTheLimit) {
           return std::make_shared<IdleKernel>();
         },
         2);
-    for (int i = 0; i < 3; ++i) WaitForLease(slots);
+    for (int i = 0; i < 3; ++i) slots.Lease();
     EXPECT_EQ(compiledOn.size(), 1U);
-    auto first = WaitForLease(slots);
-    auto second = WaitForLease(slots);
+    auto first = slots.Lease();
+    auto second = slots.Lease();
     EXPECT_NE(first, second);
     EXPECT_EQ(slots.TryLease(), nullptr);
 

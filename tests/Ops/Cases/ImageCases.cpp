@@ -421,6 +421,8 @@ void AddCropResizeCases(Size size, Cases& cases) {
               {"output_type", floats ? "float32" : "uint8"},
               {"mean", floats ? 0.5 : 0},
               {"divide_by", floats ? 255 : 1},
+              {"fit", turn % 4 == 1 || turn % 4 == 2 ? "letterbox" : "stretch"},
+              {"value", 114},
               {"matrix", "bt709"}},
              ImageDesc{even, PixelFormatNamed(format)}.Planes(),
              {},
@@ -433,6 +435,8 @@ void AddCropResizeCases(Size size, Cases& cases) {
       ++turn;
     }
   }
+  cases.push_back(
+      {"crop_warp", {{"from", "bgr"}, {"width", 5}, {"height", 4}}, {Picture(size, {UInt8, 3}), {{2, 6}, Float32}}});
   cases.push_back(
       {"crop_resize", {{"from", "gray"}, {"width", 4}, {"height", 4}}, {Picture(size, {UInt8, 1}), {{0, 4}, Float32}}});
 }

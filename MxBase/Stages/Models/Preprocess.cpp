@@ -1,17 +1,15 @@
-#include "MxBase/Model/Model.h"
 #include "MxBase/Model/Preprocessing.h"
-#include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/Models/ModelStages.h"
 #include "MxBase/Stages/OperatorStage.h"
 
 namespace MxBase {
-namespace {
 
 std::unique_ptr<Stage> CreatePreprocess(const StageSetup& setup) {
   Params keys;
   if (setup.keys.Has("model")) {
-    const std::shared_ptr<Model> model = ModelOf(setup);
-    if (!model) return nullptr;
-    keys = model->Card().preprocessing;
+    const ModelCard* card = CardOf(setup);
+    if (card == nullptr) return nullptr;
+    keys = card->preprocessing;
   }
   for (const auto& [key, value] : setup.keys.All()) {
     if (PreprocessingSchema().Find(key) != nullptr) keys.Set(key, value);
@@ -23,14 +21,13 @@ std::unique_ptr<Stage> CreatePreprocess(const StageSetup& setup) {
   return std::make_unique<OperatorStage>(setup.device, OperatorStage::Step{.launch = launch, .startsOver = true});
 }
 
-}  // namespace
-
 StageType PreprocessStageType() {
   Schema schema{
       "preprocess",
       "Turns the picture into a model's input in one fused pass. With `model`, the card gives the other keys.",
       {ModelParam()}};
   for (Param param : PreprocessingSchema().params) {
+    if (param.name == "landmarks") continue;
     if (param.fallback) param.help += " Without a card: " + param.fallback->ToString() + ".";
     param.fallback.reset();
     param.required = false;

@@ -1,0 +1,222 @@
+// A model that looks within earlier objects. For tracks it has three parts, so that the costly one need not go in
+// order: one chooses the objects that are due, one runs the model, and one counts the votes.
+#include "MxBase/Analytics/Ballot.h"
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Stages/Models/ModelStages.h"
+#include "MxBase/Stages/Placing.h"
+
+namespace MxBase {
+namespace {
+
+/// The track of an object or of its outermost parent, and its place among the chosen objects of that track.
+using Identity = std::pair<int64_t, int>;
+
+struct Parent {
+  Object* object;
+  std::optional<Identity> identity;
+};
+
+class Parents {
+ public:
+  explicit Parents(const StageSetup& setup) : stage_(setup.name), classes_(setup.keys, "within") {}
+
+  const std::string& StageName() const { return stage_; }
+  void Check(const FrameShape& shape) const { classes_.Check(shape); }
+
+  /// Children come before their parent, so that adding to one moves none that is still to come.
+  std::vector<Parent> Of(Frame& frame) const {
+    std::vector<Parent> parents;
+    for (Object& object : frame.objects) {
+      const size_t first = parents.size();
+      Collect(object, parents);
+      for (size_t i = first; object.track && i < parents.size(); ++i)
+        parents[i].identity = {*object.track, static_cast<int>(i - first)};
+    }
+    return parents;
+  }
+
+ private:
+  void Collect(Object& object, std::vector<Parent>& parents) const {
+    for (Object& child : object.objects) Collect(child, parents);
+    if (classes_.Has(object)) parents.push_back({&object});
+  }
+
+  std::string stage_;
+  ClassChoice classes_;
+};
+
+template <typename T>
+std::map<Identity, T>& LivingTracks(const Frame& frame, StageContext& context) {
+  auto& tracks = context.SourceState<std::map<Identity, T>>();
+  for (const int64_t ended : frame.endedTracks)
+    tracks.erase(tracks.lower_bound({ended, 0}), tracks.lower_bound({ended + 1, 0}));
+  return tracks;
+}
+
+/// In order only if there are tracks.
+class OnTracks : public Stage {
+ public:
+  explicit OnTracks(const StageSetup& setup) : parents_(setup) {}
+  Order GetOrder() const override { return tracked_ ? Order::PerSource : Order::Any; }
+
+ protected:
+  Parents parents_;
+  bool tracked_ = false;
+};
+
+class Choose final : public OnTracks {
+ public:
+  explicit Choose(const StageSetup& setup) : OnTracks(setup), every_(setup.keys.Number("every")) {}
+
+  std::vector<std::string> Describe(FrameShape& shape) override {
+    tracked_ = shape.tracked;
+    return {tracked_ ? fmt::format("each track every {} s", every_) : "every object, since none is tracked"};
+  }
+
+  void Process(Frame& frame, StageContext& context) override {
+    auto* lastRuns = tracked_ ? &LivingTracks<double>(frame, context) : nullptr;
+    frame.turns.emplace();
+    for (const Parent& parent : parents_.Of(frame)) {
+      Frame::Turn& turn = frame.turns->emplace_back();
+      if (lastRuns == nullptr || !parent.identity) continue;
+      const auto [last, isNew] = lastRuns->try_emplace(*parent.identity, frame.time);
+      turn.due = isNew || frame.time - last->second >= every_ - frame.interval / 4;
+      if (turn.due) last->second = frame.time;
+    }
+  }
+
+ private:
+  double every_;
+};
+
+class Crop final : public PartsStage {
+ public:
+  explicit Crop(const StageSetup& setup)
+      : PartsStage(setup),
+        parents_(setup),
+        margin_(static_cast<float>(setup.keys.Number("margin"))),
+        aligns_(setup.keys.Flag("by_landmarks")) {
+    if (aligns_ && margin_ != 0)
+      setup.diagnostics.Add(setup.node.Where("margin"), "with 'by_landmarks' the card's 'landmarks' set the margin");
+  }
+
+  std::vector<std::string> Describe(FrameShape& shape) override {
+    parents_.Check(shape);
+    return DescribeModel(fmt::format("{}: the objects of a frame in one launch", aligns_ ? "crop_warp" : "crop_resize"),
+                         shape);
+  }
+
+  void Process(Frame& frame, StageContext& context) override {
+    const std::vector<Parent> parents = parents_.Of(frame);
+    std::vector<size_t> due;
+    std::vector<Box> boxes;
+    std::vector<Mapping> alignments;
+    for (size_t i = 0; i < parents.size(); ++i) {
+      if (frame.turns && !(*frame.turns)[i].due) continue;
+      const Object& object = *parents[i].object;
+      if (!aligns_) {
+        boxes.push_back(frame.toPicture(WithMargin(object.box)));
+      } else if (const std::optional<Mapping> alignment = AlignmentOf(object, frame.toPicture)) {
+        alignments.push_back(*alignment);
+      } else {
+        continue;
+      }
+      due.push_back(i);
+    }
+    if (due.empty()) return;
+    const std::optional<Predictor> predictor = TryPredictor(frame, context);
+    if (!predictor) return;
+    std::vector<Findings> found = aligns_ ? predictor->Aligned(alignments) : predictor->InBoxes(boxes);
+    for (size_t k = 0; k < due.size(); ++k) {
+      Object& object = *parents[due[k]].object;
+      frame.turns ? void((*frame.turns)[due[k]].findings = std::move(found[k]))
+                  : AddFindings(std::move(found[k]), object.objects, object.attributes);
+    }
+  }
+
+ private:
+  Box WithMargin(const Box& box) const {
+    const float x = margin_ * box.Width();
+    const float y = margin_ * box.Height();
+    return {box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y};
+  }
+
+  std::optional<Mapping> AlignmentOf(const Object& object, const Mapping& toPicture) const {
+    const std::vector<Point> targets = LandmarksOf(Card().preprocessing);
+    if (object.keypoints.size() != targets.size()) {
+      Fail(ErrorCode::InvalidArgument, "'by_landmarks' needs {} keypoints for the model '{}', but a '{}' has {}",
+           targets.size(), Card().name, object.label, object.keypoints.size());
+    }
+    std::vector<Point> points;
+    points.reserve(targets.size());
+    for (const Keypoint& point : object.keypoints) points.push_back({point.x, point.y});
+    const std::optional<Mapping> fromSource = Alignment(points, targets);
+    return fromSource ? std::optional(toPicture.Inverse().Then(*fromSource)) : std::nullopt;
+  }
+
+  Parents parents_;
+  float margin_;
+  bool aligns_;
+};
+
+class Vote final : public OnTracks {
+ public:
+  explicit Vote(const StageSetup& setup)
+      : OnTracks(setup), topK_(setup.keys.Has("top_k") ? setup.keys.Int("top_k") : 1) {}
+
+  std::vector<std::string> Describe(FrameShape& shape) override {
+    tracked_ = shape.tracked;
+    return {};
+  }
+
+  void Process(Frame& frame, StageContext& context) override {
+    std::vector<Frame::Turn> turns = std::exchange(frame.turns, std::nullopt).value_or(std::vector<Frame::Turn>());
+    auto* ballots = tracked_ ? &LivingTracks<Ballot>(frame, context) : nullptr;
+    const std::vector<Parent> parents = parents_.Of(frame);
+    for (size_t i = 0; i < parents.size(); ++i) {
+      Object& object = *parents[i].object;
+      std::optional<Findings>& findings = turns[i].findings;
+      if (ballots != nullptr && parents[i].identity) {
+        Ballot& ballot = (*ballots)[*parents[i].identity];
+        if (findings) ballot.Add(std::move(*findings), parents_.StageName(), object.box);
+        findings = ballot.Verdict(parents_.StageName(), object.box, topK_);
+      }
+      if (findings) AddFindings(std::move(*findings), object.objects, object.attributes);
+    }
+  }
+
+ private:
+  size_t topK_;
+};
+
+}  // namespace
+
+std::vector<StagePart> CreateCascade(const StageSetup& setup) {
+  const bool votes = setup.keys.Number("every") > 0;
+  std::vector<StagePart> parts;
+  if (votes) parts.push_back({"choose", Create<Choose>(setup)});
+  parts.push_back({"within", Create<Crop>(setup)});
+  if (votes) parts.push_back({"vote", Create<Vote>(setup)});
+  return parts;
+}
+
+std::vector<Param> CascadeParams(Task task) {
+  using enum Param::Type;
+  const bool moves = task == Task::Detect || task == Task::Segment;
+  return {Param("within", Texts,
+                "Runs on each earlier object with one of these labels or class ids, and nests the results in it.")
+              .Items(1, 4096),
+          Param("margin", Number, "Widens each such box on every side, by this share of its size.")
+              .Range(-0.4, 4)
+              .Default(0),
+          Param("by_landmarks", Flag, "Turns and scales each object so that its keypoints meet the card's `landmarks`.")
+              .Default(false),
+          Param("every", Number,
+                moves ? "Seconds between runs on one track. In between, the last result moves along with the track."
+                      : "Seconds between runs on one track, whose results then vote. With 0 each frame stands alone.")
+              .Range(0, 3600)
+              .Default(moves ? 0 : 0.5)};
+}
+
+}  // namespace MxBase

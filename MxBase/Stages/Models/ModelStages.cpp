@@ -1,0 +1,94 @@
+#include "MxBase/Stages/Models/ModelStages.h"
+
+#include "MxBase/Core/Text.h"
+#include "MxBase/Model/ModelKeys.h"
+
+namespace MxBase {
+
+Param ModelParam() {
+  return {"model", Param::Type::Text, "A card's name, or the path of a card or of a model file."};
+}
+
+const ModelCard* CardOf(const StageSetup& setup) {
+  const ModelCard* card = nullptr;
+  // A path from the command line starts in the working folder.
+  const std::filesystem::path base = setup.node.Where("model").line == 0 ? "" : setup.fileFolder;
+  setup.Attempt("model", [&] { card = &setup.models.Card(std::string(Trim(setup.keys.Text("model"))), base); });
+  return card;
+}
+
+std::shared_ptr<SharedModel> ModelOf(const StageSetup& setup) {
+  if (setup.keys.Text("device") != "cpu")
+    setup.diagnostics.Add(setup.node.Where("device"), "this build has no CUDA back end; use 'device: cpu'");
+  const ModelCard* card = CardOf(setup);
+  if (card == nullptr) return nullptr;
+  std::shared_ptr<SharedModel> model = setup.models.Get(*card, setup.keys.Text("engine"));
+  return setup.Attempt("model", [&] { model->LoadIfPresent(); }) ? model : nullptr;
+}
+
+DecodeOptions DecodeOptionsOf(const StageSetup& setup, const ModelCard& card) {
+  bool known = true;
+  for (const std::string& typed : setup.keys.Has("classes") ? setup.keys.Texts("classes") : Value::Texts())
+    known &= setup.Attempt("classes", [&] { ClassIdsOf(typed, card); });
+  DecodeOptions options = known ? DecodeOptionsOf(setup.keys, card, setup.name) : DecodeOptions();
+
+  const ConfigNode* scores = setup.node.Find("min_scores");
+  for (const ConfigNode& entry : scores != nullptr ? std::span(scores->children) : std::span<const ConfigNode>()) {
+    try {
+      const Value score = ReadValue(entry, Param(entry.key, Param::Type::Number, "").Range(0, 1));
+      for (const int id : ClassIdsOf(entry.key, card))
+        options.minScoreOfClass[id] = static_cast<float>(*score.GetIf<double>());
+    } catch (const Error&) {
+      setup.diagnostics.AddCurrentError(entry.keyWhere);
+    }
+  }
+  return options;
+}
+
+void NoteLabels(const ModelCard& card, const DecodeOptions& options, FrameShape& shape) {
+  if (TaskOf(card.decoder) != Task::Detect) return;
+  const std::vector<std::string>& labels = card.decoder.labels;
+  for (int id = 0; id < std::ssize(labels); ++id) {
+    if (options.classes.empty() || std::ranges::binary_search(options.classes, id)) shape.labels.push_back(labels[id]);
+  }
+}
+
+void AddFindings(Findings findings, std::vector<Object>& objects, Attributes& attributes) {
+  std::ranges::move(findings.objects, std::back_inserter(objects));
+  attributes.classes.merge(findings.attributes.classes);
+  attributes.texts.merge(findings.attributes.texts);
+  attributes.masks.merge(findings.attributes.masks);
+  if (!findings.attributes.embedding.empty()) attributes.embedding = std::move(findings.attributes.embedding);
+}
+
+PartsStage::PartsStage(const StageSetup& setup)
+    : device_(setup.device), model_(ModelOf(setup)), precision_(setup.keys.Text("precision")) {
+  if (!model_) return;
+  options_ = DecodeOptionsOf(setup, Card());
+  if (model_->LoadIfPresent() != nullptr) setup.Attempt("model", [&] { decoder_ = model_->MakeDecoder(options_); });
+}
+
+void PartsStage::Prepare(const RunSetup& setup) {
+  network_ = &model_->Load(setup.stop);
+  if (!decoder_) decoder_ = model_->MakeDecoder(options_);
+  slots_ = &model_->Slots(precision_, device_, /*busy=*/false);
+}
+
+std::vector<std::string> PartsStage::DescribeModel(std::string parts, FrameShape& shape) const {
+  NoteLabels(Card(), options_, shape);
+  std::vector<std::string> lines = model_->Describe(precision_, device_);
+  lines.insert(lines.begin(), std::move(parts));
+  if (decoder_) lines.push_back(decoder_->Describe());
+  return lines;
+}
+
+std::optional<Predictor> PartsStage::TryPredictor(const Frame& frame, StageContext& context) const {
+  if (std::shared_ptr<const Kernel> slot = slots_->TryLease()) {
+    return Predictor{
+        Card(), *network_, *decoder_, std::move(slot), context.GetStream(), frame.picture, frame.toPicture.Inverse()};
+  }
+  slots_->WhenFree(context.Postpone());
+  return std::nullopt;
+}
+
+}  // namespace MxBase

@@ -1,0 +1,65 @@
+// The stages that are named after what a model does.
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Stages/Models/ModelStages.h"
+
+namespace MxBase {
+namespace {
+
+// In the order of Task.
+constexpr std::array<std::pair<const char*, const char*>, 5> kStages{
+    {{"detect", "Finds objects, with their keypoints or outlines if the model gives them."},
+     {"classify", "Says which classes the picture, or each object, is of."},
+     {"embed", "Describes the picture, or each object, as a vector. Before `track` it helps to know objects again."},
+     {"segment", "Says which class each part of the picture, or of each object, shows."},
+     {"read_text", "Reads one line of text in the picture, or in each object."}}};
+
+bool SuitsStage(const ModelCard& card, Task task) {
+  return TaskOf(card.decoder) == task || (task == Task::Segment && card.decoder.keys.Text("type") == "yolov8_segment");
+}
+
+void RefuseWithout(const StageSetup& setup, const std::vector<Param>& params) {
+  const std::string& needed = params.front().name;
+  for (const Param& param : params) {
+    if (setup.node.Find(needed) == nullptr && setup.node.Find(param.name) != nullptr)
+      setup.diagnostics.Add(setup.node.Where(param.name), fmt::format("'{}' needs '{}'", param.name, needed));
+  }
+}
+
+std::vector<StagePart> Expand(const StageSetup& setup, Task task) {
+  if (const ModelCard* card = CardOf(setup); card != nullptr && !SuitsStage(*card, task)) {
+    setup.diagnostics.Add(setup.node.Where("model"),
+                          fmt::format("the model '{}' is one for the stage '{}'", card->name,
+                                      kStages.at(static_cast<size_t>(TaskOf(card->decoder))).first));
+  }
+  RefuseWithout(setup, CascadeParams(task));
+  if (task == Task::Detect) RefuseWithout(setup, TileParams());
+  if (setup.keys.Has("within") && setup.keys.Has("tiles"))
+    setup.diagnostics.Add(setup.node.Where("tiles"), "'tiles' and 'within' cannot be used together");
+  if (setup.keys.Has("within")) return CreateCascade(setup);
+
+  std::vector<StagePart> parts;
+  if (setup.keys.Has("tiles")) {
+    parts.push_back({"tiles", CreateTiles(setup)});
+  } else {
+    parts.push_back({"preprocess", CreatePreprocess(setup)});
+    parts.push_back({"infer", CreateInfer(setup)});
+    parts.push_back({"postprocess", CreatePostprocess(setup)});
+  }
+  return parts;
+}
+
+}  // namespace
+
+StageType ShorthandStageType(Task task) {
+  const auto& [name, summary] = kStages.at(static_cast<size_t>(task));
+  Schema schema{
+      name,
+      std::string(summary) + " It is shorthand for preprocess, infer and postprocess, filled in from the model's card.",
+      {ModelParam().Required()}};
+  for (std::vector<Param> more : {PostprocessParams(task), InferParams(),
+                                  task == Task::Detect ? TileParams() : std::vector<Param>(), CascadeParams(task)})
+    std::ranges::move(more, std::back_inserter(schema.params));
+  return {.schema = std::move(schema), .expand = [task](const StageSetup& setup) { return Expand(setup, task); }};
+}
+
+}  // namespace MxBase
