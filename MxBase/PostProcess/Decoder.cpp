@@ -1,47 +1,147 @@
 #include "MxBase/PostProcess/Decoder.h"
 
 #include <algorithm>
-#include <map>
+#include <array>
+#include <cmath>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/PostProcess/Families.h"
 
 namespace MxBase {
+namespace {
 
-const Decoder& FindDecoder(std::string_view name) {
-  static const std::array decoders{YoloxDecoder(), DetrDecoder()};
-  std::vector<std::string> names;
-  for (const Decoder& decoder : decoders) {
-    if (decoder.name == name) return decoder;
-    names.emplace_back(decoder.name);
-  }
-  throw Error(ErrorCode::NotFound, UnknownName("decoder", name, names));
+struct Family {
+  std::string_view type;
+  Task task;
+  OwnedDecoder (*make)(const DecoderSetup&);
+};
+
+constexpr std::array kFamilies{Family{"yolox", Task::Detect, &MakeYolox},
+                               Family{"yolov5", Task::Detect, &MakeYolov5},
+                               Family{"yolov8", Task::Detect, &MakeYolov8},
+                               Family{"yolov8_pose", Task::Detect, &MakeYolov8},
+                               Family{"yolov8_segment", Task::Detect, &MakeYolov8},
+                               Family{"end_to_end", Task::Detect, &MakeEndToEnd},
+                               Family{"detr", Task::Detect, &MakeDetr},
+                               Family{"rt_detr", Task::Detect, &MakeRtDetr},
+                               Family{"ssd", Task::Detect, &MakeSsd},
+                               Family{"yunet", Task::Detect, &MakeYunet},
+                               Family{"classify", Task::Classify, &MakeClassify},
+                               Family{"embed", Task::Embed, &MakeEmbed},
+                               Family{"segment", Task::Segment, &MakeSegment},
+                               Family{"ctc", Task::ReadText, &MakeCtc}};
+
+const Family& FamilyOf(const DecoderSpec& spec) {
+  const auto* found = std::ranges::find(kFamilies, spec.keys.Text("type"), &Family::type);
+  if (found == kFamilies.end()) Fail(ErrorCode::NotFound, "there is no decoder '{}'", spec.keys.Text("type"));
+  return *found;
 }
 
-void ExpectOutputs(std::span<const TensorDesc> outputs, const std::vector<Shape>& shapes,
-                   const DecodeOptions& options) {
-  std::vector<std::string> actual;
-  std::vector<std::string> expected;
-  for (const TensorDesc& output : outputs) actual.push_back(ToString(output));
-  for (const Shape& shape : shapes) expected.push_back(ToString({shape, DataType::Float32}));
-  if (actual == expected) return;
-  Fail(ErrorCode::Model, "it gives {}, but for {} classes at {}x{} the decoder reads {}", Join(actual, " and "),
-       options.classIds.size(), options.input.width, options.input.height, Join(expected, " and "));
+bool HoldsNan(const Tensor& tensor) {
+  // Blocks of a fixed length, and no early exit, let the compiler use vectors.
+  constexpr int64_t kBlock = 64;
+  const auto* values = tensor.Data<float>();
+  const int64_t count = tensor.GetShape().ElementCount();
+  int found = 0;
+  int64_t i = 0;
+  for (; i + kBlock <= count; i += kBlock) {
+    for (int64_t j = 0; j < kBlock; ++j) found |= static_cast<int>(std::isnan(values[i + j]));
+  }
+  for (; i < count; ++i) found |= static_cast<int>(std::isnan(values[i]));
+  return found != 0;
 }
 
-void SuppressOverlaps(std::vector<Detection>& detections, float iou) {
-  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
-  std::map<int, std::vector<Box>> keptOfClass;
-  std::vector<Detection> kept;
-  for (const Detection& candidate : detections) {
-    std::vector<Box>& better = keptOfClass[candidate.classId];
-    if (std::ranges::any_of(better, [&](const Box& box) { return IntersectionOverUnion(box, candidate.box) > iou; }))
-      continue;
-    better.push_back(candidate.box);
-    kept.push_back(candidate);
+// Hands a family the outputs that the card names, in that order, and none that holds NaN.
+class Checked final : public Decoder {
+ public:
+  Checked(const DecoderSpec& spec, const std::vector<Port>& outputs, Size input, const DecodeOptions& options) {
+    std::vector<std::string> names;
+    for (const Port& output : outputs) names.push_back(output.name);
+    if (spec.keys.Has("outputs")) {
+      for (const std::string& name : spec.keys.Texts("outputs")) {
+        const auto found = std::ranges::find(names, name);
+        if (found == names.end()) throw Error(ErrorCode::Model, UnknownName("output", name, names));
+        places_.push_back(found - names.begin());
+      }
+    } else {
+      for (size_t i = 0; i < outputs.size(); ++i) places_.push_back(i);
+    }
+    for (const size_t place : places_) ports_.push_back(outputs[place]);
+    family_ = FamilyOf(spec).make({spec, ports_, input, options});
   }
-  detections = std::move(kept);
+
+  std::string Describe() const override { return family_->Describe(); }
+
+  Findings Decode(std::span<const Tensor> outputs, const Mapping& toSource, const Box& bounds) const override {
+    std::vector<Tensor> chosen;
+    for (const size_t place : places_) {
+      if (HoldsNan(outputs[place])) {
+        Fail(ErrorCode::Model, "its output '{}' holds NaN; check the card's preprocessing, or try 'precision: fp32'",
+             ports_[chosen.size()].name);
+      }
+      chosen.push_back(outputs[place]);
+    }
+    return family_->Decode(chosen, toSource, bounds);
+  }
+
+ private:
+  std::vector<size_t> places_;
+  std::vector<Port> ports_;
+  OwnedDecoder family_;
+};
+
+}  // namespace
+
+const Schema& DecoderSchema() {
+  using enum Param::Type;
+  static const Schema schema = [] {
+    std::vector<std::string> types;
+    for (const Family& family : kFamilies) types.emplace_back(family.type);
+    return Schema{
+        "decoder",
+        "",
+        {Param("type", Text, "The family of the model.").OneOf(types).Required(),
+         Param("outputs", Texts, "The names of the outputs to read, in the decoder's order. By default all."),
+         Param("activation", Text, "classify, segment, ctc: what makes probabilities of the outputs.")
+             .OneOf({"auto", "none", "softmax", "sigmoid"})
+             .Default("auto"),
+         Param("keypoints", Int, "yolov8_pose: how many an object has. By default, what the labels leave room for.")
+             .Range(1, 1024),
+         Param("keypoint_values", Int, "yolov8_pose: 3 if a keypoint has a score, and else 2.").Range(2, 3).Default(3),
+         Param("box_order", Text, "ssd: the order of a box's sides.").OneOf({"xyxy", "yxyx"}).Default("xyxy"),
+         Param("box_units", Text, "ssd: pixels of the input, or fractions of it.")
+             .OneOf({"pixels", "fractions"})
+             .Default("pixels"),
+         Param("first_class", Int, "ssd: the number that the model gives the first label.").AtLeast(0).Default(0),
+         Param("blank", Text, "ctc: where the blank is among the classes.").OneOf({"first", "last"}).Default("first")}};
+  }();
+  return schema;
+}
+
+Task TaskOf(const DecoderSpec& spec) {
+  return FamilyOf(spec).task;
+}
+
+std::unique_ptr<const Decoder> MakeDecoder(const DecoderSpec& spec, const std::vector<Port>& outputs, Size input,
+                                           const DecodeOptions& options) {
+  DecoderSpec complete = spec;
+  complete.keys = DecoderSchema().Complete(spec.keys);
+  return std::make_unique<Checked>(complete, outputs, input, options);
+}
+
+void DecoderSetup::Expect(bool fit, std::string_view expected) const {
+  if (fit) return;
+  std::vector<std::string> given;
+  for (const Port& output : outputs) given.push_back(fmt::format("'{}' {}", output.name, ToString(output.desc)));
+  Fail(ErrorCode::Model, "it gives {}, but at {}x{} the decoder '{}' reads {}", Join(given, " and "), input.width,
+       input.height, spec.keys.Text("type"), expected);
+}
+
+bool DecoderSetup::Has(size_t index, const Shape& pattern) const {
+  return index < outputs.size() && std::ranges::equal(
+                                       outputs[index].desc.shape, pattern,
+                                       [](int64_t is, int64_t wanted) { return wanted == -1 ? is > 0 : is == wanted; });
 }
 
 }  // namespace MxBase

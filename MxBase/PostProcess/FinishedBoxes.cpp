@@ -1,0 +1,99 @@
+// Models that choose their boxes themselves, and give each one's corners, score and class number.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/PostProcess/Detector.h"
+
+namespace MxBase {
+namespace {
+
+// Where the values of one kind lie among the outputs.
+struct Field {
+  size_t output = 0;
+  int64_t offset = 0;
+  int64_t step = 1;
+
+  const float* At(std::span<const Tensor> outputs, int64_t row) const {
+    return outputs[output].Data<float>() + offset + row * step;
+  }
+};
+
+struct Fields {
+  int64_t rows;
+  Field box;
+  Field score;
+  Field number;
+};
+
+class FinishedBoxes final : public Detector {
+ public:
+  FinishedBoxes(const DecoderSetup& setup, const Fields& fields)
+      : Detector(setup, ClassesOfCard(setup.spec), 1),
+        fields_(fields),
+        firstClass_(static_cast<float>(setup.spec.keys.Int("first_class"))) {
+    const bool fractions = setup.spec.keys.Text("box_units") == "fractions";
+    const double x = fractions ? setup.input.width : 1;
+    const double y = fractions ? setup.input.height : 1;
+    toInput_ = setup.spec.keys.Text("box_order") == "yxyx" ? Mapping{0, x, 0, y, 0, 0} : Mapping{x, 0, 0, 0, y, 0};
+  }
+
+ private:
+  std::vector<Candidate> Find(std::span<const Tensor> outputs) const override {
+    const Classes& classes = GetClasses();
+    std::vector<Candidate> candidates;
+    for (int64_t row = 0; row < fields_.rows; ++row) {
+      const float score = *fields_.score.At(outputs, row);
+      const float number = *fields_.number.At(outputs, row);
+      // Rows that only fill the output have no score, and numbers below the first class mean background.
+      if (score <= 0 || score < classes.LowestScore() || number < firstClass_) continue;
+      if (number - firstClass_ >= static_cast<float>(classes.Outputs())) {
+        Fail(ErrorCode::Model, "it found class {}, but the card's labels cover {} to {}", number, firstClass_,
+             firstClass_ + static_cast<float>(classes.Outputs() - 1));
+      }
+      const auto output = static_cast<int64_t>(number - firstClass_);
+      const float* box = fields_.box.At(outputs, row);
+      if (classes.Keeps(output, score))
+        candidates.push_back({toInput_({box[0], box[1], box[2], box[3]}), score, output});
+    }
+    return candidates;
+  }
+
+  Fields fields_;
+  float firstClass_;
+  Mapping toInput_;
+};
+
+// The one output whose name holds one of the words, unless the card gives the order.
+size_t FindOutput(const DecoderSetup& setup, std::initializer_list<std::string_view> words, size_t place) {
+  if (setup.spec.keys.Has("outputs")) return place;
+  std::vector<size_t> found;
+  for (size_t i = 0; i < setup.outputs.size(); ++i) {
+    const std::string name = Lowercase(setup.outputs[i].name);
+    if (std::ranges::any_of(words, [&](auto word) { return name.find(word) != std::string::npos; })) found.push_back(i);
+  }
+  setup.Expect(found.size() == 1, "boxes, scores and classes: name them in that order with the decoder's 'outputs'");
+  return found[0];
+}
+
+}  // namespace
+
+OwnedDecoder MakeEndToEnd(const DecoderSetup& setup) {
+  setup.Expect(setup.Has(0, {1, -1, 6}), "[1, boxes, 6], each being x0, y0, x1, y1, score and class");
+  return std::make_unique<FinishedBoxes>(setup, Fields{setup.Extent(0, 1), {0, 0, 6}, {0, 4, 6}, {0, 5, 6}});
+}
+
+OwnedDecoder MakeSsd(const DecoderSetup& setup) {
+  const size_t boxes = FindOutput(setup, {"box"}, 0);
+  const size_t scores = FindOutput(setup, {"score"}, 1);
+  const size_t numbers = FindOutput(setup, {"class", "label"}, 2);
+  const char* expected = "boxes [1, N, 4], scores [1, N] and classes [1, N]";
+  setup.Expect(setup.outputs.size() >= 3, expected);
+  const auto count = [&](size_t output) { return setup.outputs[output].desc.shape.ElementCount(); };
+  setup.Expect(count(boxes) == 4 * count(scores) && count(numbers) == count(scores), expected);
+  return std::make_unique<FinishedBoxes>(setup, Fields{count(scores), {boxes, 0, 4}, {scores}, {numbers}});
+}
+
+}  // namespace MxBase
