@@ -6,6 +6,7 @@
 
 #include "MxBase/Core/Mapping.h"
 #include "MxBase/Core/Object.h"
+#include "MxBase/Core/Params.h"
 #include "MxBase/Runtime/Image.h"
 #include "MxBase/Runtime/Stream.h"
 

@@ -33,7 +33,7 @@ class Ctc final : public Decoder {
     int64_t previous = -1;
     std::vector<float> scores;
     const auto* values = outputs[0].Data<float>();
-    for (int64_t at = 0; at < outputs[0].GetShape().ElementCount(); at += std::ssize(symbols_)) {
+    for (size_t at = 0; at < outputs[0].Desc().ElementCount(); at += symbols_.size()) {
       scores.assign(values + at, values + at + symbols_.size());
       const int64_t best = std::ranges::max_element(scores) - scores.begin();
       if (std::exchange(previous, best) == best || symbols_[best].empty()) continue;

@@ -42,7 +42,7 @@ bool HoldsNan(const Tensor& tensor) {
   // Blocks of a fixed length, and no early exit, let the compiler use vectors.
   constexpr int64_t kBlock = 64;
   const auto* values = tensor.Data<float>();
-  const int64_t count = tensor.GetShape().ElementCount();
+  const auto count = static_cast<int64_t>(tensor.Desc().ElementCount());
   int found = 0;
   int64_t i = 0;
   for (; i + kBlock <= count; i += kBlock) {

@@ -91,7 +91,7 @@ OwnedDecoder MakeSsd(const DecoderSetup& setup) {
   const size_t numbers = FindOutput(setup, {"class", "label"}, 2);
   const char* expected = "boxes [1, N, 4], scores [1, N] and classes [1, N]";
   setup.Expect(setup.outputs.size() >= 3, expected);
-  const auto count = [&](size_t output) { return setup.outputs[output].desc.shape.ElementCount(); };
+  const auto count = [&](size_t output) { return static_cast<int64_t>(setup.outputs[output].desc.ElementCount()); };
   setup.Expect(count(boxes) == 4 * count(scores) && count(numbers) == count(scores), expected);
   return std::make_unique<FinishedBoxes>(setup, Fields{count(scores), {boxes, 0, 4}, {scores}, {numbers}});
 }

@@ -14,7 +14,7 @@ int64_t VectorLength(const DecoderSetup& setup) {
   setup.Expect(!setup.outputs.empty(), expected);
   const Shape& shape = setup.outputs[0].desc.shape;
   setup.Expect(std::ranges::count_if(shape, [](int64_t extent) { return extent != 1; }) <= 1, expected);
-  return shape.ElementCount();
+  return static_cast<int64_t>(setup.outputs[0].desc.ElementCount());
 }
 
 class Classifier final : public Decoder {
