@@ -118,7 +118,7 @@ void WritePreprocessing(CardWriter& card, const PictureInput& picture, Recipe re
   }
   WriteFit(card, recipe);
   if (picture.port->desc.type == DataType::UInt8) {
-    card.Key("type", "uint8");
+    card.Key("element_type", "uint8");
   } else if (!known) {
     card.Open("divide_by", "255 or 1; the model gets (pixel / divide_by - mean) / std");
     card.Open("mean", "0, or one for each channel, as in [0.485, 0.456, 0.406]");

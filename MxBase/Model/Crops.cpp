@@ -22,7 +22,7 @@ Params CommonAttributes(const ImageDesc& picture, const Params& preprocessing) {
   attributes.Set("width", size.width);
   attributes.Set("height", size.height);
   attributes.Set("value", preprocessing.Numbers("pad_value"));
-  attributes.Set("output_type", preprocessing.Text("type"));
+  attributes.Set("output_type", preprocessing.Text("element_type"));
   for (const char* key : {"divide_by", "mean", "std", "layout"}) attributes.Set(key, preprocessing.All().at(key));
   return attributes;
 }

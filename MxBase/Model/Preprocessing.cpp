@@ -48,7 +48,7 @@ const Schema& PreprocessingSchema() {
        Borrowed("letterbox", "value", "pad_value"), Borrowed("normalize", "divide_by"), Borrowed("normalize", "mean"),
        Borrowed("normalize", "std"),
        Param("layout", Text, "Channels first or last.").OneOf({"nchw", "nhwc"}).Default("nchw"),
-       Param("type", Text, "The elements. `uint8` cannot be normalized.")
+       Param("element_type", Text, "The elements. `uint8` cannot be normalized.")
            .OneOf({"float32", "uint8"})
            .Default("float32"),
        Param("landmarks", Points, "For `by_landmarks`: where an object's keypoints belong in the input, in pixels.")}};
@@ -88,12 +88,12 @@ std::vector<OperatorDesc> PreprocessingOperators(const Params& preprocessing, co
                            Params{{"x", kept.x}, {"y", kept.y}, {"width", kept.width}, {"height", kept.height}});
   }
   operators.push_back(fit);
-  if (preprocessing.Text("type") == "float32") {
+  if (preprocessing.Text("element_type") == "float32") {
     operators.emplace_back("normalize", Params{{"divide_by", preprocessing.Number("divide_by")},
                                                {"mean", preprocessing.Numbers("mean")},
                                                {"std", preprocessing.Numbers("std")}});
   } else if (Normalizes(preprocessing)) {
-    Fail(ErrorCode::InvalidArgument, "'divide_by', 'mean' and 'std' need the 'type' float32, not uint8");
+    Fail(ErrorCode::InvalidArgument, "'divide_by', 'mean' and 'std' need the 'element_type' float32, not uint8");
   }
   if (preprocessing.Text("layout") == "nchw") operators.emplace_back("transpose");
   return operators;
