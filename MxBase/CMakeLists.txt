@@ -30,6 +30,15 @@ target_compile_definitions(MxBaseCompute PRIVATE MXBASE_WITH_OPENCV)
 target_link_libraries(MxBaseCompute PRIVATE MxBaseOpenCV)
 
 mxbase_sources(sources Media Model PostProcess Analytics Pipeline Delivery Stages)
+if(MXBASE_ONNXRUNTIME_HEADERS)
+  # For these files alone, so that adding the engine to a build compiles little again.
+  mxbase_sources(onnxruntime_sources Model/OnnxRuntime)
+  set_source_files_properties(${onnxruntime_sources} PROPERTIES
+    COMPILE_FLAGS "-isystem \"${MXBASE_ONNXRUNTIME_HEADERS}\"")
+  set_source_files_properties(Model/Network.cpp PROPERTIES COMPILE_DEFINITIONS MXBASE_WITH_ONNXRUNTIME)
+else()
+  list(FILTER sources EXCLUDE REGEX "/Model/OnnxRuntime/")
+endif()
 add_library(MxBase STATIC Core/Yaml.cpp ${sources})
 add_library(MxBase::MxBase ALIAS MxBase)
 target_precompile_headers(MxBase PRIVATE ${standard_headers})

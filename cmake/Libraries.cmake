@@ -11,6 +11,7 @@ find_package(SQLite3 3.38 REQUIRED)
 pkg_check_modules(MOSQUITTO REQUIRED IMPORTED_TARGET libmosquitto>=2.0)
 find_library(MXBASE_CCTZ cctz REQUIRED)
 include(cmake/OpenVINO.cmake)
+include(cmake/OnnxRuntime.cmake)
 
 # Debian ships OpenCV's CMake files only with all of its modules, so the three that we use are found by hand.
 find_path(MXBASE_OPENCV_HEADERS opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4 REQUIRED)

@@ -1,10 +1,12 @@
 # shellcheck shell=bash
-# Fetches the video, the detector and the RTSP server for the demo, tests and benchmarks. Sourced after setup.sh.
+# Fetches the video, detector, RTSP server and ONNX Runtime for the demo, tests and benchmarks. Sourced after setup.sh.
 
 readonly DEFAULT_DETECTOR=yolox-nano
 readonly FALLBACK_DETECTOR=detr-resnet-50
 readonly PACKAGED_VIDEO=/usr/share/doc/opencv-doc/examples/data/vtest.avi
 readonly MEDIAMTX_VERSION=1.17.1
+readonly ONNXRUNTIME_VERSION=1.32.0
+readonly ONNXRUNTIME_HEADERS_VERSION=1.24.2
 
 use_test_data() {
   [[ -n ${MXBASE_TEST_DATA:-} ]] || return 0
@@ -79,3 +81,31 @@ fetch_detector() {
   "$mxpipe" models fetch "$FALLBACK_DETECTOR" >/dev/null
   echo "$FALLBACK_DETECTOR"
 }
+
+# Unpacks the headers of ONNX Runtime, which only conda-forge has, and Microsoft's library into the cache, where CMake
+# looks for the headers. Prints the path of the library, or nothing if there is no way to get the headers.
+fetch_onnxruntime() (
+  local headers=$CACHE/onnxruntime-headers-$ONNXRUNTIME_HEADERS_VERSION scratch
+  local library=$CACHE/onnxruntime-$ONNXRUNTIME_VERSION/libonnxruntime.so.$ONNXRUNTIME_VERSION
+  mkdir -p "$CACHE"
+  scratch=$(mktemp -d "$CACHE/unpack.XXXXXX")
+  trap 'rm -rf "$scratch"' EXIT
+  if [[ ! -d $headers ]] && command -v micromamba >/dev/null; then
+    say "installing the headers of ONNX Runtime $ONNXRUNTIME_HEADERS_VERSION from conda-forge into $headers"
+    micromamba create --yes --quiet --no-deps -p "$scratch/conda" --override-channels -c conda-forge \
+      "onnxruntime-cpp=$ONNXRUNTIME_HEADERS_VERSION=*cpu*" >&2 &&
+      mv -T "$scratch/conda/include/onnxruntime/core/session" "$headers"
+  fi
+  if [[ ! -d $headers ]]; then
+    say "ONNX Runtime is left out: no micromamba could install its headers"
+    return
+  fi
+  if [[ ! -f $library ]]; then
+    say "installing ONNX Runtime $ONNXRUNTIME_VERSION into ${library%/*}"
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+      --only-binary=:all: --target "$scratch/wheel" "onnxruntime==$ONNXRUNTIME_VERSION" >&2
+    mkdir -p "${library%/*}"
+    mv "$scratch/wheel/onnxruntime/capi/${library##*/}" "$library"
+  fi
+  echo "$library"
+)

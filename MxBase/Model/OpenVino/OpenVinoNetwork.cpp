@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <mutex>
 #include <openvino/core/preprocess/pre_post_process.hpp>
+#include <openvino/op/constant.hpp>
 #include <openvino/runtime/core.hpp>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Model/Network.h"
+#include "MxBase/Model/Engines.h"
+#include "MxBase/Model/NetworkInputs.h"
+#include "MxBase/Model/NetworkOutputs.h"
+#include "MxBase/Model/OpenVino/CachedCompile.h"
 #include "MxBase/Model/OpenVino/DetrGraph.h"
 
 namespace MxBase {
@@ -15,32 +19,41 @@ namespace {
 constexpr std::array kTypes{ov::element::Type_t::u8, ov::element::Type_t::i32, ov::element::Type_t::i64,
                             ov::element::Type_t::f16, ov::element::Type_t::f32};
 
-TensorDesc DescOf(const ov::Output<ov::Node>& port) {
-  const auto* type = std::ranges::find(kTypes, static_cast<ov::element::Type_t>(port.get_element_type()));
-  if (type == kTypes.end() || port.get_partial_shape().is_dynamic()) {
-    Fail(ErrorCode::Unsupported, "it has a tensor {}{}, whose type or open size is not supported",
-         port.get_element_type().get_type_name(), port.get_partial_shape().to_string());
-  }
-  TensorDesc desc{{}, static_cast<DataType>(type - kTypes.begin())};
-  for (const size_t extent : port.get_shape()) desc.shape.Append(static_cast<int64_t>(extent));
-  return desc;
+Shape ShapeOf(const ov::PartialShape& partial) {
+  Shape shape;
+  for (const ov::Dimension& axis : partial) shape.Append(axis.is_static() ? axis.get_length() : -1);
+  return shape;
+}
+
+ov::Shape OpenVinoShape(const Shape& shape) {
+  return {shape.begin(), shape.end()};
 }
 
 std::string NameOf(const ov::Output<ov::Node>& port) {
   return port.get_names().empty() ? "" : port.get_any_name();
 }
 
-Port PortOf(const ov::Output<ov::Node>& port) {
-  const auto* type = std::ranges::find(kTypes, static_cast<ov::element::Type_t>(port.get_element_type()));
-  TensorDesc desc{{}, type == kTypes.end() ? DataType::Float32 : static_cast<DataType>(type - kTypes.begin())};
-  for (const ov::Dimension& axis : port.get_partial_shape())
-    desc.shape.Append(axis.is_static() ? axis.get_length() : -1);
-  return {NameOf(port), desc};
+std::vector<Port> PortsOf(const ov::OutputVector& all) {
+  std::vector<Port> ports;
+  for (const ov::Output<ov::Node>& port : all) {
+    const auto* found = std::ranges::find(kTypes, static_cast<ov::element::Type_t>(port.get_element_type()));
+    const DataType type = found == kTypes.end() ? DataType::Float32 : static_cast<DataType>(found - kTypes.begin());
+    ports.push_back({NameOf(port), {ShapeOf(port.get_partial_shape()), type}});
+  }
+  return ports;
 }
 
-ov::Tensor View(const Tensor& tensor) {
-  return {kTypes.at(static_cast<size_t>(tensor.Type())), ov::Shape(tensor.GetShape().begin(), tensor.GetShape().end()),
-          tensor.Data<void>()};
+ov::Tensor View(const Tensor& tensor, const ov::Shape& shape) {
+  return {kTypes.at(static_cast<size_t>(tensor.Type())), shape, tensor.Data<void>()};
+}
+
+// Whether the data can decide the length of some result.
+bool Selects(const ov::Model& model) {
+  return std::ranges::any_of(model.get_ops(), [](const std::shared_ptr<ov::Node>& node) {
+    const std::string type = Lowercase(node->get_type_name());
+    return type == "nonmaxsuppression" || type == "nonzero" || type == "unique" ||
+           type.find("nms") != std::string::npos;
+  });
 }
 
 // OpenVINO's messages open with a trail of its own source lines.
@@ -54,20 +67,41 @@ std::string Reason(const ov::Exception& error) {
 
 class InferenceKernel final : public Kernel {
  public:
-  explicit InferenceKernel(ov::InferRequest request) : request_(std::move(request)) {}
+  explicit InferenceKernel(ov::CompiledModel compiled)
+      : request_(compiled.create_infer_request()), input_(compiled.input().get_shape()) {
+    for (const auto& output : compiled.outputs()) outputs_.push_back(output.get_partial_shape());
+  }
 
+  // An output of a known shape is written straight into the command's tensor.
   void Run(const Command& command) const override {
     try {
-      request_.set_input_tensor(View(command.inputs[0]));
-      for (size_t i = 0; i < command.outputs.size(); ++i) request_.set_output_tensor(i, View(command.outputs[i]));
+      request_.set_input_tensor(View(command.inputs[0], input_));
+      for (size_t i = 0; i < outputs_.size(); ++i) {
+        if (outputs_[i].is_static()) request_.set_output_tensor(i, View(command.outputs[i], outputs_[i].get_shape()));
+      }
       request_.infer();
+      for (size_t i = 0; i < outputs_.size(); ++i) {
+        if (outputs_[i].is_static()) continue;
+        const ov::Tensor result = request_.get_output_tensor(i);
+        CopyPadded(result.data<const float>(), ShapeOf(result.get_shape()), command.outputs[i]);
+      }
     } catch (const ov::Exception& error) {
       Fail(ErrorCode::Model, "inference failed: {}", Reason(error));
     }
   }
 
+  std::vector<Shape> ShapesFor(const Tensor& batch) const {
+    request_.set_input_tensor(View(batch, input_));
+    request_.infer();
+    std::vector<Shape> shapes;
+    for (size_t i = 0; i < outputs_.size(); ++i) shapes.push_back(ShapeOf(request_.get_output_tensor(i).get_shape()));
+    return shapes;
+  }
+
  private:
   mutable ov::InferRequest request_;
+  ov::Shape input_;
+  std::vector<ov::PartialShape> outputs_;
 };
 
 class OpenVinoNetwork final : public Network {
@@ -76,22 +110,20 @@ class OpenVinoNetwork final : public Network {
       : model_(spec.architecture.empty() ? core_.read_model(spec.weights.string())
                                          : BuildDetr(spec.weights, {static_cast<int>(spec.picture.shape[2]),
                                                                     static_cast<int>(spec.picture.shape[1])})) {
-    if (model_->inputs().size() != 1)
-      Fail(ErrorCode::Unsupported, "it has {} inputs, not one", model_->inputs().size());
-    SettleOpenAxes(spec.picture.shape, spec.batch);
+    const NetworkInputs inputs = SettleInputs(PortsOf(model_->inputs()), spec);
+    input_ = inputs.batch;
+    FixInputs(inputs);
     ov::preprocess::PrePostProcessor conversions(model_);
     conversions.input().tensor().set_element_type(kTypes.at(static_cast<size_t>(spec.picture.type)));
     for (size_t i = 0; i < model_->outputs().size(); ++i)
       conversions.output(i).tensor().set_element_type(ov::element::f32);
     model_ = conversions.build();
-    input_ = DescOf(model_->input());
-    Shape fed{input_.shape[0]};
-    for (const int64_t extent : spec.picture.shape) fed.Append(extent);
-    if (fed != input_.shape) {
-      Fail(ErrorCode::Model, "it does not fit its card: it takes {}, but the card's preprocessing gives {}",
-           ToString(input_.shape), ToString(fed));
+    outputs_ = PortsOf(model_->outputs());
+    if (std::ranges::any_of(outputs_, [](const Port& port) { return IsOpen(port.desc.shape); })) {
+      const InferenceKernel kernel(CompileFor("fp32", 1));
+      outputs_ = SettleOutputs(outputs_, input_, Selects(*model_),
+                               [&](const Tensor& batch) { return kernel.ShapesFor(batch); });
     }
-    for (const auto& output : model_->outputs()) outputs_.push_back({NameOf(output), DescOf(output)});
   }
 
   const TensorDesc& Input() const override { return input_; }
@@ -104,29 +136,35 @@ class OpenVinoNetwork final : public Network {
     return precision != "fp32" && hasBf16 ? "bf16" : "fp32";
   }
 
-  // With one stream and no pinning, a request runs on the thread that calls it: one of our workers.
   std::shared_ptr<const Kernel> Compile(const std::string& precision, int threads) const override {
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<ov::Model> copy = model_->clone();  // So that several can be compiled at once.
-    lock.unlock();
     try {
-      ov::CompiledModel compiled = core_.compile_model(
-          copy, "CPU", ov::num_streams(1), ov::inference_num_threads(threads), ov::hint::enable_cpu_pinning(false),
-          ov::hint::inference_precision(precision == "bf16" ? ov::element::bf16 : ov::element::f32));
-      return std::make_shared<InferenceKernel>(compiled.create_infer_request());
+      return std::make_shared<InferenceKernel>(CompileFor(precision, threads));
     } catch (const ov::Exception& error) {
       Fail(ErrorCode::Model, "OpenVINO cannot compile it: {}", Reason(error));
     }
   }
 
  private:
-  void SettleOpenAxes(const Shape& picture, int batch) {
-    ov::PartialShape shape = model_->input().get_partial_shape();
-    if (shape.is_static() || shape.rank() != static_cast<int64_t>(picture.Rank()) + 1) return;
-    for (ptrdiff_t axis = 0; axis < shape.rank().get_length(); ++axis) {
-      if (shape[axis].is_dynamic()) shape[axis] = axis == 0 ? batch : picture[axis - 1];
+  // With one stream and no pinning, a request runs on the thread that calls it: one of our workers.
+  ov::CompiledModel CompileFor(const std::string& precision, int threads) const {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<ov::Model> copy = model_->clone();  // So that several can be compiled at once.
+    lock.unlock();
+    return CompileCached(core_, copy,
+                         {ov::num_streams(1), ov::inference_num_threads(threads), ov::hint::enable_cpu_pinning(false),
+                          ov::hint::inference_precision(precision == "bf16" ? ov::element::bf16 : ov::element::f32)});
+  }
+
+  // Leaves the picture as the only input, with no axis open.
+  void FixInputs(const NetworkInputs& inputs) {
+    const ov::ParameterVector parameters = model_->get_parameters();
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (i == inputs.picture) continue;
+      parameters[i]->output(0).replace(ov::op::v0::Constant::create(parameters[i]->get_element_type(),
+                                                                    OpenVinoShape(inputs.shapes[i]), inputs.values[i]));
+      model_->remove_parameter(parameters[i]);
     }
-    model_->reshape(shape);
+    model_->reshape(ov::PartialShape(OpenVinoShape(inputs.shapes[inputs.picture])));
   }
 
   mutable std::mutex mutex_;
@@ -138,31 +176,26 @@ class OpenVinoNetwork final : public Network {
 
 }  // namespace
 
-ModelFileInfo InspectModelFile(const std::filesystem::path& weights) {
+ModelFileInfo InspectWithOpenVino(const std::filesystem::path& weights) {
   try {
     const ov::Core core;
     const std::shared_ptr<ov::Model> model = core.read_model(weights.string());
-    ModelFileInfo info;
-    for (const auto& input : model->inputs()) info.inputs.push_back(PortOf(input));
-    for (const auto& output : model->outputs()) info.outputs.push_back(PortOf(output));
+    ModelFileInfo info{PortsOf(model->inputs()), PortsOf(model->outputs())};
     if (model->has_rt_info("framework")) {
       for (const auto& [key, value] : model->get_rt_info<ov::AnyMap>("framework"))
         info.metadata[key] = value.as<std::string>();
     }
     return info;
   } catch (const ov::Exception& error) {
-    Fail(ErrorCode::Model, "cannot load '{}': {}", weights.string(), Reason(error));
+    throw Error(ErrorCode::Model, Reason(error));
   }
 }
 
-std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpec& spec) {
+std::unique_ptr<Network> ReadWithOpenVino(const NetworkSpec& spec) {
   try {
-    if (engine != "openvino") Fail(ErrorCode::Unsupported, "this build has no engine '{}'", engine);
     return std::make_unique<OpenVinoNetwork>(spec);
   } catch (const ov::Exception& error) {
-    Fail(ErrorCode::Model, "cannot load '{}': {}", spec.weights.string(), Reason(error));
-  } catch (const Error& error) {
-    Fail(error.Code(), "cannot load '{}': {}", spec.weights.string(), error.what());
+    throw Error(ErrorCode::Model, Reason(error));
   }
 }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "MxBase/Model/Network.h"
+
+namespace MxBase {
+
+/// What each engine has behind Network.h. Their errors leave it to the caller to name the file.
+ModelFileInfo InspectWithOpenVino(const std::filesystem::path& weights);
+std::unique_ptr<Network> ReadWithOpenVino(const NetworkSpec& spec);
+
+ModelFileInfo InspectWithOnnxRuntime(const std::filesystem::path& weights);
+std::unique_ptr<Network> ReadWithOnnxRuntime(const NetworkSpec& spec);
+
+}  // namespace MxBase

@@ -1,0 +1,94 @@
+#include "MxBase/Model/NetworkOutputs.h"
+
+#include <algorithm>
+#include <atomic>
+#include <random>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
+
+namespace MxBase {
+namespace {
+
+constexpr int64_t kCapacity = 1000;
+
+std::vector<Shape> TryOn(const TensorDesc& batch, bool noise, const Trial& trial) {
+  std::vector<uint8_t> bytes(batch.ElementCount());
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): the same shapes at each start.
+  if (noise) std::ranges::generate(bytes, [&] { return static_cast<uint8_t>(random()); });
+  std::vector<float> floats(bytes.begin(), bytes.end());
+  void* data = batch.type == DataType::UInt8 ? static_cast<void*>(bytes.data()) : floats.data();
+  std::vector<Shape> shapes = trial(Tensor::Borrow(data, batch, Device::Current()));
+  for (Shape& shape : shapes) {
+    if (shape.Rank() == 0) shape.Append(1);
+  }
+  return shapes;
+}
+
+// The axis along which a selection would lie: the first that is open, unless that is the batch and another follows.
+void WidenFirstOpenAxis(const Shape& declared, int64_t batch, Shape& shape) {
+  if (declared.Rank() != shape.Rank()) return;
+  const int64_t* open = std::ranges::find(declared, -1);
+  if (open == declared.end()) return;
+  const int64_t* next = std::find(open + 1, declared.end(), -1);
+  if (open == declared.begin() && shape.Rank() > 2 && shape[0] == batch && next != declared.end()) open = next;
+  int64_t& extent = shape[open - declared.begin()];
+  extent = std::max(extent, kCapacity);
+}
+
+void CopyPart(const float* from, const Shape& have, float* to, const Shape& room, size_t axis) {
+  int64_t fromStep = 1;
+  int64_t toStep = 1;
+  for (size_t inner = axis + 1; inner < have.Rank(); ++inner) {
+    fromStep *= have[inner];
+    toStep *= room[inner];
+  }
+  const int64_t count = std::min(have[axis], room[axis]);
+  if (std::equal(have.begin() + axis + 1, have.end(), room.begin() + axis + 1)) {
+    std::copy_n(from, count * fromStep, to);
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i) CopyPart(from + i * fromStep, have, to + i * toStep, room, axis + 1);
+}
+
+}  // namespace
+
+bool IsOpen(const Shape& shape) {
+  return shape.Rank() == 0 || std::ranges::find(shape, -1) != shape.end();
+}
+
+std::vector<Port> SettleOutputs(std::vector<Port> declared, const TensorDesc& batch, bool selects, const Trial& trial) {
+  const std::vector<Shape> blank = TryOn(batch, /*noise=*/false, trial);
+  const std::vector<Shape> noisy = selects ? TryOn(batch, /*noise=*/true, trial) : blank;
+  const auto varies = [&](size_t i, size_t axis) { return blank[i][axis] != noisy[i][axis] || blank[i][axis] == 0; };
+  bool seenToVary = false;
+  for (size_t i = 0; i < declared.size(); ++i) {
+    for (size_t axis = 0; axis < blank[i].Rank(); ++axis) seenToVary = seenToVary || varies(i, axis);
+  }
+  for (size_t i = 0; i < declared.size(); ++i) {
+    Shape shape = blank[i];
+    for (size_t axis = 0; axis < shape.Rank(); ++axis) {
+      if (varies(i, axis)) shape[axis] = std::max({shape[axis], noisy[i][axis], kCapacity});
+    }
+    if (selects && !seenToVary) WidenFirstOpenAxis(declared[i].desc.shape, batch.shape[0], shape);
+    declared[i].desc = {shape, DataType::Float32};
+  }
+  return declared;
+}
+
+void CopyPadded(const float* values, const Shape& shape, const Tensor& output) {
+  const Shape have = shape.Rank() == 0 ? Shape{1} : shape;
+  const Shape& room = output.GetShape();
+  if (have != room) std::fill_n(output.Data<float>(), output.Desc().ElementCount(), 0.0F);
+  if (TensorDesc{have}.ElementCount() == 0) return;
+  if (have.Rank() != room.Rank()) {
+    Fail(ErrorCode::Model, "inference gave an output {} in place of {}", ToString(have), ToString(room));
+  }
+  static std::atomic_flag warned;
+  if (!std::ranges::equal(have, room, std::less_equal{}) && !warned.test_and_set()) {
+    Log(LogLevel::Warning, "a model gave an output {}, of which only {} is kept", ToString(have), ToString(room));
+  }
+  CopyPart(values, have, output.Data<float>(), room, 0);
+}
+
+}  // namespace MxBase

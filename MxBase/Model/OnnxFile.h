@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace MxBase {
+
+/// What is wrong with the framing of a file named *.onnx. Nothing if that is whole, and for any other file.
+std::optional<std::string> DamageOfOnnxFile(const std::filesystem::path& path);
+
+/// Whether it has an operator, such as NonMaxSuppression, whose data decide the length of its result.
+bool OnnxFileSelects(const std::filesystem::path& path);
+
+}  // namespace MxBase
