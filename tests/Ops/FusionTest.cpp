@@ -11,7 +11,8 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr double kMostLevelsOff = 2;
+// Two whole levels, and the rounding of float32 on top of them.
+constexpr double kMostLevelsOff = 2.001;
 
 struct Problem {
   std::vector<Tensor> inputs;

@@ -75,6 +75,22 @@ TEST_F(OpenCvOracle, BilinearResize) {
   }
 }
 
+#ifdef __x86_64__  // Elsewhere OpenCV hands resizing to libraries that round otherwise.
+TEST_F(OpenCvOracle, TheFastResizeGivesTheSameBytes) {
+  for (const int channels : {1, 3}) {
+    const cv::Mat input = Picture(427, 640, channels);
+    const std::vector inputs{Tensor::Borrow(input.data, {{427, 640, channels}}, Device::Current())};
+    for (const cv::Size size : {cv::Size(416, 277), {224, 224}, {701, 480}, {33, 900}, {640, 100}}) {
+      cv::Mat expected;
+      cv::resize(input, expected, size, 0, 0, cv::INTER_LINEAR);
+      const Plan plan =
+          PlanFor(inputs, {OperatorDesc("resize", {{"width", size.width}, {"height", size.height}})}, "simd");
+      EXPECT_EQ(LargestDifference(Evaluate(plan, inputs), {expected.datastart, expected.dataend}), 0) << size;
+    }
+  }
+}
+#endif
+
 TEST_F(OpenCvOracle, NearestResize) {
   const cv::Mat input = Picture(24, 40, 3);
   for (const cv::Size size : {cv::Size(16, 16), {80, 48}, {64, 32}}) {

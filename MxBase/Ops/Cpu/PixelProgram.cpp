@@ -1,6 +1,7 @@
 #include "MxBase/Ops/Cpu/PixelProgram.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "MxBase/Ops/Color.h"
@@ -16,6 +17,23 @@ constexpr size_t kWorkspaceBytesPerPixel = size_t{3} * (2 + 4 + 1);
 
 int16_t Fraction15(double value) {
   return static_cast<int16_t>(std::clamp(value * 32768 + std::copysign(0.5, value), -32768.0, 32767.0));
+}
+
+// The weights are whole numbers below kWholeWeight. Positions are rounded to float and, as in OpenCV, keep their
+// weight at the edges.
+std::vector<Tap> WholeTaps(int start, int length, int count, Interpolation interpolation) {
+  if (interpolation == Interpolation::Nearest) return TapsFor(start, length, count, true);
+  const double scale = 1 / (static_cast<double>(count) / length);
+  std::vector<Tap> taps(static_cast<size_t>(count));
+  for (int i = 0; i < count; ++i) {
+    const auto position = static_cast<float>((i + 0.5) * scale - 0.5);
+    const auto steps = static_cast<int>(std::lrint(position * kWholeWeight)) + kWholeWeight;
+    const int first = steps / kWholeWeight - 1;
+    const int weight = steps % kWholeWeight;
+    taps[i] = {start + std::clamp(first, 0, length - 1),
+               start + std::clamp(first + (weight > 0 ? 1 : 0), 0, length - 1), static_cast<double>(weight)};
+  }
+  return taps;
 }
 
 ColorRecipe RecipeFor(const ImageDesc& source, PixelFormat target) {
@@ -111,7 +129,7 @@ class PixelProgram::Pass {
   void WriteRow(int y, int x, const Tap& tap, const Tap& upcoming) {
     const SampledRow& upper = Sampled(tap.first, tap.second, upcoming.first);
     const SampledRow& lower = Sampled(tap.second, tap.first, upcoming.second);
-    const int16_t weight = Fraction15(tap.weight);
+    const auto weight = static_cast<int16_t>(tap.weight);
     if (program_.chain_.toFloat && pixelBytes_ == sizeof(float) && width_ % kBlock == 0) {
       const auto ordered = [&](const SampledRow& row) {
         const auto& from = program_.sampledChannel_;
@@ -183,8 +201,8 @@ PixelProgram::PixelProgram(const PixelChain& chain)
       channels_(LayoutOf(chain.target).componentCount / packed_),
       paddedWidth_((chain.placement.to.width * packed_ + kBlock - 1) / kBlock * kBlock),
       recipe_(RecipeFor(chain.source, chain.target)),
-      rows_(TapsFor(chain.placement.from.y, chain.placement.from.height, chain.placement.to.height,
-                    chain.placement.interpolation == Interpolation::Nearest)) {
+      rows_(WholeTaps(chain.placement.from.y, chain.placement.from.height, chain.placement.to.height,
+                      chain.placement.interpolation)) {
   recipe_.inputs /= packed_;
   for (size_t component = 0; component < channels_ * packed_; ++component) {
     const auto channel = static_cast<size_t>(LayoutOf(chain.target).components[component].offset);
@@ -198,8 +216,8 @@ PixelProgram::PixelProgram(const PixelChain& chain)
 
 void PixelProgram::PrepareColumns() {
   const Placement& placement = chain_.placement;
-  std::vector<Tap> columns = TapsFor(placement.from.x, placement.from.width, placement.to.width,
-                                     placement.interpolation == Interpolation::Nearest);
+  std::vector<Tap> columns =
+      WholeTaps(placement.from.x, placement.from.width, placement.to.width, placement.interpolation);
   if (packed_ > 1) {
     for (const Tap& tap : std::exchange(columns, {})) {
       for (int c = 0; c < 3; ++c) columns.push_back({3 * tap.first + c, 3 * tap.second + c, tap.weight});
@@ -209,7 +227,7 @@ void PixelProgram::PrepareColumns() {
   const bool mixes = std::ranges::any_of(columns, [](const Tap& tap) { return tap.weight > 0; });
   if (mixes) {
     columnWeights_.reserve(columns.size());
-    for (const Tap& tap : columns) columnWeights_.push_back(Fraction15(tap.weight));
+    for (const Tap& tap : columns) columnWeights_.push_back(ColumnWeight(static_cast<int>(tap.weight)));
   }
   const std::vector<TensorDesc> planes = chain_.source.Planes();
   for (size_t c = 0; c < recipe_.inputs; ++c) {

@@ -65,8 +65,17 @@ HWY_INLINE WordVector Clip(WordVector value) {
   return hn::Min(hn::Max(value, hn::Zero(Words())), hn::Set(Words(), 255 << kFractionBits));
 }
 
-HWY_INLINE WordVector Mix(WordVector a, WordVector b, WordVector weight) {
-  return hn::Add(a, hn::MulFixedPoint15(hn::Sub(b, a), weight));
+// Starts from the middle, so that the weight fits a signed word.
+HWY_INLINE WordVector Mix(WordVector left, WordVector right, WordVector weight) {
+  return hn::Add(hn::Add(left, right), hn::MulHigh(hn::ShiftLeft<1>(hn::Sub(right, left)), weight));
+}
+
+HWY_INLINE WordVector BlendAt(const int16_t* upper, const int16_t* lower, int16_t weight) {
+  const Words d;
+  const auto quarters =
+      hn::Add(hn::MulHigh(hn::LoadU(d, upper), hn::Set(d, static_cast<int16_t>(kWholeWeight - weight))),
+              hn::MulHigh(hn::LoadU(d, lower), hn::Set(d, weight)));
+  return Times(quarters, 1 << (15 - 2));
 }
 
 // Takes whole samples in a, b and c, and leaves fixed-point ones there.
@@ -126,6 +135,10 @@ void SampleAs(const ColorRecipe recipe, const Channels<const uint8_t> picked, co
       a = Mix(a, rightA, weight);
       b = Mix(b, rightB, weight);
       c = Mix(c, rightC, weight);
+    } else {
+      a = hn::ShiftLeft<1>(a);
+      b = hn::ShiftLeft<1>(b);
+      c = hn::ShiftLeft<1>(c);
     }
     hn::StoreU(a, d, out[0] + x);
     if constexpr (kKind == Kind::YuvToRgb) {
@@ -162,9 +175,7 @@ void BlendRow(const int16_t* upper, const int16_t* lower, int16_t weight, size_t
   const Words d;
   const hn::Rebind<uint8_t, Words> bytes;
   for (size_t x = 0; x < width; x += hn::Lanes(d)) {
-    const auto mixed = Mix(hn::LoadU(d, upper + x), hn::LoadU(d, lower + x), hn::Set(d, weight));
-    const auto rounded = hn::ShiftRight<kFractionBits>(hn::Add(mixed, hn::Set(d, 1 << (kFractionBits - 1))));
-    hn::StoreU(hn::DemoteTo(bytes, rounded), bytes, out + x);
+    hn::StoreU(hn::DemoteTo(bytes, BlendAt(upper + x, lower + x, weight)), bytes, out + x);
   }
 }
 
@@ -173,7 +184,6 @@ void BlendAndScaleRow(const Channels<const int16_t>& uppers, const Channels<cons
                       size_t width, const Channels<float>& outs) {
   constexpr size_t kFloatsAhead = 256;
   const Words d;
-  const auto weights = hn::Set(d, weight);
   for (size_t c = 0; c < channels; ++c) {
     const int16_t* upper = uppers[c];
     const int16_t* lower = lowers[c];
@@ -188,8 +198,7 @@ void BlendAndScaleRow(const Channels<const int16_t>& uppers, const Channels<cons
       hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, hn::PromoteTo(ints, words)), gain, bias), floats, to);
     };
     for (size_t x = 0; x < width; x += hn::Lanes(d)) {
-      const auto mixed = Mix(hn::LoadU(d, upper + x), hn::LoadU(d, lower + x), weights);
-      const auto rounded = Times(mixed, 1 << (15 - kFractionBits));
+      const auto rounded = BlendAt(upper + x, lower + x, weight);
 #if HWY_TARGET == HWY_SCALAR
       store(rounded, out + x);
 #else

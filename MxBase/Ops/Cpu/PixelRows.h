@@ -11,8 +11,17 @@ namespace MxBase::PixelRows {
 /// Scratch rows are padded to a multiple of this many pixels, so that loops over them need no remainder.
 constexpr size_t kBlock = 32;
 
-/// Between steps a sample is an int16 with this many fractional bits.
+/// A converted color is an int16 with this many fractional bits, and a sampled row has one more.
 constexpr int kFractionBits = 6;
+
+/// Weights count in these steps, and sums are cut short where OpenCV cuts them, so that bytes come out as from
+/// cv2.resize. Rounding otherwise changes an eighth of them by 1, which moves a detector's scores by 0.03.
+constexpr int kWholeWeight = 2048;
+
+/// As Sample takes it. `weight` is less than kWholeWeight.
+constexpr int16_t ColumnWeight(int weight) {
+  return static_cast<int16_t>((weight - kWholeWeight / 2) * (65536 / kWholeWeight));
+}
 
 /// Gathers bytes from fixed places in a row, 16 at a time, by table look-ups in a few 16-byte windows. On x86 that is
 /// several times as fast as gather instructions.
@@ -51,7 +60,7 @@ void Pick(const BytePicker& picker, const uint8_t* row, const uint8_t* upcoming,
 void Sample(const ColorRecipe& recipe, const Channels<const uint8_t>& picked, const int16_t* weights, size_t width,
             const Channels<int16_t>& out);
 
-/// Mixes two sampled rows and rounds to bytes.
+/// Mixes two sampled rows and rounds to bytes. `weight` is the lower one's, out of kWholeWeight.
 void Blend(const int16_t* upper, const int16_t* lower, int16_t weight, size_t width, uint8_t* out);
 
 /// Blend and Scale in one step, to separate planes. `width` is a multiple of kBlock.
