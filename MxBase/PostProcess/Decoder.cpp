@@ -108,7 +108,9 @@ const Schema& DecoderSchema() {
              .Default("auto"),
          Param("keypoints", Int, "yolov8_pose: how many an object has. By default, what the labels leave room for.")
              .Range(1, 1024),
-         Param("keypoint_values", Int, "yolov8_pose: 3 if a keypoint has a score, and else 2.").Range(2, 3).Default(3),
+         Param("keypoint_values", Int, "yolov8_pose, end_to_end: 3 if a keypoint has a score, and else 2.")
+             .Range(2, 3)
+             .Default(3),
          Param("box_order", Text, "ssd: the order of a box's sides.").OneOf({"xyxy", "yxyx"}).Default("xyxy"),
          Param("box_units", Text, "ssd: pixels of the input, or fractions of it.")
              .OneOf({"pixels", "fractions"})

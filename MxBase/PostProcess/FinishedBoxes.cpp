@@ -6,6 +6,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/PostProcess/Detector.h"
+#include "MxBase/PostProcess/Masks.h"
 
 namespace MxBase {
 namespace {
@@ -26,6 +27,10 @@ struct Fields {
   Field box;
   Field score;
   Field number;
+  /// Keypoints, or the weights of the second output's planes.
+  Field extra{};
+  int64_t keypoints = 0;
+  size_t planes = 0;
 };
 
 class FinishedBoxes final : public Detector {
@@ -33,6 +38,7 @@ class FinishedBoxes final : public Detector {
   FinishedBoxes(const DecoderSetup& setup, const Fields& fields)
       : Detector(setup, ClassesOfCard(setup.spec), 1),
         fields_(fields),
+        keypointValues_(setup.spec.keys.Int("keypoint_values")),
         firstClass_(static_cast<float>(setup.spec.keys.Int("first_class"))) {
     const bool fractions = setup.spec.keys.Text("box_units") == "fractions";
     const double x = fractions ? setup.input.width : 1;
@@ -56,12 +62,23 @@ class FinishedBoxes final : public Detector {
       const auto output = static_cast<int64_t>(number - firstClass_);
       const float* box = fields_.box.At(outputs, row);
       if (classes.Keeps(output, score))
-        candidates.push_back({toInput_({box[0], box[1], box[2], box[3]}), score, output});
+        candidates.push_back({toInput_({box[0], box[1], box[2], box[3]}), score, output, row});
     }
     return candidates;
   }
 
+  void Enrich(Object& object, const Candidate& candidate, std::span<const Tensor> outputs,
+              const Mapping& toSource) const override {
+    const float* values = fields_.extra.At(outputs, candidate.row);
+    if (fields_.planes > 0)
+      object.attributes.masks[object.stage] =
+          OutlineIn(object.box, {values, fields_.planes}, outputs[1], Input(), toSource);
+    for (int64_t k = 0; k < fields_.keypoints; ++k, values += keypointValues_)
+      object.keypoints.push_back(KeypointAt(toSource, values[0], values[1], keypointValues_ == 3 ? values[2] : 1));
+  }
+
   Fields fields_;
+  int keypointValues_;
   float firstClass_;
   Mapping toInput_;
 };
@@ -81,8 +98,21 @@ size_t FindOutput(const DecoderSetup& setup, std::initializer_list<std::string_v
 }  // namespace
 
 OwnedDecoder MakeEndToEnd(const DecoderSetup& setup) {
-  setup.Expect(setup.Has(0, {1, -1, 6}), "[1, boxes, 6], each being x0, y0, x1, y1, score and class");
-  return std::make_unique<FinishedBoxes>(setup, Fields{setup.Extent(0, 1), {0, 0, 6}, {0, 4, 6}, {0, 5, 6}});
+  const char* expected =
+      "[1, boxes, 6], each being x0, y0, x1, y1, score and class, then any keypoints or mask weights";
+  setup.Expect(setup.Has(0, {1, -1, -1}) && setup.Extent(0, 2) >= 6, expected);
+  const int64_t step = setup.Extent(0, 2);
+  Fields fields{setup.Extent(0, 1), {0, 0, step}, {0, 4, step}, {0, 5, step}, {0, 6, step}};
+  const int64_t extra = step - 6;
+  if (setup.Has(1, {1, extra, -1, -1})) {
+    fields.planes = static_cast<size_t>(extra);
+  } else {
+    const int each = setup.spec.keys.Int("keypoint_values");
+    // Thousands of values are not keypoints, but the columns of a model that needs NMS.
+    setup.Expect(extra % each == 0 && extra < 1000, expected);
+    fields.keypoints = extra / each;
+  }
+  return std::make_unique<FinishedBoxes>(setup, fields);
 }
 
 OwnedDecoder MakeSsd(const DecoderSetup& setup) {

@@ -10,7 +10,8 @@ namespace {
 enum class Scores {
   /// Logits, of which the last means "no object".
   Softmax,
-  /// A logit for each class.
+  /// A logit for each class. As in the authors' code, a query can give several objects, up to as many in all as
+  /// there are queries.
   Sigmoid,
   /// Probabilities that follow the box in the only output, as Ultralytics exports it.
   AfterBox,
@@ -40,11 +41,21 @@ class Queries final : public Detector {
       const float* box = boxes.Data<float>() + query * boxes.GetShape()[2];
       const float* scores =
           kind_ == Scores::AfterBox ? box + 4 : allScores.Data<float>() + query * allScores.GetShape()[2];
-      const int64_t best = std::max_element(scores, scores + GetClasses().Outputs()) - scores;
-      const float score = Probability(scores, best);
-      if (!GetClasses().Keeps(best, score)) continue;
-      candidates.push_back({BoxAt(box[0] * width, box[1] * height, box[2] * width, box[3] * height), score, best});
+      const int64_t classes = GetClasses().Outputs();
+      const auto offer = [&](int64_t output) {
+        const float score = Probability(scores, output);
+        if (GetClasses().Keeps(output, score))
+          candidates.push_back(
+              {BoxAt(box[0] * width, box[1] * height, box[2] * width, box[3] * height), score, output});
+      };
+      if (kind_ == Scores::Sigmoid) {
+        for (int64_t output = 0; output < classes; ++output) offer(output);
+      } else {
+        offer(std::max_element(scores, scores + classes) - scores);
+      }
     }
+    std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+    candidates.resize(std::min<size_t>(candidates.size(), boxes.GetShape()[1]));
     return candidates;
   }
 

@@ -1,5 +1,6 @@
 // Semantic masks: for each cell of a grid, a score for each class, or else the number of its class.
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "MxBase/Core/Fail.h"
@@ -76,6 +77,9 @@ class Segmenter final : public Decoder {
 
  private:
   uint16_t Numbered(float number) const {
+    if (number != std::floor(number))
+      Fail(ErrorCode::Model, "it gives {} for a class number; if that is a probability, give the card one label",
+           number);
     if (number < 0 || number >= static_cast<float>(classes_.Outputs()))
       Fail(ErrorCode::Model, "it found class {}, but the card has {} labels", number, classes_.Outputs());
     const auto output = static_cast<int64_t>(number);

@@ -66,30 +66,17 @@ class Pose final : public Columns {
 // An outline is where a weighted sum of the second output's planes is positive.
 class Outlines final : public Columns {
  public:
-  explicit Outlines(const DecoderSetup& setup)
-      : Columns(setup, setup.Extent(1, 1)),
-        planes_(setup.Extent(1, 1)),
-        grid_{static_cast<int>(setup.Extent(1, 3)), static_cast<int>(setup.Extent(1, 2))} {}
+  explicit Outlines(const DecoderSetup& setup) : Columns(setup, setup.Extent(1, 1)), planes_(setup.Extent(1, 1)) {}
 
  private:
   void Enrich(Object& object, const Candidate& candidate, std::span<const Tensor> outputs,
               const Mapping& toSource) const override {
     std::vector<float> weights(planes_);
     for (int64_t p = 0; p < planes_; ++p) weights[p] = Extra(outputs, candidate, p);
-    const auto* planes = outputs[1].Data<float>();
-    const int64_t area = int64_t{grid_.width} * grid_.height;
-    const Mapping toInput = Mapping::Between({0, 0, grid_.width, grid_.height}, {0, 0, Input().width, Input().height});
-    object.attributes.masks[object.stage] = SampleMask(object.box, toInput.Then(toSource), [&](double x, double y) {
-      const float* cell = planes + std::clamp<int64_t>(static_cast<int64_t>(y), 0, grid_.height - 1) * grid_.width +
-                          std::clamp<int64_t>(static_cast<int64_t>(x), 0, grid_.width - 1);
-      float sum = 0;
-      for (int64_t p = 0; p < planes_; ++p) sum += weights[p] * cell[p * area];
-      return static_cast<uint16_t>(sum > 0);
-    });
+    object.attributes.masks[object.stage] = OutlineIn(object.box, weights, outputs[1], Input(), toSource);
   }
 
   int64_t planes_;
-  Size grid_;
 };
 
 OwnedDecoder MakePose(const DecoderSetup& setup) {

@@ -1,111 +1,136 @@
-#include "MxBase/PostProcess/Decoder.h"
+// The decoders that say something of a whole picture.
+#include <gmock/gmock.h>
 
-#include <algorithm>
-#include <cmath>
-#include <random>
-
-#include "tests/Core/ExpectError.h"
+#include "tests/PostProcess/Decoding.h"
 
 namespace MxBase {
 namespace {
 
-// One batch of `count` rows, which are zero unless given.
-Tensor Rows(int64_t count, const std::vector<std::pair<int64_t, std::vector<float>>>& rows) {
-  const int64_t length = std::ssize(rows[0].second);
-  Tensor tensor({{1, count, length}, DataType::Float32}, Device::Current(),
-                {.memory = MemoryKind::Host, .zeroed = true});
-  for (const auto& [index, values] : rows) std::ranges::copy(values, tensor.Data<float>() + index * length);
-  return tensor;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::FloatNear;
+using Cells = std::vector<uint16_t>;
+
+auto IsClass(int id, const char* label, float score) {
+  return FieldsAre(id, label, FloatNear(score, 1e-5F));
 }
 
-void ExpectDecoded(std::string_view name, const std::vector<Tensor>& outputs, const DecodeOptions& options,
-                   const std::vector<Detection>& expected) {
-  const std::vector<Detection> found = FindDecoder(name).decode(outputs, options);
-  ASSERT_EQ(found.size(), expected.size());
-  for (size_t i = 0; i < found.size(); ++i) {
-    SCOPED_TRACE(i);
-    EXPECT_EQ(found[i].classId, expected[i].classId);
-    EXPECT_NEAR(found[i].score, expected[i].score, 1e-5);
-    for (const auto side : {&Box::x0, &Box::y0, &Box::x1, &Box::y1}) {
-      EXPECT_NEAR(found[i].box.*side, expected[i].box.*side, 1e-3);
-    }
+std::vector<ClassScore> Classified(const char* activation, const std::vector<float>& values,
+                                   const DecodeOptions& options) {
+  const MadeUpModel model{
+      {{"type", "classify"}, {"activation", activation}}, {{{1, 3, 1, 1}, values}}, {"a", "b", "c"}};
+  return model.Decode(options).attributes.classes["stage"];
+}
+
+TEST(Classify, GivesTheBestFromProbabilitiesOrLogits) {
+  const std::vector logits{100 + std::log(0.2F), 100 + std::log(0.1F), 100 + std::log(0.7F)};
+  for (const std::vector<float>& values : {std::vector{0.2F, 0.1F, 0.7F}, logits}) {
+    EXPECT_THAT(Classified("auto", values, {.topK = 2}), ElementsAre(IsClass(2, "c", 0.7F), IsClass(0, "a", 0.2F)));
+    EXPECT_THAT(Classified("auto", values, {.minScore = 0.8F, .minScoreOfClass = {{1, 0.05F}}, .topK = 9}),
+                ElementsAre(IsClass(1, "b", 0.1F)));
   }
+  EXPECT_THAT(Classified("softmax", {0, 0, 0}, {}), ElementsAre(IsClass(0, "a", 1.0F / 3)));
+  EXPECT_THAT(Classified("sigmoid", {Logit(0.8F), Logit(0.9F), -9}, {.minScore = 0.5F, .topK = 3}),
+              ElementsAre(IsClass(1, "b", 0.9F), IsClass(0, "a", 0.8F)));
 }
 
-TEST(Yolox, ReadsEachGridOfAnInputThatIsNotSquare) {
-  // At 64x32 the grids are 8x4, 4x2 and 2x1.
-  const std::vector outputs{Rows(42, {{10, {0.5, 0.25, std::log(2.0F), 0, 1, 0.125, 0.75}},
-                                      {32 + 7, {0, 0, 0, 0, 0.5, 0.5, 0.25}},
-                                      {40 + 1, {0.5, 0.5, 0, 0, 0.75, 0.5, 0.25}}})};
-  const Detection fine{{12, 6, 28, 14}, 0.75, 1};
-  const Detection middle{{40, 8, 56, 24}, 0.25, 0};
-  const Detection coarse{{32, 0, 64, 32}, 0.375, 0};
-  ExpectDecoded("yolox", outputs, {{64, 32}, 0.25, {0, 1}}, {fine, middle, coarse});
-  ExpectDecoded("yolox", outputs, {{64, 32}, 0.26F, {0, 1}}, {fine, coarse});
-  // A box whose best class is left out does not come back as its second best.
-  ExpectDecoded("yolox", outputs, {{64, 32}, 0.1F, {-1, 1}}, {fine});
-}
-
-TEST(Detr, ScoresAgainstNoObjectAndSkipsUnusedClasses) {
-  const float five = std::log(5.0F);
-  // The last two would overflow a softmax that does not subtract first.
-  const std::vector outputs{
-      Rows(4, {{0, {0, 0, five, 0}}, {1, {9, 0, 0, 0}}, {2, {0, 200, 0, 200}}, {3, {0, 1, 0, 200}}}),
-      Rows(4, {{0, {0.5, 0.25, 0.25, 0.5}}, {2, {0.5, 0.5, 1, 1}}})};
-  const Detection first{{75, 0, 125, 50}, 0.625, 1};
-  ExpectDecoded("detr", outputs, {{200, 100}, 0.1F, {-1, 0, 1}}, {first, {{0, 0, 200, 100}, 0.5, 0}});
-  ExpectDecoded("detr", outputs, {{200, 100}, 0.6F, {-1, 0, 1}}, {first});
-}
-
-TEST(Decoders, RefuseOutputsThatTheyCannotRead) {
-  const auto check = [](std::string_view name, const std::vector<Shape>& shapes, DataType type = DataType::Float32) {
-    std::vector<TensorDesc> outputs;
-    outputs.reserve(shapes.size());
-    for (const Shape& shape : shapes) outputs.push_back({shape, type});
-    FindDecoder(name).check(outputs, {{64, 32}, 0, {0, 1}});
+TEST(Embed, ScalesToLengthOne) {
+  const auto embedded = [](const std::vector<float>& values) {
+    return MadeUpModel{{{"type", "embed"}}, {{{1, 2}, values}}}.Decode().attributes.embedding;
   };
-  check("yolox", {{1, 42, 7}});
-  check("detr", {{1, 9, 3}, {1, 9, 4}});
-  EXPECT_ERROR(check("yolox", {{1, 42, 85}}), Model, "for 2 classes at 64x32 the decoder reads float32[1,42,7]");
-  EXPECT_ERROR(check("yolox", {{1, 41, 7}}), Model, "it gives float32[1,41,7]");
-  EXPECT_ERROR(check("yolox", {{1, 42, 7}}, DataType::UInt8), Model, "it gives uint8[1,42,7]");
-  EXPECT_ERROR(check("detr", {{1, 9, 3}, {1, 8, 4}}), Model, "reads float32[1,9,3] and float32[1,9,4]");
-  EXPECT_ERROR(check("detr", {}), Model, "the decoder reads");
-  EXPECT_ERROR(FindDecoder("yolo"), NotFound, "'yolox'");
+  EXPECT_THAT(embedded({30, -40}), ElementsAre(0.6F, -0.8F));
+  EXPECT_THAT(embedded({0, 0}), ElementsAre(0, 0));
+  EXPECT_ERROR(embedded({INFINITY, 0}), Model, "infinite");
 }
 
-TEST(SuppressOverlaps, DropsOnlyPastTheThreshold) {
-  for (const auto& [iou, left] : {std::pair(0.5F, 2U), {0.49F, 1U}}) {
-    std::vector<Detection> halfOverlapping{{{0, 0, 30, 10}, 0.9F}, {{10, 0, 40, 10}, 0.8F}};
-    SuppressOverlaps(halfOverlapping, iou);
-    EXPECT_EQ(halfOverlapping.size(), left);
+TEST(Segment, ReadsEachLayoutCellForCell) {
+  constexpr int kCells = 5 * 7;
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    std::mt19937 random(seed);
+    Output last{{1, kCells, 3}};
+    Output numbers{{1, 5, 7}};
+    Mask expected{{10, 20, 58, 340}, {7, 5}};
+    for (int cell = 0; cell < kCells; ++cell) {
+      std::vector scores{Between(random, -5, 2), Between(random, -5, 2), Between(random, -5, 2)};
+      expected.cells.push_back(random() % 3);
+      scores[expected.cells.back()] = 3;
+      last.SetRow(cell, scores);
+      numbers.values.push_back(expected.cells.back());
+    }
+    for (const Output& output : {Output{{1, 5, 7, 3}, last.values}, Output{{1, 3, 5, 7}, last.Transposed().values},
+                                 numbers, Output{{1, 1, 5, 7}, numbers.values}}) {
+      const MadeUpModel model{{{"type", "segment"}}, {output}, {"road", "sky"}, {0}};
+      EXPECT_EQ(model.Decode({}, {0.5, 0, 10, 0, 5, 20}).attributes.masks.at("stage"), expected) << seed;
+    }
   }
 }
 
-TEST(SuppressOverlaps, KeepsExactlyTheBoxesThatNoBetterKeptBoxCovers) {
-  for (unsigned seed = 0; seed < 44; ++seed) {
-    SCOPED_TRACE(seed);
-    std::mt19937 random(seed);
-    const auto below = [&](unsigned limit) { return static_cast<float>(random() % limit); };
-    std::vector<Detection> all;
-    for (int i = 0; i < 80; ++i) {
-      const float x = below(20);
-      const float y = below(20);
-      all.push_back({{x, y, x + below(30), y + below(30)}, static_cast<float>(i) / 80, static_cast<int>(random() % 3)});
-    }
-    std::ranges::shuffle(all, random);
-    const float iou = static_cast<float>(seed % 11) / 10;
-    std::vector<Detection> kept = all;
-    SuppressOverlaps(kept, iou);
+TEST(Segment, AppliesThresholdsAndLeavesOutThePadding) {
+  const auto cells = [](const Output& output, const DecodeOptions& options, std::optional<Box> bounds = {}) {
+    return MadeUpModel{{{"type", "segment"}}, {output}}.Decode(options, {}, bounds).attributes.masks.at("stage").cells;
+  };
+  const Output one{{1, 1, 2, 2}, {0.4F, 0.6F, 0.9F, 0}};
+  EXPECT_EQ(cells(one, {}), (Cells{0, 1, 1, 0}));
+  EXPECT_EQ(cells(one, {.minScore = 0.7F}), (Cells{0, 0, 1, 0}));
+  EXPECT_EQ(cells(one, {}, Box{0, 32, 96, 64}), (Cells{1, 0}));
+  EXPECT_EQ(cells({{1, 1, 2, 2}, {0.4F, -0.1F, 7, -7}}, {}), (Cells{1, 0, 1, 0}));
+  const Output two{{1, 2, 1, 3}, {0.6F, 0.1F, 0.4F, 0.4F, 0.9F, 0.6F}};
+  EXPECT_EQ(cells(two, {.minScoreOfClass = {{1, 0.7F}}}), (Cells{1, 2, 0}));
+  EXPECT_EQ(cells(two, {.classes = {1}}), (Cells{0, 2, 2}));
+  EXPECT_ERROR(cells({{1, 2, 2}, {0.25}}, {}), Model, "it gives 0.25 for a class number");
+}
 
-    EXPECT_TRUE(std::ranges::is_sorted(kept, std::greater(), &Detection::score));
-    for (const Detection& candidate : all) {
-      const bool covered = std::ranges::any_of(kept, [&](const Detection& other) {
-        return other.score > candidate.score && other.classId == candidate.classId &&
-               IntersectionOverUnion(other.box, candidate.box) > iou;
-      });
-      EXPECT_EQ(std::ranges::count(kept, candidate.score, &Detection::score), covered ? 0 : 1);
+TEST(Ctc, MergesRepeatsThatNoBlankParts) {
+  const std::vector<std::string> symbols{"a", "b", "é", " "};
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    std::mt19937 random(seed);
+    const bool blankFirst = seed % 2 == 0;
+    const bool logits = seed % 4 < 2;
+    Output output{{1, 0, 5}};
+    const auto add = [&](size_t best) {
+      for (size_t c = 0; c < 5; ++c) {
+        const float probability = c == best ? 0.8F : 0.05F;
+        output.values.push_back(logits ? std::log(probability) : probability);
+      }
+    };
+    std::string text;
+    for (size_t i = 0, previous = 9; i < 8; ++i) {
+      const size_t symbol = random() % symbols.size();
+      if (std::exchange(previous, symbol) == symbol || random() % 2 == 0) add(blankFirst ? 0 : 4);
+      for (size_t repeats = 1 + random() % 3; repeats > 0; --repeats) add(symbol + (blankFirst ? 1 : 0));
+      text += symbols[symbol];
     }
+    const int64_t steps = std::ssize(output.values) / 5;
+    output.shape = seed % 3 == 0 ? Shape{steps, 1, 5} : Shape{1, steps, 5};
+    const MadeUpModel model{{{"type", "ctc"}, {"blank", blankFirst ? "first" : "last"}}, {output}, {"a", "b", "é"}};
+    EXPECT_THAT(model.Decode().attributes.texts.at("stage"), FieldsAre(text, FloatNear(0.8F, 1e-5F))) << seed;
+    EXPECT_TRUE(model.Decode({.minScore = 0.9F}).attributes.texts.empty());
+  }
+}
+
+TEST(Decoders, NameWhatDoesNotFit) {
+  const auto decode = [](const char* type, const Output& output) {
+    return MadeUpModel{{{"type", type}}, {output}, {"a", "b"}}.Decode();
+  };
+  EXPECT_ERROR(decode("classify", {{1, 9}}), Model, "it has 9 classes, but the card has 2 labels");
+  EXPECT_ERROR(decode("segment", {{1, 9, 20, 20}}), Model, "it has 9 classes, but the card has 2 labels");
+  EXPECT_ERROR(decode("segment", {{1, 20, 20}, {2}}), Model, "it found class 2, but the card has 2 labels");
+  EXPECT_ERROR(decode("ctc", {{1, 20, 9}}), Model, "it has 8 characters and a blank, but the card has 2 labels");
+  EXPECT_ERROR(decode("embed", {{1, 20, 9}}), Model, "it gives 'output' float32[1,20,9]");
+  EXPECT_ERROR(decode("end_to_end", {{1, 84, 8400}}), Model, "reads [1, boxes, 6]");
+  EXPECT_ERROR(decode("yolo", {{1, 2}}), InvalidArgument, "yolox");
+  const MadeUpModel misnamed{{{"type", "embed"}, {"outputs", Value::Texts{"outpt"}}}, {{{1, 2}}}};
+  EXPECT_ERROR(misnamed.Decode(), Model, "'output'");
+}
+
+TEST(Decoders, FindNanAnywhereInWhatTheyRead) {
+  for (size_t place = 0; place < 150; ++place) {
+    Output output{{1, 150}, std::vector<float>(150, 1)};
+    output.values[place] = NAN;
+    MadeUpModel model{{{"type", "embed"}}, {output, {{1, 1}, {2}, "other"}}};
+    EXPECT_ERROR(model.Decode(), Model, "'output' holds NaN");
+    model.keys.Set("outputs", Value::Texts{"other"});
+    EXPECT_THAT(model.Decode().attributes.embedding, ElementsAre(1));
   }
 }
 
