@@ -25,7 +25,30 @@ struct Arguments {
   int runs = 15;
   std::string name;
   std::vector<std::string> names;
+  VerifyRequest verify;
 };
+
+template <typename T>
+void DeclareKey(CLI::App& command, std::string key, const std::string& help, Params& keys) {
+  std::string option = "--" + key;
+  std::ranges::replace(option, '_', '-');
+  command.add_option_function<T>(option, [&keys, key = std::move(key)](const T& value) { keys.Set(key, value); }, help);
+}
+
+void DeclareVerify(CLI::App& app, Arguments& arguments) {
+  VerifyRequest& request = arguments.verify;
+  CLI::App& verify = *app.add_subcommand("verify", "Find where a model's results part from those of your own code");
+  verify.add_option("model", arguments.name, "A card's name, or the path of a card or of a model file")->required();
+  verify.add_option("picture", request.picture, "The picture that your code read")->required();
+  verify.add_option("--input", request.input, "The tensor that it gave the model, as .npy")->required();
+  verify.add_option("--output", request.outputs, "The model's raw outputs, each as .npy");
+  verify.add_option("--result", request.result, "What it decoded, as .npy");
+  DeclareKey<std::string>(verify, "engine", "openvino or onnxruntime", request.keys);
+  DeclareKey<std::string>(verify, "precision", "fp32 by default; auto is what a stage uses", request.keys);
+  DeclareKey<double>(verify, "min_score", "As on a stage", request.keys);
+  DeclareKey<double>(verify, "nms_iou", "As on a stage", request.keys);
+  DeclareKey<bool>(verify, "nms_across_classes", "As on a stage: true or false", request.keys);
+}
 
 void DeclareCommands(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", MXBASE_VERSION);
@@ -74,6 +97,7 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
   models->add_subcommand("inspect", "Print a model file's inputs, outputs and metadata, and a starter card")
       ->add_option("file", arguments.name, "An ONNX or OpenVINO IR file")
       ->required();
+  DeclareVerify(app, arguments);
   app.add_subcommand("devices", "List the devices");
 }
 
@@ -130,6 +154,11 @@ int Main(int argc, char** argv) {
   if (app.got_subcommand("run")) {
     Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
     return Run(pipeline, arguments.run, arguments.pipeline.outputFolder);
+  }
+  if (app.got_subcommand("verify")) {
+    const VerifyReport report = VerifyModel(arguments.name, arguments.verify, arguments.pipeline.settings);
+    OutputFile::StandardOutput().Write(report.text);
+    return report.same ? 0 : kExitFailure;
   }
   OutputFile::StandardOutput().Write(Answer(*app.get_subcommands().front(), arguments));
   return 0;

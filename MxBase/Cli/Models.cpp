@@ -27,18 +27,23 @@ std::string Shortened(const std::string& text) {
   return QuoteForYaml(text.substr(0, end)) + "...";
 }
 
+// Ctrl-C ends the download in order, so that nothing of it stays in the cache.
+std::filesystem::path Fetch(const ModelFolders& folders, const ModelCard& card) {
+  const std::stop_source stop;
+  const SignalWatcher watcher([stop]() mutable { stop.request_stop(); });
+  return folders.FetchWeights(card, stop.get_token());
+}
+
 }  // namespace
 
 std::string FetchModels(const std::vector<std::string>& names, const Settings& settings) {
-  const std::stop_source stop;
-  const SignalWatcher watcher([stop]() mutable { stop.request_stop(); });
   const ModelFolders folders(settings.modelFolders);
   // A misspelled name should not wait for the downloads before it.
   std::vector<ModelCard> cards;
   cards.reserve(names.size());
   for (const std::string& name : names) cards.push_back(folders.ReadCard(name, {}));
   std::string paths;
-  for (const ModelCard& card : cards) paths += folders.FetchWeights(card, stop.get_token()).string() + "\n";
+  for (const ModelCard& card : cards) paths += Fetch(folders, card).string() + "\n";
   return paths;
 }
 
@@ -51,6 +56,12 @@ std::string InspectModel(const std::filesystem::path& weights) {
   text += guess.openKeys.empty() ? "#\n# The file needs no card: it is run by this one.\n"
                                  : fmt::format("#\n# Fill in {}.\n", Join(guess.openKeys));
   return text + guess.text;
+}
+
+VerifyReport VerifyModel(const std::string& name, const VerifyRequest& request, const Settings& settings) {
+  const ModelFolders folders(settings.modelFolders);
+  const ModelCard card = folders.ReadCard(name, {});
+  return Verify(card, Fetch(folders, card), request);
 }
 
 }  // namespace MxBase::Cli

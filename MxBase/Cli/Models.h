@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "MxBase/Model/Verify/Verify.h"
 #include "MxBase/Pipeline/Settings.h"
 
 namespace MxBase::Cli {
@@ -13,5 +14,7 @@ std::string FetchModels(const std::vector<std::string>& names, const Settings& s
 
 /// A starter card, under comments that list the file's inputs, outputs and metadata.
 std::string InspectModel(const std::filesystem::path& weights);
+
+VerifyReport VerifyModel(const std::string& name, const VerifyRequest& request, const Settings& settings);
 
 }  // namespace MxBase::Cli

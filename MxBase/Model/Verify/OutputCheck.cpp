@@ -1,0 +1,130 @@
+#include "MxBase/Model/Verify/OutputCheck.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Text.h"
+
+namespace MxBase {
+namespace {
+
+// For Gap::worst. Engines that both compute in float32 stay well below it.
+constexpr double kSame = 2e-3;
+// For Gap::overall. Rounding to 16 or 8 bits stays below it, and other weights do not.
+constexpr double kRounding = 0.1;
+
+struct Gap {
+  /// The largest difference, as a share of the value plus a floor, so that scores count beside boxes in pixels.
+  double worst = 0;
+  std::string where;
+  /// The length of the difference over that of the values, in the output where that is largest.
+  double overall = 0;
+};
+
+size_t PlaceOf(const NpyArray& array, size_t position, const std::vector<Port>& ports) {
+  const auto named = std::ranges::find(ports, std::filesystem::path(array.name).stem().string(), &Port::name);
+  if (named != ports.end()) return named - ports.begin();
+  if (position < ports.size()) return position;
+  Fail(ErrorCode::InvalidArgument, "'{}' is output number {}, but the model has only {}", array.name, position + 1,
+       ports.size());
+}
+
+void CheckShape(const NpyArray& theirs, const Port& port, const std::vector<float>& ours) {
+  const Shape& shape = port.desc.shape;
+  if (Squeezed(theirs.shape) == Squeezed(shape)) return;
+  // Where the data decide the length, ours is filled up with zeros.
+  if (theirs.shape.Rank() == shape.Rank() && theirs.values.size() < ours.size() &&
+      std::all_of(ours.begin() + std::ssize(theirs.values), ours.end(), [](float value) { return value == 0; })) {
+    return;
+  }
+  Fail(ErrorCode::InvalidArgument,
+       "'{}' has the shape {}, but the output '{}' has {}. Give the outputs in the model's order, or name each file "
+       "after its output",
+       theirs.name, ToString(theirs.shape), port.name, ToString(shape));
+}
+
+Gap GapBetween(const RawOutputs& outputs, const std::vector<NpyArray>& arrays) {
+  Gap gap;
+  for (size_t position = 0; position < arrays.size(); ++position) {
+    const std::vector<float>& theirs = arrays[position].values;
+    const size_t place = PlaceOf(arrays[position], position, outputs.ports);
+    const Port& port = outputs.ports[place];
+    const std::vector<float> ours = outputs.tensors[place].ToVector<float>();
+    CheckShape(arrays[position], port, ours);
+    double floor = 1e-12;
+    for (const float value : theirs) floor = std::clamp<double>(std::abs(value), floor, 1);
+    double differences = 0;
+    double values = 1e-24;
+    for (size_t i = 0; i < theirs.size(); ++i) {
+      if (!std::isfinite(ours[i])) Fail(ErrorCode::Model, "our output '{}' holds NaN or infinity", port.name);
+      const double difference = std::abs(static_cast<double>(ours[i]) - theirs[i]);
+      differences += difference * difference;
+      values += static_cast<double>(theirs[i]) * theirs[i];
+      const double share = difference / (std::abs(theirs[i]) + floor);
+      if (share <= gap.worst) continue;
+      gap.worst = share;
+      gap.where = fmt::format(", in '{}': yours {:.6g}, ours {:.6g}", port.name, theirs[i], ours[i]);
+    }
+    gap.overall = std::max(gap.overall, std::sqrt(differences / values));
+  }
+  return gap;
+}
+
+// Nothing if this machine cannot run it so, or if that is the same run.
+std::optional<Gap> GapWith(const Params& changes, const RawOutputs& first, const std::vector<NpyArray>& theirs,
+                           const Rerun& rerun) {
+  if (Changes(first.keys, changes).All().empty()) return std::nullopt;
+  try {
+    const RawOutputs second = rerun(changes);
+    if (!Changes(first.keys, second.keys).All().empty()) return GapBetween(second, theirs);
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Verdict CheckOutputs(const RawOutputs& ours, const std::vector<NpyArray>& theirs, const Rerun& rerun) {
+  const Gap gap = GapBetween(ours, theirs);
+  const std::string& engine = ours.keys.Text("engine");
+  const std::string& precision = ours.keys.Text("precision");
+  Verdict verdict{fmt::format("at most {:.2g}% apart with {} in {}{}", 100 * gap.worst, engine, precision,
+                              gap.worst > kSame ? gap.where : "")};
+  if (gap.worst <= kSame) {
+    const std::optional<Gap> usual = GapWith({{"precision", "auto"}}, ours, theirs, rerun);
+    if (usual && usual->worst > kSame) {
+      verdict.notes.push_back(fmt::format(
+          "On this CPU a stage computes in bf16, which is up to {:.2g}% apart, unless it has 'precision: fp32'.",
+          100 * usual->worst));
+    }
+    return verdict;
+  }
+  const Params exact{{"precision", "fp32"}};
+  const std::string other = engine == "openvino" ? "onnxruntime" : "openvino";
+  for (const Params& changes : {exact, With(exact, {{"engine", other}})}) {
+    const std::optional<Gap> then = GapWith(changes, ours, theirs, rerun);
+    if (!then || then->worst > kSame) continue;
+    verdict.fixes = Changes(ours.keys, changes);
+    verdict.causes.push_back(
+        {"precision", changes.Has("engine")
+                          ? fmt::format("{} rounds this model as your code does, and {} does not", other, engine)
+                          : fmt::format("we computed in {}; in fp32 the outputs are the same", precision)});
+    return verdict;
+  }
+  if (gap.overall <= kRounding) {
+    verdict.causes.push_back(
+        {"precision", fmt::format("overall the outputs are only {:.2g}% apart, as when one side has 16 or 8 bits. Look "
+                                  "for autocast or half() in your code, and for quantization in the export",
+                                  100 * gap.overall)});
+  } else {
+    verdict.causes.push_back({"another model",
+                              "the same input gives other outputs. Look for other weights, a missing eval(), or a "
+                              "step such as softmax that only one side has"});
+  }
+  return verdict;
+}
+
+}  // namespace MxBase

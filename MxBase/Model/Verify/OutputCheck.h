@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "MxBase/Core/Port.h"
+#include "MxBase/Model/Verify/Npy.h"
+#include "MxBase/Model/Verify/Verdict.h"
+#include "MxBase/Runtime/Tensor.h"
+
+namespace MxBase {
+
+/// One run of the model on the user's input.
+struct RawOutputs {
+  std::vector<Port> ports;
+  std::vector<Tensor> tensors;
+  /// The `engine`, and what the `precision` came to.
+  Params keys;
+};
+
+/// Runs the model again with some of those keys changed. It may throw.
+using Rerun = std::function<RawOutputs(const Params& changes)>;
+
+/// A file of `theirs` that is named after an output is compared with that one, and any other with the one in its place.
+/// Throws if the shapes differ. The fixes are keys of a stage.
+Verdict CheckOutputs(const RawOutputs& ours, const std::vector<NpyArray>& theirs, const Rerun& rerun);
+
+}  // namespace MxBase
