@@ -29,6 +29,7 @@ std::string Shortened(const std::string& text) {
 
 // Ctrl-C ends the download in order, so that nothing of it stays in the cache.
 std::filesystem::path Fetch(const ModelFolders& folders, const ModelCard& card) {
+  if (std::optional<std::filesystem::path> here = folders.FindWeights(card)) return *here;
   const std::stop_source stop;
   const SignalWatcher watcher([stop]() mutable { stop.request_stop(); });
   return folders.FetchWeights(card, stop.get_token());

@@ -136,6 +136,20 @@ void WriteConstants(CardWriter& card, const ModelFileInfo& file, const PictureIn
   }
 }
 
+void WriteDecoder(CardWriter& card, const ModelFileInfo& file, const FamilyGuess& family) {
+  const std::vector<std::string> keypoints = MetadataList(file, "kpt_shape");
+  if (family.decoder.empty()) {
+    card.Open("decoder", family.remark);
+  } else if (family.decoder == "yolov8_pose" && keypoints.size() == 2) {
+    card.Key("decoder",
+             fmt::format("{{type: yolov8_pose, keypoints: {}, keypoint_values: {}}}",
+                         ParseNumber(keypoints[0]).value_or(0), ParseNumber(keypoints[1]).value_or(0)),
+             family.remark);
+  } else {
+    card.Key("decoder", family.decoder, family.remark);
+  }
+}
+
 std::vector<std::string> CocoLabels() {
   return Split(Trim(ReadFile(MXBASE_SHIPPED_CARDS "/coco.txt", Limits::kTextFileBytes)), '\n');
 }
@@ -185,11 +199,7 @@ CardGuess GuessCard(const std::filesystem::path& weights, const ModelFileInfo& f
   WritePreprocessing(card, picture, family.recipe);
   WriteConstants(card, file, picture);
   card.Section("");
-  if (family.decoder.empty()) {
-    card.Open("decoder", family.remark);
-  } else {
-    card.Key("decoder", family.decoder, family.remark);
-  }
+  WriteDecoder(card, file, family);
   WriteLabels(card, file, labels, family);
   return card.Guess();
 }

@@ -62,7 +62,7 @@ struct Rendering {
 };
 
 Rendering Render(const Params& preprocessing, const Image& picture, const Device& device) {
-  const Params keys = With(preprocessing, {{"layout", "nhwc"}, {"type", "float32"}});
+  const Params keys = With(preprocessing, {{"layout", "nhwc"}, {"element_type", "float32"}});
   const auto chain = ResolveChain(picture.Desc().Planes(), PreprocessingOperators(keys, picture.Desc()));
   Stream stream(device);
   const Tensor tensor = OnHost(Plan(device, chain).Launch(stream, picture.Planes()), stream)[0];
@@ -149,7 +149,7 @@ Candidate BestGeometry(const Params& card, const Image& picture, const Pixels& t
 
 std::vector<Verdict::Cause> CausesOf(const Params& fixes, const Params& card) {
   static const std::vector<std::pair<std::string, std::vector<std::string>>> keysOfCause{
-      {"size", {"size"}},           {"channel order", {"color"}},        {"scale", {"divide_by", "std", "type"}},
+      {"size", {"size"}},           {"channel order", {"color"}},        {"scale", {"divide_by", "std", "element_type"}},
       {"mean", {"mean"}},           {"fit", {"fit", "crop_fraction"}},   {"pad position", {"align", "rounding"}},
       {"pad value", {"pad_value"}}, {"interpolation", {"interpolation"}}};
   std::vector<Verdict::Cause> causes;
@@ -188,7 +188,7 @@ InputCheck CheckInput(const Params& preprocessing, const Image& picture, const N
   const bool recognized = best.fit.coarseError <= kSameCoarsely;
   Params keys = recognized ? With(best.keys, NormalizationFor(best.fit, shaped)) : shaped;
   for (const char* key : {"divide_by", "mean", "std"}) {
-    if (Changes(shaped, keys).Has(key)) keys.Set("type", "float32");
+    if (Changes(shaped, keys).Has(key)) keys.Set("element_type", "float32");
   }
   verdict.fixes = Changes(preprocessing, keys);
   verdict.causes = CausesOf(verdict.fixes, preprocessing);
