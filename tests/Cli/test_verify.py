@@ -180,7 +180,7 @@ def test_boxes_are_compared_and_thresholds_are_found(real):
     rows = yolox_rows(output, scale)
     assert len(rows) >= 3
     assert f"{len(rows)} of your {len(rows)} objects" in case.verify(result=rows, status=0)
-    others = yolox_rows(output, scale, min_score=0.05, overlap=0.7)
+    others = yolox_rows(output, scale, min_score=0.05, overlap=0.9)
     report = case.verify(result=others, status=1)
     assert causes(report) == ["score threshold", "suppression"] and "first differ at the decoded result" in report
     case.verify(*stage_options(report), result=others, status=0)

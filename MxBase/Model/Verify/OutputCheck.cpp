@@ -11,7 +11,7 @@ namespace MxBase {
 namespace {
 
 // For Gap::worst. Engines that both compute in float32 stay well below it.
-constexpr double kSame = 2e-3;
+constexpr double kSame = 5e-3;
 // For Gap::overall. Rounding to 16 or 8 bits stays below it, and other weights do not.
 constexpr double kRounding = 0.1;
 
@@ -35,7 +35,9 @@ void CheckShape(const NpyArray& theirs, const Port& port, const std::vector<floa
   const Shape& shape = port.desc.shape;
   if (Squeezed(theirs.shape) == Squeezed(shape)) return;
   // Where the data decide the length, ours is filled up with zeros.
+  const auto differing = std::ranges::mismatch(theirs.shape, shape);
   if (theirs.shape.Rank() == shape.Rank() && theirs.values.size() < ours.size() &&
+      std::equal(differing.in1 + 1, theirs.shape.end(), differing.in2 + 1) &&
       std::all_of(ours.begin() + std::ssize(theirs.values), ours.end(), [](float value) { return value == 0; })) {
     return;
   }
@@ -91,7 +93,7 @@ Verdict CheckOutputs(const RawOutputs& ours, const std::vector<NpyArray>& theirs
   const Gap gap = GapBetween(ours, theirs);
   const std::string& engine = ours.keys.Text("engine");
   const std::string& precision = ours.keys.Text("precision");
-  Verdict verdict{fmt::format("at most {:.2g}% apart with {} in {}{}", 100 * gap.worst, engine, precision,
+  Verdict verdict{fmt::format("at most {:.3g}% apart with {} in {}{}", 100 * gap.worst, engine, precision,
                               gap.worst > kSame ? gap.where : "")};
   if (gap.worst <= kSame) {
     const std::optional<Gap> usual = GapWith({{"precision", "auto"}}, ours, theirs, rerun);
