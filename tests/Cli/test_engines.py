@@ -180,6 +180,47 @@ def test_outputs_whose_length_the_data_decide(workspace, engine, threshold):
         assert found == [(x, boxes[x].tolist(), 0.8) for x in bright]
 
 
+def test_suppression_inside_the_model(workspace, engine):
+    boxes = np.array([[[0, 0, 4, 4], [0, 0, 4, 5], [6, 2, 10, 8]]], np.float32)
+    weights = {"all": boxes, "places": np.array([[0, 1, 2]]), "zero": np.int64(0), "two": np.int64(2)}
+    weights |= {"most": np.array([10]), "half": np.float32([0.5]), "full": np.float32(255)}
+    nodes = [
+        node("Flatten", ["x"], ["flat"]),
+        node("Gather", ["flat", "places"], ["reds"], axis=1),
+        node("Div", ["reds", "full"], ["levels"]),
+        node("NonMaxSuppression", ["all", "levels", "most", "half", "half"], ["selected"]),
+        node("Gather", ["selected", "two"], ["labels"], axis=1),
+        node("Gather", ["all", "labels"], ["boxes"], axis=1),
+        node("Gather", ["levels", "labels"], ["scores"], axis=2),
+    ]
+    outputs = [port("boxes", FLOAT, None), port("scores", FLOAT, None), port("labels", TensorProto.INT64, None)]
+    install(workspace, nodes, [port("x", FLOAT, NCHW)], outputs, weights, decoder="ssd", labels=["a", "b", "c"])
+    pictures = [np.zeros_like(PICTURE) for _ in range(3)]
+    pictures[0][0, :3, 0] = [200, 250, 150]
+    pictures[2][0, :3, 0] = [200, 0, 0]
+    run(workspace, engine, pictures, "detect")
+    found = [[(one["label"], one["box"]) for one in record["objects"]] for record in workspace.records()]
+    assert found == [[("b", [0, 0, 4, 5]), ("c", [6, 2, 10, 8])], [], [("a", [0, 0, 4, 4])]]
+
+
+def test_outputs_stated_for_another_size(workspace, engine):
+    """As in a file whose input was opened with an editor."""
+    inputs, outputs = [port("x", FLOAT, (1, 3, "h", "w"))], [port("y", FLOAT, (1, 75))]
+    install(workspace, [node("Flatten", ["x"], ["y"])], inputs, outputs)
+    run(workspace, engine)
+    assert_embeddings(workspace, PLANES)
+
+
+@needs_onnxruntime
+def test_a_model_that_only_onnxruntime_reads(workspace):
+    nodes = [node("Flatten", ["x"], ["flat"]), node("Binarizer", ["flat"], ["y"], domain="ai.onnx.ml", threshold=99.5)]
+    install(workspace, nodes, [port("x", FLOAT, NCHW)], [port("y", FLOAT, (1, PLANES.size))])
+    assert "Binarizer" in failure(workspace, "openvino")
+    assert "float32[1,288]" in workspace.mxpipe("models", "inspect", workspace.models / "m.onnx").stdout
+    run(workspace, "onnxruntime")
+    assert_embeddings(workspace, PLANES > 99.5)
+
+
 def test_a_model_of_another_size_is_named(workspace, engine):
     install_flatten(workspace, (1, 3, 5, 5))
     assert "it takes [1,3,5,5], but the card's preprocessing gives [1,3,8,12]" in failure(workspace, engine)
@@ -223,6 +264,27 @@ def test_a_wrong_library_is_named(workspace, library, message):
     error = failure(workspace, "onnxruntime")
     assert library in error
     assert message in error
+
+
+OLD_LIBRARY = """
+#include <stdio.h>
+#include <stdlib.h>
+__attribute__((constructor)) static void start(void) { fprintf(stderr, "off=%s\\n", getenv("ORT_DISABLE_TELEMETRY")); }
+static const void* api(unsigned version) { return NULL; }
+static const char* version(void) { return "1.4.0"; }
+static const void* base[] = {api, version};
+const void* OrtGetApiBase(void) { return base; }
+"""
+
+
+@needs_onnxruntime
+def test_telemetry_is_off_before_the_library_starts_and_an_old_one_is_named(workspace):
+    install_flatten(workspace)
+    workspace.execute("cc", "-shared", "-fPIC", "-o", "old.so", workspace.write("old.c", OLD_LIBRARY))
+    workspace.environment |= {"MXBASE_ONNXRUNTIME": "./old.so", "ORT_DISABLE_TELEMETRY": "0"}
+    log = failure(workspace, "onnxruntime")
+    assert "off=1" in log
+    assert "is ONNX Runtime 1.4.0, but 1.17 is the least" in log
 
 
 def test_a_compiled_model_is_kept_and_replaced_when_damaged(workspace):
