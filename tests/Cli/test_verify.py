@@ -25,6 +25,8 @@ SELFIE = {"size": [256, 144], "color": "rgb", "fit": "stretch", "layout": "nhwc"
 MODELS = {
     "yolox": ("yolox_nano.onnx", YOLOX),
     "yolov5": ("copyleft/yolov5n.onnx", YOLOV5),
+    "yolov8": ("copyleft/yolov8n_int8.onnx", YOLOV5),
+    "yunet": ("yunet_s_dynamic.onnx", {"size": [320, 256], "color": "bgr", "align": "top_left"}),
     "classify": ("squeezenet_fp16.onnx", SQUEEZENET),
     "embed": ("person-reidentification-retail-0288.onnx", REID),
     "segment": ("selfie_segmentation_landscape.onnx", SELFIE),
@@ -174,6 +176,25 @@ def test_lower_precision_on_our_side_is_named_and_fixed(real):
     assert "a stage computes in bf16" in case.verify(*stage_options(report), output=output, status=0)
 
 
+@pytest.mark.skipif(not os.environ.get("MXBASE_ONNXRUNTIME"), reason="needs ONNX Runtime")
+def test_the_engine_that_rounds_a_quantized_model_alike_is_named(real):
+    case = real("yolov8")
+    output = infer(case.weights, case.tensor)
+    report = case.verify(output=output, status=1)
+    assert causes(report) == ["precision"] and stage_options(report) == ["--engine=onnxruntime"]
+    case.verify(*stage_options(report), output=output, status=0)
+
+
+def test_an_open_size_is_corrected_and_outputs_are_found_by_name(real):
+    case = real("yunet")
+    case.keys["size"] = [640, 640]
+    case.names_and_fixes(["size"])
+    names = ["kps_32", "obj_8"]
+    for name, output in zip(names, onnxruntime.InferenceSession(case.weights).run(names, {"input": case.tensor})):
+        np.save(case.workspace.folder / name, output)
+    assert "raw output: same" in case.verify("--output", "kps_32.npy", "obj_8.npy", status=0)
+
+
 def test_boxes_are_compared_and_thresholds_are_found(real):
     case = real("yolox")
     output, scale = infer(case.weights, case.tensor), 416 / case.picture.shape[1]
@@ -214,6 +235,18 @@ def test_unusual_constants_are_measured(stub):
     stub.tensor = preprocess(stub.picture, YOLOX | {"fit": "stretch", "mean": [90, 140, 60], "std": [40, 70, 55]})
     stub.names_and_fixes(["scale", "mean", "fit"])
     assert stub.keys["mean"] == pytest.approx([90, 140, 60], abs=0.5)
+
+
+def test_a_center_crop_is_found(stub):
+    stub.tensor = preprocess(stub.picture[:, 106:533], YOLOX)
+    stub.names_and_fixes(["fit"])
+    assert stub.keys["fit"] == "center_crop"
+
+
+def test_a_gray_picture_gets_a_note(stub):
+    gray = stub.picture[..., [0, 0, 0]]
+    cv2.imwrite(str(stub.picture_file), gray)
+    assert "does not test the channel order" in stub.verify(input=preprocess(gray, YOLOX), status=0)
 
 
 def test_what_no_card_can_say_is_reported_without_false_fixes(stub):
