@@ -15,11 +15,13 @@ import report
 import runtime
 import soak
 import throughput
+import tiling
 import tracking
 from harness import BenchmarkError, Harness
 
 SECTIONS = {
     "accuracy": accuracy.measure,
+    "tiling": tiling.measure,
     "preprocess": preprocess.measure,
     "operators": operators.measure,
     "runtime": runtime.measure,

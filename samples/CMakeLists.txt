@@ -7,6 +7,15 @@ target_link_libraries(single_operator PRIVATE MxBase::MxBase)
 add_executable(push_frames PushFrames.cpp)
 target_link_libraries(push_frames PRIVATE MxBase::MxBase)
 
+add_executable(cascade Cascade.cpp)
+target_link_libraries(cascade PRIVATE MxBase::MxBase)
+
+add_executable(tiling Tiling.cpp)
+target_link_libraries(tiling PRIVATE MxBase::MxBase)
+
+add_executable(run_model RunModel.cpp)
+target_link_libraries(run_model PRIVATE MxBase::MxBase)
+
 # A kernel module links with nothing.
 add_library(sepia MODULE Sepia.c)
 target_include_directories(sepia PRIVATE "${PROJECT_SOURCE_DIR}")

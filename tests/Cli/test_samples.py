@@ -2,6 +2,7 @@
 
 import json
 
+import color_models
 import media
 
 
@@ -23,3 +24,30 @@ def test_single_operator_prints_its_result(workspace):
 def test_push_frames_gets_each_tag_back(workspace):
     lines = workspace.execute(workspace.program.with_name("push_frames")).stdout.splitlines()
     assert [json.loads(line)["tag"] for line in lines] == ["picture 0", "picture 1", "picture 2"]
+
+
+def run_on_patches(workspace, sample, size, patches, *arguments):
+    pixels = color_models.paint(size, *patches)
+    (workspace.folder / "in.ppm").write_bytes(b"P6 %d %d 255\n" % size + pixels.tobytes())
+    return workspace.execute(workspace.program.with_name(sample), "in.ppm", *arguments).stdout.splitlines()
+
+
+def test_cascade_prints_faces_under_their_person(workspace):
+    color_models.finder(workspace, "yolox-nano", labels=["person", "cat", "dog"])
+    color_models.finder(workspace, "yunet-320", labels=["face", "ear"], unused_classes=[0])
+    lines = run_on_patches(workspace, "cascade", (128, 128), [("red", [8, 8, 72, 120]), ("green", [24, 16, 56, 48])])
+    assert lines == ["0.00 s: person at 8,8", "  face at 24,16 (1.00)"]
+
+
+def test_tiling_finds_a_speck(workspace):
+    color_models.finder(workspace, "yolox-nano")
+    lines = run_on_patches(workspace, "tiling", (1024, 1024), [("green", [600, 400, 602, 402])])
+    assert lines == ["0.00 s: 0 without tiles, 1 with"]
+
+
+def test_run_model_classifies_what_it_detects(workspace):
+    color_models.finder(workspace)
+    color_models.classifier(workspace, labels=["ruby", "jade", "lapis"])
+    patches = [("red", [8, 8, 40, 40]), ("blue", [64, 80, 96, 112])]
+    lines = run_on_patches(workspace, "run_model", (128, 128), patches, "finder", "color")
+    assert sorted(lines) == ["blue at 64,80: lapis (1.00)", "red at 8,8: ruby (1.00)"]

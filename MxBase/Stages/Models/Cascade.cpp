@@ -9,7 +9,7 @@
 namespace MxBase {
 namespace {
 
-/// The track of an object or of its outermost parent, and its place among the chosen objects of that track.
+/// An object's track and 0, or its outermost parent's track and its place, from 1, among the chosen objects in that.
 using Identity = std::pair<int64_t, int>;
 
 struct Parent {
@@ -31,7 +31,7 @@ class Parents {
       const size_t first = parents.size();
       Collect(object, parents);
       for (size_t i = first; object.track && i < parents.size(); ++i)
-        parents[i].identity = {*object.track, static_cast<int>(i - first)};
+        parents[i].identity = {*object.track, parents[i].object == &object ? 0 : static_cast<int>(i - first) + 1};
     }
     return parents;
   }

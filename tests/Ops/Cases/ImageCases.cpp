@@ -436,9 +436,32 @@ void AddCropResizeCases(Size size, Cases& cases) {
     }
   }
   cases.push_back(
-      {"crop_warp", {{"from", "bgr"}, {"width", 5}, {"height", 4}}, {Picture(size, {UInt8, 3}), {{2, 6}, Float32}}});
-  cases.push_back(
       {"crop_resize", {{"from", "gray"}, {"width", 4}, {"height", 4}}, {Picture(size, {UInt8, 1}), {{0, 4}, Float32}}});
+}
+
+void AddCropWarpCases(Size size, Cases& cases) {
+  const auto editWith = [](const std::vector<float>& rows) {
+    return [rows](const std::vector<Tensor>& inputs, std::mt19937&) {
+      std::ranges::copy(rows, inputs.back().Data<float>());
+    };
+  };
+  // OpenCV rounds positions to 1/32 of a pixel, so these lie on that grid. Its pixel centers are at whole numbers.
+  cases.push_back(
+      {"crop_warp",
+       {{"from", "rgb"}, {"width", 112}, {"height", 112}, {"layout", "nhwc"}, {"output_type", "uint8"}, {"value", 3}},
+       {Picture(size, {UInt8, 3}), {{1, 6}, Float32}},
+       OPENCV(cv::warpAffine(in[0], out[0], cv::Matx23d(0.75, -0.5, 2 - 0.375, 0.5, 0.75, -1 + 0.125), {112, 112},
+                             cv::INTER_LINEAR | cv::WARP_INVERSE_MAP, cv::BORDER_CONSTANT, cv::Scalar::all(3))),
+       0,
+       1,
+       editWith({0.75F, -0.5F, 2, 0.5F, 0.75F, -1})});
+  for (const std::string& format : PixelFormatNames()) {
+    OpCase& use = cases.emplace_back(OpCase{"crop_warp",
+                                            {{"from", format}, {"width", 5}, {"height", 4}, {"divide_by", 255}},
+                                            ImageDesc{Even(size), PixelFormatNamed(format)}.Planes()});
+    use.inputs.push_back({{3, 6}, Float32});
+    use.edit = editWith({0, 1, 0, -1, 0, 3, NAN, 0, 0, 0, 1, 0, 1e30F, 0, 0, 0, 1, INFINITY});
+  }
 }
 
 }  // namespace
@@ -446,6 +469,7 @@ void AddCropResizeCases(Size size, Cases& cases) {
 void AddImageCases(Size size, Cases& cases) {
   AddColorCases(size, cases);
   AddCropResizeCases(size, cases);
+  AddCropWarpCases(size, cases);
   for (const Pixel pixel : kPixels) {
     const bool everyBorder = pixel.channels == 3;
     AddResizeCases(size, pixel, cases);
