@@ -1,4 +1,7 @@
-"""Lays COCO's pictures out as 4K mosaics, with their boxes in truth.json: coco_mosaic.py COCO_FOLDER OUTPUT_FOLDER"""
+"""Lays COCO's pictures out as 4K mosaics: coco_mosaic.py COCO_FOLDER OUTPUT_FOLDER
+
+truth.json gets the boxes of each mosaic and of each picture, by file name.
+"""
 
 import json
 import sys
@@ -28,11 +31,14 @@ def write_mosaics(coco: Path, folder: Path) -> None:
             width, height = round(image["width"] * scale), round(image["height"] * scale)
             pixels = cv2.imread(str(coco / "val2017" / image["file_name"]))
             mosaic[top : top + height, left : left + width] = cv2.resize(pixels, (width, height))
+            truth[image["file_name"]] = []
             for note in instances["annotations"]:
                 if note["image_id"] == image["id"] and not note["iscrowd"]:
-                    x, y, w, h = (value * scale for value in note["bbox"])
-                    box = [left + x, top + y, left + x + w, top + y + h]
-                    truth[name].append({"box": box, "class_id": class_ids.index(note["category_id"])})
+                    x, y, w, h = note["bbox"]
+                    class_id = class_ids.index(note["category_id"])
+                    truth[image["file_name"]].append({"box": [x, y, x + w, y + h], "class_id": class_id})
+                    box = [left + x * scale, top + y * scale, left + (x + w) * scale, top + (y + h) * scale]
+                    truth[name].append({"box": box, "class_id": class_id})
         cv2.imwrite(str(folder / "mosaics" / name), mosaic)
     (folder / "truth.json").write_text(json.dumps(truth))
 

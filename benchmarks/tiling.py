@@ -35,17 +35,19 @@ def measure(harness: Harness) -> Iterator[Row]:
     folder = harness.new_folder()
     execute(sys.executable, HERE / "coco_mosaic.py", Path(data) / "coco", folder)
     truth = json.loads((folder / "truth.json").read_text())
-    total = sum(map(len, truth.values()))
 
-    def score(**keys: object) -> tuple[float, str]:
-        records = harness.mxpipe([folder / "mosaics"], model="yolox-nano", **keys).records()
-        hits = sum(count_hits(record["objects"], truth[Path(record["file"]).name]) for record in records)
-        found = sum(len(record["objects"]) for record in records)
+    def score(pictures: Path, **keys: object) -> tuple[float, str]:
+        records = harness.mxpipe([pictures], model="yolox-nano", **keys).records()
+        pairs = [(record["objects"], truth[Path(record["file"]).name]) for record in records]
+        hits = sum(count_hits(*pair) for pair in pairs)
+        found = sum(len(objects) for objects, _ in pairs)
+        total = sum(len(boxes) for _, boxes in pairs)
         return hits / total, f"recall {hits / total:.3f} of {total} objects, precision {hits / max(found, 1):.3f}"
 
-    plain, result = score()
+    yield Row("The same pictures one by one", score(Path(data) / "coco/val2017")[1])
+    plain, result = score(folder / "mosaics")
     yield Row("4K mosaics, no tiles", result)
     for tiles in ([3, 2], [6, 4], "auto"):
-        recall, result = score(tiles=tiles)
+        recall, result = score(folder / "mosaics", tiles=tiles)
         target = f"at least {LEAST_GAIN} times that recall"
         yield Row(f"4K mosaics, `tiles: {tiles}`", result, target, recall > 0 and recall >= LEAST_GAIN * plain)
