@@ -76,7 +76,7 @@ TEST_F(ModelApi, GivesRawOutputsForADecoderOfOnesOwn) {
 
 TEST_F(ModelApi, NamesWhatIsWrong) {
   EXPECT_ERROR(Model::Load("absent.onnx"), NotFound, "'absent.onnx' does not exist");
-  EXPECT_ERROR(Model::Load("pixel.yaml", {{"topk", 2}}), NotFound, "top_k");
+  EXPECT_ERROR(Model::Load("pixel.yaml", {{"topk", 2}}), InvalidArgument, "top_k");
   EXPECT_ERROR(Model::Load("pixel.yaml", {{"classes", "gren"}}), NotFound, "green");
   const Model model = Model::Load("pixel.yaml");
   EXPECT_ERROR(model.Run(Image()), InvalidArgument, "empty picture");
