@@ -176,10 +176,11 @@ Letterbox::Letterbox(const Params& attributes)
 Rect Letterbox::Place(Size in, Size out) const {
   const double shownWidth = in.width * pixelAspect;
   const double scale = std::min(out.width / shownWidth, static_cast<double>(out.height) / in.height);
-  // The small bias keeps a side that fits exactly from losing a pixel to rounding error.
-  const double bias = roundsDown ? 1e-6 : 0.5;
-  const int width = std::clamp(static_cast<int>(shownWidth * scale + bias), 1, out.width);
-  const int height = std::clamp(static_cast<int>(in.height * scale + bias), 1, out.height);
+  // The small bias keeps a side that fits exactly from losing a pixel to rounding error. Halves go to the even
+  // number, as with Python's round.
+  const auto whole = [&](double side) { return static_cast<int>(roundsDown ? side + 1e-6 : std::nearbyint(side)); };
+  const int width = std::clamp(whole(shownWidth * scale), 1, out.width);
+  const int height = std::clamp(whole(in.height * scale), 1, out.height);
   return centered ? Rect{(out.width - width) / 2, (out.height - height) / 2, width, height} : Rect{0, 0, width, height};
 }
 

@@ -61,6 +61,14 @@ TEST(Reference, ResizePutsPixelCentersAtHalves) {
             (Values{0, 0, 100, 100}));
 }
 
+TEST(Reference, LetterboxRoundsHalvesAsPythonDoes) {
+  for (const auto& [rows, scaled] : {std::pair(425, 212), {427, 214}}) {
+    const OperatorDesc letterbox("letterbox", {{"width", 320}, {"height", 320}});
+    const Plan plan(Device::Current(), ResolveChain({{{rows, 640, 3}}}, {letterbox}));
+    EXPECT_NEAR(plan.GetMapping()(BoxAround({640, rows})).Height(), scaled, 1e-3);
+  }
+}
+
 TEST(Reference, LetterboxPlacesThePicture) {
   const auto placed = [](Params attributes) {
     attributes.Set("width", 416);
