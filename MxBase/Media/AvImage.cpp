@@ -219,16 +219,26 @@ void SizeGuard::Watch(AVCodecContext& codec) {
     try {
       CheckPictureSize(context->width, context->height);
     } catch (...) {
-      static_cast<SizeGuard*>(context->opaque)->refusal_ = std::current_exception();
+      SizeGuard& self = *static_cast<SizeGuard*>(context->opaque);
+      const std::scoped_lock lock(self.mutex_);
+      self.refusal_ = std::current_exception();
       return AVERROR(EINVAL);
     }
     return avcodec_default_get_buffer2(context, frame, flags);
   };
+#if LIBAVCODEC_VERSION_MAJOR < 60
+  // Or else each frame thread would wait for the caller to allocate its picture.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  codec.thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#endif
   // dav1d allocates its pictures itself.
   if (codec.codec_id == AV_CODEC_ID_AV1) codec.max_pixels = Limits::kPicturePixels;
 }
 
 void SizeGuard::ThrowIfRefused() {
+  const std::scoped_lock lock(mutex_);
   if (refusal_) std::rethrow_exception(std::exchange(refusal_, nullptr));
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <exception>
+#include <mutex>
 
 #include "MxBase/Media/Ffmpeg.h"
 #include "MxBase/Runtime/Image.h"
@@ -45,11 +46,12 @@ class SizeGuard {
   SizeGuard(const SizeGuard&) = delete;
   SizeGuard& operator=(const SizeGuard&) = delete;
 
-  /// Call it before opening the codec, which must then decode only on the calling thread.
+  /// Call it before opening the codec, which it must outlive.
   void Watch(AVCodecContext& codec);
   void ThrowIfRefused();
 
  private:
+  std::mutex mutex_;
   std::exception_ptr refusal_;
 };
 

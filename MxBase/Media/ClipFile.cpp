@@ -32,20 +32,35 @@ void SetDisplayMatrix(const DisplayMatrix& matrix, AVStream& stream) {
   std::memcpy(data, matrix.data(), sizeof matrix);
 }
 
+// RTSP does not tell the size, and the frames that were decoded may be those of a smaller stream.
+std::optional<Size> SizeInHeaders(const AVCodecParameters& parameters, const AVPacket& keyframe) {
+  const std::unique_ptr<AVCodecParserContext, void (*)(AVCodecParserContext*)> parser(
+      av_parser_init(parameters.codec_id), &av_parser_close);
+  const AvPointer<AVCodecContext> codec = AvOwn(avcodec_alloc_context3(nullptr));
+  if (!parser || avcodec_parameters_to_context(codec.get(), &parameters) < 0) return std::nullopt;
+  parser->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+  uint8_t* frame = nullptr;
+  int bytes = 0;
+  av_parser_parse2(parser.get(), codec.get(), &frame, &bytes, keyframe.data, keyframe.size, 0, 0, 0);
+  const Size size = parser->width > 0 ? Size{parser->width, parser->height} : Size{codec->width, codec->height};
+  return size.width > 0 && size.height > 0 ? std::optional(size) : std::nullopt;
+}
+
 void DescribeStream(const TapedPacket& first, Size size, AVStream& stream) {
   AVCodecParameters& codec = *stream.codecpar;
   if (avcodec_parameters_copy(&codec, first.track->parameters.get()) < 0) throw std::bad_alloc();
   // Apple's players take H.265 only under this tag. Other tags belong to the source's container.
   if (FitsMp4(*first.track)) codec.codec_tag = codec.codec_id == AV_CODEC_ID_HEVC ? MKTAG('h', 'v', 'c', '1') : 0;
-  if (codec.width <= 0 || codec.height <= 0) {
-    codec.width = size.width;
-    codec.height = size.height;
-  }
   if (const auto& sets = first.parameterSets) {
     av_freep(static_cast<void*>(&codec.extradata));
     codec.extradata = static_cast<uint8_t*>(av_mallocz(sets->size() + AV_INPUT_BUFFER_PADDING_SIZE));
     if (codec.extradata == nullptr) throw std::bad_alloc();
     codec.extradata_size = static_cast<int>(std::ranges::copy(*sets, codec.extradata).out - codec.extradata);
+  }
+  if (codec.width <= 0 || codec.height <= 0) {
+    size = SizeInHeaders(codec, *first.data).value_or(size);
+    codec.width = size.width;
+    codec.height = size.height;
   }
   if (first.track->pixelAspect > 0) codec.sample_aspect_ratio = av_d2q(first.track->pixelAspect, 1000);
   stream.sample_aspect_ratio = codec.sample_aspect_ratio;

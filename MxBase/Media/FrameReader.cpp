@@ -18,13 +18,17 @@ void FrameReader::Send(Packet packet) {
   if (packet.track != track_) Drain();
   const bool continues = std::exchange(track_, packet.track) == packet.track && decoder_ && !packet.resumeAt;
   MeasureInterval(packet);
+  missed_ += packet.lostBefore;
   if (packet.IsKeyframe()) packet.lostBefore += DiscardHeld();
 
   const std::optional<double> stamp = continues ? StampOf(packet) : std::nullopt;
   const bool expendable = stamp && (packet.late || !MayOpenPeriod(*stamp));
   // Where frames are reordered, some that follow a keyframe are predicted from those before it.
-  const bool canWait = expendable && !packet.late && !decoder_->Reorders() && held_.size() < kMostHeld;
-  held_.push_back({std::move(packet), expendable});
+  // Leaving out held packets restarts the decoder, which would lose the frames that its threads are working on.
+  const bool canWait = expendable && !packet.late && !decoder_->Reorders() && held_.size() < kMostHeld &&
+                       !(decoding_.mayDelay && decoding_.threads > 1);
+  const bool skippable = skipUnreferenced_ && MaySkip(packet, continues);
+  held_.push_back({std::move(packet), expendable || skippable});
   if (canWait) return;
   std::ranges::move(held_, std::back_inserter(ready_));
   held_.clear();
@@ -38,7 +42,9 @@ std::optional<NumberedFrame> FrameReader::Receive() {
   while (true) {
     if (std::optional<DecodedFrame> decoded = decoder_ ? decoder_->Receive() : std::nullopt) {
       NumberedFrame frame = Number(std::move(*decoded));
-      if (Take(frame)) return frame;
+      if (!Take(frame)) continue;
+      frame.decoded.picture = decoder_->TakePicture();
+      return frame;
     } else if (std::exchange(draining_, false)) {
       CloseDecoder();
     } else if (ready_.empty()) {
@@ -84,6 +90,15 @@ bool FrameReader::MayOpenPeriod(double stamp) {
   return first == stamp;
 }
 
+// A skipped frame is counted by its stamp. So it needs one, and must be a frame that would have been shown: those
+// before the opening keyframe are not, nor those that an edit list hides.
+bool FrameReader::MaySkip(const Packet& packet, bool continues) {
+  const std::optional<double> stamp = StampOf(packet);
+  if (!continues || packet.IsKeyframe()) openingStamp_ = continues ? std::nullopt : stamp;
+  const bool hidden = (packet.data->flags & AV_PKT_FLAG_DISCARD) != 0 || stamp < openingStamp_;
+  return continues && stamp && !hidden;
+}
+
 int64_t FrameReader::DiscardHeld() {
   int64_t count = 0;
   for (; !held_.empty(); held_.pop_front()) count += 1 + held_.front().packet.lostBefore;
@@ -98,7 +113,7 @@ void FrameReader::Feed(const Entry& entry) {
     draining_ = true;
     return;
   }
-  if (!decoder_) decoder_.emplace(packet.track, device_);
+  if (!decoder_) decoder_.emplace(packet.track, device_, decoding_);
   if (packet.lostBefore > 0) decoder_->Restart();
   if (packet.resumeAt) clock_.ResumeAt(*packet.resumeAt);
   if (const std::optional<double> stamp = StampOf(packet); stamp && entry.expendable) unseen_.insert(*stamp);
@@ -135,8 +150,11 @@ NumberedFrame FrameReader::Number(DecodedFrame decoded) {
 
 bool FrameReader::Take(const NumberedFrame& frame) {
   const int64_t period = maxFps_ > 0 ? PeriodOf(frame.tick.time) : frame.number;
+  missed_ += late_ ? 1 : 0;
   if (late_ || period <= lastPeriod_) return false;
-  if (maxFps_ == 0 || !jumped_) dropped_ += std::min(period - lastPeriod_, frame.number - lastTaken_) - 1;
+  const int64_t gap = std::min(period - lastPeriod_, frame.number - lastTaken_) - 1;
+  if (maxFps_ == 0 || !jumped_) dropped_ += skipUnreferenced_ ? std::min(gap, missed_) : gap;
+  missed_ = 0;
   lastPeriod_ = period;
   lastTaken_ = frame.number;
   jumped_ = false;

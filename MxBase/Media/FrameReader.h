@@ -39,15 +39,17 @@ struct NumberedFrame {
 /// frame of each period, and avoids what decoding it can without changing which frames those are.
 class FrameReader {
  public:
-  /// `maxFps` is 0 for no limit.
-  FrameReader(Device device, double maxFps) : device_(std::move(device)), maxFps_(maxFps) {}
+  /// `maxFps` is 0 for no limit. Frames that `skipUnreferenced` leaves out keep their numbers. A decoder that may
+  /// delay frames must get no packet that is late, or that follows lost ones.
+  FrameReader(Device device, double maxFps, bool skipUnreferenced = false, const DecoderOptions& decoding = {})
+      : device_(std::move(device)), maxFps_(maxFps), skipUnreferenced_(skipUnreferenced), decoding_(decoding) {}
 
   /// Call these two when Receive has nothing more. Drain brings out the frames that the decoder holds back.
   void Send(Packet packet);
   void Drain();
   std::optional<NumberedFrame> Receive();
 
-  /// Frames that were late or lost. Those that `maxFps` leaves out do not count.
+  /// Frames that were late or lost. Those that are left out on purpose do not count.
   int64_t Dropped() const { return dropped_; }
   int64_t DamageCount() const { return earlierDamage_ + (decoder_ ? decoder_->DamageCount() : 0); }
   const std::string& LastDamage() const {
@@ -64,6 +66,7 @@ class FrameReader {
   void MeasureInterval(const Packet& packet);
   int64_t PeriodOf(double time) const;
   bool MayOpenPeriod(double stamp);
+  bool MaySkip(const Packet& packet, bool continues);
   int64_t DiscardHeld();
   void Feed(const Entry& entry);
   void CloseDecoder();
@@ -72,11 +75,15 @@ class FrameReader {
 
   Device device_;
   double maxFps_;
+  bool skipUnreferenced_;
+  DecoderOptions decoding_;
   std::shared_ptr<const VideoTrack> track_;
   std::optional<VideoDecoder> decoder_;
   FrameClock clock_;
   double interval_ = 0.04;
   std::optional<double> lastStamp_;
+  /// The stamp of the keyframe that decoding began with, until the next keyframe.
+  std::optional<double> openingStamp_;
   TapeMark mark_;
 
   std::deque<Entry> ready_;
@@ -93,6 +100,7 @@ class FrameReader {
   int64_t lastDecoded_ = -1;
   int64_t lastTaken_ = -1;
   int64_t lastPeriod_ = -1;
+  int64_t missed_ = 0;  ///< Late or lost since the last frame that was taken.
   int64_t dropped_ = 0;
   int64_t earlierDamage_ = 0;
   std::string lastDamage_;

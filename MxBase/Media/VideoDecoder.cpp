@@ -39,7 +39,7 @@ double PixelAspectOf(const AVFrame& frame, const VideoTrack& track) {
 
 }  // namespace
 
-VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device device)
+VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device device, const DecoderOptions& options)
     : track_(std::move(track)), device_(std::move(device)) {
   const AVCodecParameters& parameters = *track_->parameters;
   if (parameters.width > 0 && parameters.height > 0) CheckPictureSize(parameters.width, parameters.height);
@@ -48,7 +48,11 @@ VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device devic
     Fail(ErrorCode::Unsupported, "there is no decoder for '{}'", avcodec_get_name(parameters.codec_id));
   codec_ = AvOwn(avcodec_alloc_context3(decoder));
   AvCheck(avcodec_parameters_to_context(codec_.get(), &parameters), "cannot start the decoder");
-  codec_->thread_count = 1;
+  if (options.skipLoopFilter) codec_->skip_loop_filter = AVDISCARD_ALL;
+  codec_->thread_count = options.threads;
+  codec_->thread_type = options.mayDelay ? FF_THREAD_FRAME | FF_THREAD_SLICE : FF_THREAD_SLICE;
+  // dav1d has threads of its own, and ignores their type.
+  if (!options.mayDelay && parameters.codec_id == AV_CODEC_ID_AV1) codec_->flags |= AV_CODEC_FLAG_LOW_DELAY;
   sizeGuard_->Watch(*codec_);
   AvCheck(avcodec_open2(codec_.get(), decoder, nullptr), "cannot start the decoder");
 }
@@ -64,17 +68,18 @@ bool VideoDecoder::Reorders() const {
 void VideoDecoder::Send(const AVPacket* packet, bool expendable) {
   codec_->skip_frame = expendable ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
   const int status = avcodec_send_packet(codec_.get(), packet);
-  sizeGuard_->ThrowIfRefused();
+  CheckSize(status);
   if (status < 0 && status != AVERROR_EOF) NoteDamage(status);
 }
 
 std::optional<DecodedFrame> VideoDecoder::Receive() {
-  AvPointer<AVFrame> frame = AvOwn(av_frame_alloc());
+  if (!received_) received_ = AvOwn(av_frame_alloc());
+  AVFrame* frame = received_.get();
   // Good frames may wait behind a bad one. The bound guards against a decoder that only ever fails.
   constexpr int kMostFailuresInARow = 32;
   for (int attempt = 0;; ++attempt) {
-    const int status = avcodec_receive_frame(codec_.get(), frame.get());
-    sizeGuard_->ThrowIfRefused();
+    const int status = avcodec_receive_frame(codec_.get(), frame);
+    CheckSize(status);
     if (status >= 0) break;
     if (status == AVERROR(EAGAIN) || status == AVERROR_EOF || attempt == kMostFailuresInARow) return std::nullopt;
     NoteDamage(status);
@@ -86,9 +91,18 @@ std::optional<DecodedFrame> VideoDecoder::Receive() {
   if (frame->best_effort_timestamp != AV_NOPTS_VALUE) {
     decoded.seconds = static_cast<double>(frame->best_effort_timestamp) * track_->secondsPerTick;
   }
-  const double pixelAspect = PixelAspectOf(*frame, *track_);
-  decoded.picture = rescaler_.Adopt(std::move(frame), pixelAspect, device_);
   return decoded;
+}
+
+Image VideoDecoder::TakePicture() {
+  const double pixelAspect = PixelAspectOf(*received_, *track_);
+  return rescaler_.Adopt(std::move(received_), pixelAspect, device_);
+}
+
+// Frame threads meet a picture early. Its error comes in order, after the good frames before it.
+void VideoDecoder::CheckSize(int status) {
+  const bool runsAhead = (codec_->active_thread_type & FF_THREAD_FRAME) != 0;
+  if (!runsAhead || (status < 0 && status != AVERROR(EAGAIN))) sizeGuard_->ThrowIfRefused();
 }
 
 void VideoDecoder::NoteDamage(int code) {

@@ -4,6 +4,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Pipeline/EventId.h"
 #include "MxBase/Pipeline/Scheduler.h"
+#include "MxBase/Pipeline/Sources/Sources.h"
 
 namespace MxBase {
 namespace {
@@ -77,8 +78,14 @@ void Scheduler::OpenSources() {
   const auto nameIsFree = [this](const Waiting& waiting) {
     return std::ranges::none_of(feeds_, [&](const FeedPointer& feed) { return feed->spec.name == waiting.spec.name; });
   };
+  const auto isRead = [](const FeedPointer& feed) { return !feed->IsDerived() && !feed->ended; };
+  const size_t sources = waitingFiles_.size() + waitingOthers_.size() + std::ranges::count_if(feeds_, isRead);
+  const auto open = [&](Waiting& waiting) {
+    ChooseDecodeThreads(waiting.spec, sources, device_.Workers());
+    Open(std::move(waiting));
+  };
   for (Waiting& waiting : std::exchange(waitingOthers_, {})) {
-    nameIsFree(waiting) ? Open(std::move(waiting)) : waitingOthers_.push_back(std::move(waiting));
+    nameIsFree(waiting) ? open(waiting) : waitingOthers_.push_back(std::move(waiting));
   }
   auto openFiles =
       std::ranges::count_if(feeds_, [](const FeedPointer& feed) { return feed->spec.CanQueue() && !feed->ended; });
@@ -88,7 +95,7 @@ void Scheduler::OpenSources() {
       Record(SummaryOf(waiting.spec, Status::Interrupted));
       summary_.interrupted |= stopping_;
     } else if (nameIsFree(waiting) && (merges_ || openFiles++ < std::max(device_.Workers(), 2))) {
-      Open(std::move(waiting));
+      open(waiting);
     } else {
       break;
     }

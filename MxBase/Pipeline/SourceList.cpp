@@ -13,6 +13,7 @@
 #include "MxBase/Pipeline/Sources/SavedDetections.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
 #include "MxBase/Pipeline/Sources/StartTime.h"
+#include "MxBase/Pipeline/Sources/Substream.h"
 
 namespace MxBase {
 namespace {
@@ -67,6 +68,7 @@ class Lister {
     } catch (...) {
       diagnostics_.AddCurrentError(map.Where(map.Find("detections") != nullptr ? "detections" : "uri"));
     }
+    if (source.keys.Has("substream") && sources_.size() > first) CheckSubstream(sources_.back(), map);
     // A wrong source still counts as known, so that the stages which name it draw no second complaint.
     if (sources_.size() == first && !source.name.empty()) sources_.push_back(source);
     places_.resize(sources_.size(), entry.keyWhere.file.empty() ? entry.where : entry.keyWhere);
@@ -93,6 +95,14 @@ class Lister {
   }
 
  private:
+  void CheckSubstream(const SourceSpec& source, const ConfigNode& map) {
+    try {
+      Address::OfCamera(SubstreamOf(source).uri, source.keys);
+    } catch (...) {
+      diagnostics_.AddCurrentError(map.Where("substream"));
+    }
+  }
+
   void AddPushed(const SourceSpec& source, const ConfigNode& map) {
     if (source.name.empty()) Fail(ErrorCode::InvalidArgument, "a source with 'push' needs a name");
     for (const ConfigNode& child : map.children) {

@@ -117,6 +117,7 @@ class RecordClips final : public Stage {
     const bool triggered = std::ranges::any_of(frame.events, [this](const ResultEvent& e) { return Wants(e); });
     if (PacketTape* tape = TapeOf(context)) {
       std::vector<Clip>& clips = context.SourceState<Recording>().clips;
+      if (!clips.empty() && !Reaches(*tape, frame, clips.back().connection)) Write(kAllPackets, kForever, context);
       const bool extends = triggered && !clips.empty() && frame.tapeTime <= clips.back().end + kSlack &&
                            before_ + frame.tapeTime - clips.back().firstEvent + after_ <= longest_ + kSlack;
       if (extends) clips.back().end = frame.tapeTime + after_;
@@ -141,6 +142,12 @@ class RecordClips final : public Stage {
     return found != context.GetSource().tapes.end() ? found->second.get() : nullptr;
   }
 
+  // Frames from a sub-stream go on while the tape's own stream is down, and when it has come back.
+  static bool Reaches(const PacketTape& tape, const Frame& frame, int64_t connection) {
+    const std::vector<TapedPacket> last = tape.Read(frame.tapePackets - 1, frame.tapePackets);
+    return frame.tapePackets > 0 && (last.empty() || last[0].connection == connection);
+  }
+
   fs::path PathFor(const Frame& frame, const char* ending) const {
     return path_.FreshPath(path_
                                .Resolve({.source = frame.source,
@@ -156,6 +163,7 @@ class RecordClips final : public Stage {
   }
 
   bool Start(const Frame& frame, const PacketTape& tape, StageContext& context) const {
+    if (frame.tapePackets == 0) return false;  // The main stream is down, as its source has said.
     auto& [clips, warned] = context.SourceState<Recording>();
     const std::vector<TapedPacket> history = tape.Read(0, frame.tapePackets);
     const auto key = std::ranges::find(history, true, &TapedPacket::keyframe);

@@ -3,6 +3,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Media/StillImage.h"
+#include "MxBase/Pipeline/Sources/SourceKeys.h"
 #include "MxBase/Pipeline/Sources/Sources.h"
 #include "MxBase/Pipeline/Sources/StartTime.h"
 
@@ -10,7 +11,8 @@ namespace MxBase {
 namespace {
 
 // Under `max_fps` the next frame may be minutes away, and cameras and Ctrl-C must not wait for it.
-constexpr int kPacketsPerTurn = 16;
+// The first frame comes in one turn, even behind the most threads.
+constexpr int kPacketsPerTurn = 16 + kMostDecodeThreads;
 
 class VideoFile final : public Source {
  public:

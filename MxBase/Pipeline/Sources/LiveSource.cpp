@@ -11,6 +11,7 @@ extern "C" {
 #include "MxBase/Pipeline/EventId.h"
 #include "MxBase/Pipeline/Sources/Receiver.h"
 #include "MxBase/Pipeline/Sources/Sources.h"
+#include "MxBase/Pipeline/Sources/Substream.h"
 
 namespace MxBase {
 namespace {
@@ -31,11 +32,19 @@ class LiveSource final : public Source {
 
   void Start(const std::function<void()>& wake) override {
     queue_->wake.Connect(wake);
-    connection_ = StartReceiving(spec_, queue_);
+    const auto main = std::make_shared<MainStream>(spec_.name);
+    const bool split = spec_.keys.Has("substream");
+    if (split && !spec_.tapes.empty())
+      mainConnection_ = StartReceiving(spec_, [main](const Delivery& delivery) { main->Note(delivery); });
+    connection_ = StartReceiving(split ? SubstreamOf(spec_) : spec_, [queue = queue_, main, split](Delivery delivery) {
+      if (split && delivery.kind == Kind::Packet) delivery.packet.mark = main->MarkOf(delivery);
+      queue->Push(std::move(delivery));
+    });
   }
 
   void Stop() override {
     if (connection_) connection_->Stop();
+    if (mainConnection_) mainConnection_->Stop();
   }
 
   bool Ready() const override { return waiting_ || notice_ || !queue_->Empty(); }
@@ -157,6 +166,7 @@ class LiveSource final : public Source {
   Clock::duration maxDelay_;
   std::shared_ptr<PacketQueue> queue_ = std::make_shared<PacketQueue>();
   std::unique_ptr<Connection> connection_;
+  std::unique_ptr<Connection> mainConnection_;  ///< For clips, where the frames come from a sub-stream.
   FrameReader reader_;
 
   State state_ = State::Starting;

@@ -42,11 +42,11 @@ class Pacer {
 
 class Receiver {
  public:
-  Receiver(const SourceSpec& spec, std::shared_ptr<PacketQueue> queue)
+  Receiver(const SourceSpec& spec, std::function<void(Delivery)> deliver)
       : spec_(spec),
         address_(spec.kind == SourceSpec::Kind::Camera ? Address::OfCamera(spec.uri, spec.keys)
                                                        : Address::OfFile(spec.uri)),
-        queue_(std::move(queue)) {}
+        deliver_(std::move(deliver)) {}
 
   void operator()(Connection::Control& control) {
     for (const auto& [stage, tape] : spec_.tapes) tape->Cut();
@@ -55,10 +55,10 @@ class Receiver {
       do {
         Play(control, pacer);
       } while (spec_.keys.Flag("loop"));
-      queue_->Push({Delivery::Kind::End});
+      deliver_({Delivery::Kind::End});
     } catch (const Error& error) {
       if (address_.kind != Address::Kind::File || control.Stopped()) throw;
-      queue_->Push({Delivery::Kind::End, {}, error.what()});  // A file would be no better the next time.
+      deliver_({Delivery::Kind::End, {}, error.what()});  // A file would be no better the next time.
     }
   }
 
@@ -82,7 +82,7 @@ class Receiver {
       if (!started) continue;
       if (isRecording || demuxer.ComesInPieces()) pacer.Wait(*packet.data, *packet.track, !isFile, control);
       control.ThrowIfInterrupted();
-      queue_->Push({Delivery::Kind::Packet, Taped(std::move(packet), spec_)});
+      deliver_({Delivery::Kind::Packet, Taped(std::move(packet), spec_)});
       control.Allow(silence, "nothing received for");
     }
     if (!isRecording) Fail(ErrorCode::Io, "the stream ended");
@@ -101,16 +101,16 @@ class Receiver {
 
   SourceSpec spec_;
   Address address_;
-  std::shared_ptr<PacketQueue> queue_;
+  std::function<void(Delivery)> deliver_;
   bool wasLive_ = false;
   std::deque<std::pair<int64_t, int>> keyframes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Connection> StartReceiving(const SourceSpec& spec, const std::shared_ptr<PacketQueue>& queue) {
+std::unique_ptr<Connection> StartReceiving(const SourceSpec& spec, const std::function<void(Delivery)>& deliver) {
   return std::make_unique<Connection>(
-      Receiver(spec, queue), [queue](const std::string& reason) { queue->Push({Delivery::Kind::Down, {}, reason}); });
+      Receiver(spec, deliver), [deliver](const std::string& reason) { deliver({Delivery::Kind::Down, {}, reason}); });
 }
 
 }  // namespace MxBase

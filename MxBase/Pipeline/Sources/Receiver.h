@@ -6,7 +6,8 @@
 
 namespace MxBase {
 
-/// Starts the thread that reads a live source's packets into `queue`, as they come or as their timestamps say.
-std::unique_ptr<Connection> StartReceiving(const SourceSpec& spec, const std::shared_ptr<PacketQueue>& queue);
+/// Starts the thread that reads a live source's packets onto its tapes and into `deliver`, as they come or as
+/// their timestamps say. `deliver` must own what it uses.
+std::unique_ptr<Connection> StartReceiving(const SourceSpec& spec, const std::function<void(Delivery)>& deliver);
 
 }  // namespace MxBase

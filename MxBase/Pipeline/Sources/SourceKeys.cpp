@@ -14,6 +14,16 @@ const std::vector<Param>& PlaybackParams() {
       Param("max_frames", Int, "Ends a source after this many frames.").AtLeast(1),
       Param("max_fps", Number, "Takes at most this many frames of a video a second, and decodes only what they need.")
           .Range(0.0001, 1000),
+      Param("skip_loop_filter", Flag,
+            "Decodes faster by leaving out the codec's deblocking. Pictures get a little blocky.")
+          .Default(false),
+      Param("skip_unreferenced", Flag,
+            "Leaves out the frames that no other is predicted from, such as most B-frames. `frame` still counts them.")
+          .Default(false),
+      Param("decode_threads", Int,
+            "Threads for a source's decoder. By default a file gets the workers divided by the sources, and a live "
+            "source one.")
+          .Range(1, kMostDecodeThreads),
       Param("realtime", Flag, "Plays a video file at its own speed, and drops frames as a camera does.").Default(false),
       Param("loop", Flag, "Starts a file again at its end. `frame` and `time` go on counting.").Default(false),
       Param("start_time", Text,
@@ -37,6 +47,8 @@ const Schema& SourceSchema() {
         "source",
         "An entry under `sources`. A plain text stands for its `uri`.",
         {Param("uri", Text, "A video, an image, a folder, a glob, /dev/videoN, or an rtsp, rtsps, http or https URL."),
+         Param("substream", Text,
+               "The URL of the same camera's smaller stream. It gives the frames, and `uri` only the clips."),
          Param("push", Flag, "Takes pictures from the application instead of a `uri`.").Default(false),
          Param("detections", Text, "Replays saved boxes instead of a `uri`: our own .jsonl, or a MOTChallenge .txt."),
          Param("label", Text, "The label of a MOTChallenge file's boxes; by default `person`."),

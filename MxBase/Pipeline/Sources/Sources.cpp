@@ -1,7 +1,11 @@
 #include "MxBase/Pipeline/Sources/Sources.h"
 
+#include <algorithm>
+
+#include "MxBase/Core/Log.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Pipeline/Sources/SourceKeys.h"
 
 namespace MxBase {
 
@@ -16,8 +20,25 @@ SourceSummary SummaryOf(const SourceSpec& spec, SourceSummary::Status status) {
   return {.name = spec.name, .uri = WithoutPasswords(spec.uri), .status = status, .live = spec.live};
 }
 
+void ChooseDecodeThreads(SourceSpec& spec, size_t sources, int workers) {
+  // At such rates it saves more to leave out the packets up to the next keyframe, which frame threads rule out.
+  constexpr double kSparseFps = 2;
+  const bool sparse = spec.keys.Has("max_fps") && spec.keys.Number("max_fps") <= kSparseFps;
+  // Frame threads read ahead, which would delay a live source and move the end of a clip.
+  if (spec.kind != SourceSpec::Kind::Video || spec.live || !spec.tapes.empty() || sparse) return;
+  if (spec.keys.Has("decode_threads")) return;
+  spec.keys.Set("decode_threads", std::clamp(workers / static_cast<int>(sources), 1, kMostDecodeThreads));
+}
+
 FrameReader ReaderFor(const SourceSpec& spec, const Device& device) {
-  return {device, spec.keys.Has("max_fps") ? spec.keys.Number("max_fps") : 0};
+  const Params& keys = spec.keys;
+  const auto isSet = [&](const char* flag) { return keys.Has(flag) && keys.Flag(flag); };
+  const int threads = keys.Has("decode_threads") ? static_cast<int>(keys.Int("decode_threads")) : 1;
+  Log(LogLevel::Debug, "{}: decoding with {} thread(s)", spec.name, threads);
+  return {device,
+          keys.Has("max_fps") ? keys.Number("max_fps") : 0,
+          isSet("skip_unreferenced"),
+          {.skipLoopFilter = isSet("skip_loop_filter"), .threads = threads, .mayDelay = !spec.live}};
 }
 
 Packet Taped(Packet packet, const SourceSpec& spec) {

@@ -12,6 +12,8 @@ std::unique_ptr<Source> MakeLiveSource(const SourceSpec& spec, const Device& dev
 std::unique_ptr<Source> MakePushSource(const SourceSpec& spec);
 std::unique_ptr<Source> MakeReplay(const SourceSpec& spec);
 
+/// Sets `decode_threads`, unless the user has, for one of `sources` that share `workers`.
+void ChooseDecodeThreads(SourceSpec& spec, size_t sources, int workers);
 FrameReader ReaderFor(const SourceSpec& spec, const Device& device);
 /// Puts a packet, as it was read, on the source's tapes.
 Packet Taped(Packet packet, const SourceSpec& spec);
