@@ -4,10 +4,9 @@ import json
 import shutil
 
 import pytest
+from onnx import TensorProto, helper
 
 import media
-from stub_model import FLOAT32, field, node
-from test_boxes import constant
 
 pytestmark = pytest.mark.pixels
 
@@ -84,19 +83,23 @@ def test_a_name_without_a_time_fails_that_file_alone(workspace, clip):
 
 def install_meter(workspace, batch, card_keys):
     """A model whose one box is as wide as the picture is bright."""
-    graph = [
-        constant("answer", (1, 1, 2), [9, 0]),
-        constant("ones", (1, 1, 4), [1] * 4),
-        field(1, node("GlobalAveragePool", ["images"], "mean")),
-        field(1, node("Squeeze", ["mean"], "level") + field(5, field(1, "axes") + field(8, 3) + field(20, 7))),
-        field(1, node("Add", ["answer", "level"], "logits")),
-        field(1, node("Mul", ["ones", "level"], "boxes")),
-    ]
-    dimensions = [field(1, batch) if batch else field(2, "n"), field(1, 1), field(1, 16), field(1, 16)]
-    shape = b"".join(field(1, dimension) for dimension in dimensions)
-    graph += [field(11, field(1, "images") + field(2, field(1, field(1, FLOAT32) + field(2, shape))))]
-    graph += [field(12, field(1, "logits")), field(12, field(1, "boxes")), field(2, "meter")]
-    (workspace.models / "meter.onnx").write_bytes(field(1, 7) + field(7, b"".join(graph)) + field(8, field(2, 11)))
+    graph = helper.make_graph(
+        [
+            helper.make_node("GlobalAveragePool", ["images"], ["mean"]),
+            helper.make_node("Squeeze", ["mean"], ["level"], axes=[3]),
+            helper.make_node("Add", ["answer", "level"], ["logits"]),
+            helper.make_node("Mul", ["ones", "level"], ["boxes"]),
+        ],
+        "meter",
+        [helper.make_tensor_value_info("images", TensorProto.FLOAT, (batch or "n", 1, 16, 16))],
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("logits", "boxes")],
+        [
+            helper.make_tensor("answer", TensorProto.FLOAT, (1, 1, 2), [9, 0]),
+            helper.make_tensor("ones", TensorProto.FLOAT, (1, 1, 4), [1] * 4),
+        ],
+    )
+    model = helper.make_model(graph, ir_version=7, opset_imports=[helper.make_opsetid("", 11)])
+    (workspace.models / "meter.onnx").write_bytes(model.SerializeToString())
     preprocess = {"size": [16, 16], "color": "gray", "fit": "stretch", "divide_by": 512}
     card = {"weights": {"file": "meter.onnx"}, "preprocess": preprocess, "decoder": "detr", "labels": ["light"]}
     workspace.write("models/meter.yaml", json.dumps(card | card_keys))
