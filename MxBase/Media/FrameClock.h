@@ -20,13 +20,18 @@ class FrameClock {
     bool jumped = false;
   };
 
-  /// `interval` is the step to assume where the timestamps give none.
-  Tick Next(std::optional<double> stamp, double interval) {
+  /// Whether the next frame would start a new run of timestamps.
+  bool Jumps(std::optional<double> stamp, double interval) const {
     // A stamp that is only slightly early is a glitch. Moving the offset for each of those would make the clock drift.
     constexpr double kGlitchIntervals = 2.5;
-    const double expected = last_ ? std::max(*last_ + interval, resumeAt_.value_or(0)) : 0;
-    const bool jumped =
-        last_ && (resumeAt_ || (stamp && offset_ && *stamp + *offset_ < *last_ - kGlitchIntervals * interval));
+    return last_ && (resumeAt_ || (stamp && offset_ && *stamp + *offset_ < *last_ - kGlitchIntervals * interval));
+  }
+
+  /// `interval` is the step to assume where the timestamps give none. `skipped` frames came since the last call.
+  Tick Next(std::optional<double> stamp, double interval, int64_t skipped = 0) {
+    const bool jumped = Jumps(stamp, interval);
+    const double steps = jumped && !resumeAt_ ? 1 + static_cast<double>(skipped) : 1;
+    const double expected = last_ ? std::max(*last_ + steps * interval, resumeAt_.value_or(0)) : 0;
     if (stamp && (!offset_ || jumped)) offset_ = expected - *stamp;
     last_ = std::max(stamp && offset_ ? *stamp + *offset_ : expected, last_.value_or(0));
     resumeAt_.reset();

@@ -5,7 +5,9 @@ extern "C" {
 #include <libavutil/avutil.h>
 }
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace MxBase {
 
@@ -106,6 +108,8 @@ int64_t FrameReader::DiscardHeld() {
 }
 
 void FrameReader::Feed(const Entry& entry) {
+  // More than any decoder holds back.
+  constexpr size_t kMostUnseen = 128;
   const Packet& packet = entry.packet;
   count_ += packet.lostBefore;
   if (!packet.data) {
@@ -116,7 +120,8 @@ void FrameReader::Feed(const Entry& entry) {
   if (!decoder_) decoder_.emplace(packet.track, device_, decoding_);
   if (packet.lostBefore > 0) decoder_->Restart();
   if (packet.resumeAt) clock_.ResumeAt(*packet.resumeAt);
-  if (const std::optional<double> stamp = StampOf(packet); stamp && entry.expendable) unseen_.insert(*stamp);
+  if (const std::optional<double> stamp = StampOf(packet)) unseen_.push_back({*stamp, entry.expendable});
+  for (; unseen_.size() > kMostUnseen; unseen_.pop_front()) count_ += unseen_.front().expendable ? 1 : 0;
   late_ = packet.late;
   mark_ = packet.mark;
   decoder_->Send(packet.data.get(), entry.expendable);
@@ -126,18 +131,29 @@ void FrameReader::CloseDecoder() {
   lastDamage_ = LastDamage();
   earlierDamage_ = DamageCount();
   decoder_.reset();
-  count_ += std::ssize(std::exchange(unseen_, {}));
+  count_ += std::ranges::count(std::exchange(unseen_, {}), true, &Sent::expendable);
   firstOfPeriod_.clear();
   if (lastDecoded_ >= 0) clock_.ResumeAt(clock_.Last() + static_cast<double>(count_ - lastDecoded_) * interval_);
 }
 
+// The decoder gives frames late, so around a jump it holds packets of both runs of timestamps. Their order tells which.
+int64_t FrameReader::CountSkippedBefore(double stamp, bool jumps) {
+  const std::optional<double> before = std::exchange(lastSeenStamp_, stamp);
+  int64_t count = 0;
+  bool sentLater = false;
+  std::erase_if(unseen_, [&](const Sent& other) {
+    if (other.stamp == stamp && !std::exchange(sentLater, true)) return true;
+    const bool earlier = other.stamp < stamp;
+    const bool passed = sentLater ? earlier && (jumps || other.stamp > before) : earlier || jumps;
+    count += passed && other.expendable ? 1 : 0;
+    return passed;
+  });
+  return count;
+}
+
 NumberedFrame FrameReader::Number(DecodedFrame decoded) {
-  const FrameClock::Tick tick = clock_.Next(decoded.seconds, interval_);
-  if (decoded.seconds) {
-    const double stamp = *decoded.seconds;
-    if (const auto own = unseen_.find(stamp); own != unseen_.end()) unseen_.erase(own);
-    count_ += static_cast<int64_t>(std::erase_if(unseen_, [&](double other) { return other < stamp || tick.jumped; }));
-  }
+  if (decoded.seconds) count_ += CountSkippedBefore(*decoded.seconds, clock_.Jumps(decoded.seconds, interval_));
+  const FrameClock::Tick tick = clock_.Next(decoded.seconds, interval_, count_ - lastDecoded_ - 1);
   if (tick.jumped) firstOfPeriod_.clear();
   jumped_ |= tick.jumped;
   lastDecoded_ = count_++;

@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 #include <optional>
-#include <set>
 
 #include "MxBase/Media/FrameClock.h"
 #include "MxBase/Media/PacketTape.h"
@@ -62,6 +61,11 @@ class FrameReader {
     bool expendable = false;
   };
 
+  struct Sent {
+    double stamp = 0;
+    bool expendable = false;
+  };
+
   std::optional<double> StampOf(const Packet& packet) const;
   void MeasureInterval(const Packet& packet);
   int64_t PeriodOf(double time) const;
@@ -70,6 +74,7 @@ class FrameReader {
   int64_t DiscardHeld();
   void Feed(const Entry& entry);
   void CloseDecoder();
+  int64_t CountSkippedBefore(double stamp, bool jumps);
   NumberedFrame Number(DecodedFrame decoded);
   bool Take(const NumberedFrame& frame);
 
@@ -89,8 +94,10 @@ class FrameReader {
   std::deque<Entry> ready_;
   /// Packets that are decoded only if a wanted frame comes before the next keyframe.
   std::deque<Entry> held_;
-  /// The stamps of packets that the decoder may have left out, and the earliest stamp sent for each coming period.
-  std::multiset<double> unseen_;
+  /// The packets whose frames the decoder still holds or has left out, in the order in which it got them.
+  std::deque<Sent> unseen_;
+  std::optional<double> lastSeenStamp_;
+  /// The earliest stamp sent for each coming period.
   std::map<int64_t, double> firstOfPeriod_;
   bool draining_ = false;
   bool late_ = false;

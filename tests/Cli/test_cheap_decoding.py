@@ -11,7 +11,7 @@ from test_many_sources import MOVING, by_source, run
 pytestmark = pytest.mark.pixels
 
 PICTURES = {"type": "write_images", "path": "{source}/{frame}.ppm"}
-X264 = ["-c:v", "libx264", "-x264-params", "bframes=3:b-adapt=0:open-gop=1:keyint=12:scenecut=0"]
+X264 = ["-c:v", "libx264", "-x264-params", "bframes=3:b-adapt=0:open-gop=1:keyint=12:scenecut=0:repeat-headers=1"]
 X265 = ["-c:v", "libx265", "-x265-params", "bframes=3:b-adapt=0:keyint=12:log-level=none:pools=none"]
 REORDERED = {
     "h264.mp4": X264,
@@ -29,7 +29,7 @@ def make(workspace, name, codec):
 
 
 def moments(records):
-    return [(record["frame"], record["time"]) for record in records]
+    return [(record["frame"], record["time"]) for record in records if record["frame"] is not None]
 
 
 def picture(workspace, source, frame):
@@ -98,7 +98,9 @@ def test_threads_change_no_frame(workspace, b_frames, jumps):
     video.write_bytes(video.read_bytes() * (2 if jumps else 1))
     one, many = ({"uri": "a.ts", "decode_threads": threads} for threads in (1, 16))
     sources = {"all": one, "many": many, "thin": one | {"max_fps": 4}, "thin-many": many | {"max_fps": 4}}
-    run(workspace, sources, PICTURES)
+    skip = {"skip_unreferenced": True}
+    run(workspace, sources | {"some": one | skip, "some-many": many | skip}, PICTURES)
+    assert assert_part_of_all(workspace, "some-many") == assert_part_of_all(workspace, "some")
     assert len(assert_part_of_all(workspace, "many")) == (200 if jumps else 100)
     assert assert_part_of_all(workspace, "thin-many") == assert_part_of_all(workspace, "thin")
 
