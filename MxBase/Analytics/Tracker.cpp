@@ -37,6 +37,8 @@ constexpr float kProvingDistance = 0.4F;
 constexpr int kProvingHits = 3;
 
 constexpr float kUnconfirmedSeconds = 0.2F;
+// A track asks for a detection before one standard deviation to both sides spans this share of its size.
+constexpr float kWidestDoubt = 0.45F;
 constexpr float kCameraCaution = 1.2F;
 
 float Cosine(std::span<const float> a, std::span<const float> b) {
@@ -74,19 +76,31 @@ float OverlapOf(const Sighting& sighting, std::span<const Sighting> all, float l
 
 }  // namespace
 
-std::vector<int64_t> Tracker::Update(double time, double interval, std::span<Sighting> sightings) {
+std::vector<int64_t> Tracker::Update(double time, double interval, std::span<Sighting> sightings,
+                                     const Resting& resting) {
   const auto seconds = static_cast<float>(time - std::exchange(lastTime_, time).value_or(time));
+  for (Track& track : tracks_) {
+    const auto rest = resting.find(track.detector);
+    // Time stands still with the picture, and a track does not age while nobody looks for it.
+    const bool still = rest != resting.end() && rest->second == Rest::Still;
+    if (still || (rest != resting.end() && track.misses == 0)) track.lastSeen += seconds;
+    if (!still) track.motion.Predict(seconds);
+  }
   std::vector<int64_t> ended = Forget(time, std::max(options_.maxAge, 2.5 * interval));
-  for (Track& track : tracks_) track.motion.Predict(seconds);
+  if (sightings.empty() && !resting.empty() &&
+      std::ranges::all_of(tracks_, [&](const Track& track) { return resting.contains(track.detector); })) {
+    return ended;
+  }
+  const auto sinceLook = static_cast<float>(time - std::exchange(lastLook_, time));
   std::vector<int> matches = Match(sightings);
-  if (FollowCamera(sightings, matches, seconds)) matches = Match(sightings);
+  if (FollowCamera(sightings, matches, sinceLook)) matches = Match(sightings);
 
   std::vector<float> overlaps;
   overlaps.reserve(sightings.size());
   for (const Sighting& sighting : sightings)
     overlaps.push_back(
         OverlapOf(sighting, sightings, std::min(sighting.score, options_.highScore), options_.acrossClasses));
-  for (Track& track : tracks_) ++track.misses;
+  for (Track& track : tracks_) track.misses += resting.contains(track.detector) ? 0 : 1;
   for (size_t i = 0; i < sightings.size(); ++i) {
     Sighting& sighting = sightings[i];
     if (matches[i] >= 0) {
@@ -98,6 +112,35 @@ std::vector<int64_t> Tracker::Update(double time, double interval, std::span<Sig
     }
   }
   return ended;
+}
+
+std::vector<std::pair<int64_t, Box>> Tracker::Expected(const Resting& resting) const {
+  std::vector<std::pair<int64_t, Box>> expected;
+  for (const Track& track : tracks_) {
+    if (track.id && track.misses == 0 && resting.contains(track.detector))
+      expected.emplace_back(*track.id, track.motion.Estimate());
+  }
+  return expected;
+}
+
+TrackerOutlook Tracker::Outlook() const {
+  constexpr float kStep = 0.025F;
+  constexpr int kMostSteps = 12;
+  int steps = kMostSteps;
+  TrackerOutlook outlook;
+  for (const Track& track : tracks_) {
+    const Box box = track.motion.Estimate();
+    // The outlook is read a few frames later, and a shadow moves with its object.
+    const float margin = std::sqrt(box.Area());
+    outlook.places.push_back({box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin});
+    if (track.misses > 0) continue;
+    BoxMotion motion = track.motion;
+    for (int step = 0; step < steps; ++step, motion.Predict(kStep)) {
+      if (motion.Reach(1).Width() > kWidestDoubt * margin) steps = step;
+    }
+  }
+  outlook.seconds = static_cast<double>(kStep) * steps;
+  return outlook;
 }
 
 std::vector<int64_t> Tracker::Forget(double time, double maxAge) {
@@ -175,6 +218,7 @@ bool Tracker::FollowCamera(std::span<const Sighting> sightings, const std::vecto
 
 void Tracker::Absorb(Track& track, Sighting& sighting, float overlap, double time) {
   track.label = sighting.label;
+  track.detector = sighting.detector;
   track.score = sighting.score;
   track.lastSeen = time;
   track.misses = 0;

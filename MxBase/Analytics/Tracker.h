@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "MxBase/Analytics/BoxMotion.h"
 #include "MxBase/Analytics/ColorCue.h"
+#include "MxBase/Analytics/Pacer.h"
 
 namespace MxBase {
 
@@ -26,6 +28,7 @@ struct Sighting {
   std::string_view label;
   std::optional<ColorCue> color;
   std::span<const float> embedding;
+  std::string_view detector;
 
   /// Set by the tracker if it belongs to a confirmed track, whose smoothed box then replaces the detector's.
   std::optional<int64_t> track;
@@ -37,11 +40,17 @@ class Tracker {
   /// Past this many tracks, no new one starts.
   static constexpr size_t kMostTracks = 2048;
 
+  /// The detectors that have not looked at a frame. Their tracks are not missed in it.
+  using Resting = std::map<std::string, Rest, std::less<>>;
+
   explicit Tracker(const TrackerOptions& options) : options_(options) {}
 
   /// `time` is in seconds and never decreases; `interval` is the usual time between calls. Returns the identities that
   /// have ended for good.
-  std::vector<int64_t> Update(double time, double interval, std::span<Sighting> sightings);
+  std::vector<int64_t> Update(double time, double interval, std::span<Sighting> sightings, const Resting& resting = {});
+  /// The confirmed tracks that those detectors saw when they last looked, and where they should be now.
+  std::vector<std::pair<int64_t, Box>> Expected(const Resting& resting) const;
+  TrackerOutlook Outlook() const;
   /// Ends all.
   std::vector<int64_t> Clear();
 
@@ -51,6 +60,7 @@ class Tracker {
   struct Track {
     BoxMotion motion;
     std::string label;
+    std::string detector;
     float score = 0;
     double lastSeen = 0;
     int misses = 0;
@@ -73,6 +83,7 @@ class Tracker {
   TrackerOptions options_;
   int64_t nextId_ = 1;
   std::optional<double> lastTime_;
+  double lastLook_ = 0;
   std::vector<Track> tracks_;
 };
 

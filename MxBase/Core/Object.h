@@ -68,6 +68,8 @@ struct Object {
   int number = 0;
   /// Set on a confirmed track, whose box is then smoothed. Unique within a source.
   std::optional<int64_t> track;
+  /// The detector left this frame out, and the box is where the tracker expects it.
+  bool predicted = false;
   /// Set by `associate`: the labels of what belongs to it, and the track of what it belongs to.
   std::vector<std::string> with;
   std::optional<int64_t> owner;

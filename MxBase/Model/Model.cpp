@@ -17,7 +17,7 @@ struct Model::State {
         shared(std::move(card), keys.Text("engine"), folders),
         network(shared.Load({})),
         decoder(shared.MakeDecoder(DecodeOptionsOf(keys, shared.Card(), shared.Card().name))),
-        slots(shared.Slots(keys.Text("precision"), device, /*busy=*/false)) {}
+        slots(shared.Slots(keys.Text("precision"), device, {})) {}
 
   std::shared_ptr<const Plan> PlanFor(const Image& picture) {
     CheckPicture(picture);

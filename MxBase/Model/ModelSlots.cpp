@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <latch>
+#include <utility>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
@@ -16,14 +17,25 @@ SlotBudget BudgetSlots(int cores, size_t weightBytes) {
   return {cores / threadsEach, threadsEach};
 }
 
-ModelSlots::ModelSlots(Compile compile, int mostSlots, bool busy)
+ModelSlots::ModelSlots(Compile compile, int mostSlots, Start start)
     : compile_(std::move(compile)), mostSlots_(mostSlots) {
-  if (const std::scoped_lock lock(mutex_); busy) StartGrowing();
-  Release(compile_());
+  {
+    const std::scoped_lock lock(mutex_);
+    ++compiling_;
+    if (start.inBackground) compilers_.emplace_back([this] { Grow(); });
+    if (start.busy) StartGrowing();
+  }
+  if (start.inBackground) return;
+  std::shared_ptr<const Kernel> first = compile_();
+  const std::scoped_lock lock(mutex_);
+  --compiling_;
+  anyCompiled_ = true;
+  free_.push_back(std::move(first));
 }
 
 std::shared_ptr<const Kernel> ModelSlots::TryLease() {
   std::unique_lock lock(mutex_);
+  if (Hopeless()) throw Error(*failure_);
   if (free_.empty()) return nullptr;
   std::shared_ptr<const Kernel> slot = std::move(free_.back());
   free_.pop_back();
@@ -43,7 +55,7 @@ std::shared_ptr<const Kernel> ModelSlots::Lease() {
 
 void ModelSlots::WhenFree(std::function<void()> wake) {
   std::unique_lock lock(mutex_);
-  if (!free_.empty()) {
+  if (!free_.empty() || Hopeless()) {
     lock.unlock();
     return wake();
   }
@@ -58,17 +70,26 @@ void ModelSlots::StartGrowing() {
 
 void ModelSlots::Grow() {
   std::shared_ptr<const Kernel> slot;
+  std::optional<Error> failure;
   try {
     slot = compile_();
   } catch (...) {
-    Log(LogLevel::Warning, "going on with fewer copies of a model: {}", CurrentError().what());
+    failure = CurrentError();
   }
-  {
-    const std::scoped_lock lock(mutex_);
-    --compiling_;
-    if (!slot) mostSlots_ = 0;
+  std::unique_lock lock(mutex_);
+  --compiling_;
+  if (!failure) {
+    anyCompiled_ = true;
+    lock.unlock();
+    return Release(std::move(slot));
   }
-  if (slot) Release(std::move(slot));
+  mostSlots_ = 0;
+  failure_ = failure;
+  if (anyCompiled_) Log(LogLevel::Warning, "going on with fewer copies of a model: {}", failure->what());
+  if (!Hopeless()) return;
+  const std::deque<std::function<void()>> waiting = std::exchange(waiting_, {});
+  lock.unlock();
+  for (const std::function<void()>& wake : waiting) wake();
 }
 
 void ModelSlots::Release(std::shared_ptr<const Kernel> slot) {

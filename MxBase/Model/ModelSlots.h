@@ -4,8 +4,11 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
+
+#include "MxBase/Core/Error.h"
 #include "MxBase/Runtime/Command.h"
 
 namespace MxBase {
@@ -16,8 +19,15 @@ class ModelSlots {
  public:
   using Compile = std::function<std::shared_ptr<const Kernel>()>;
 
-  /// Compiles the first copy, and throws if that fails. With `busy`, the second is compiled beside it.
-  ModelSlots(Compile compile, int mostSlots, bool busy = false);
+  struct Start {
+    /// The second copy is compiled beside the first.
+    bool busy = false;
+    /// For a worker, which must not wait. If no copy compiles, TryLease throws.
+    bool inBackground = false;
+  };
+
+  /// Compiles the first copy, and throws if that fails.
+  ModelSlots(Compile compile, int mostSlots, Start start = {false, false});
 
   /// A free copy, or null. It is free again once the result, and so every command that holds it, has gone.
   std::shared_ptr<const Kernel> TryLease();
@@ -27,7 +37,9 @@ class ModelSlots {
   void WhenFree(std::function<void()> wake);
 
  private:
-  void StartGrowing();  ///< Needs the mutex.
+  // These two need the mutex.
+  bool Hopeless() const { return failure_ && !anyCompiled_ && compiling_ == 0; }
+  void StartGrowing();
   void Grow();
   void Release(std::shared_ptr<const Kernel> slot);
 
@@ -36,6 +48,8 @@ class ModelSlots {
   int mostSlots_;
   int slots_ = 1;  ///< With those that are being compiled.
   int compiling_ = 0;
+  bool anyCompiled_ = false;
+  std::optional<Error> failure_;
   std::vector<std::shared_ptr<const Kernel>> free_;
   std::deque<std::function<void()>> waiting_;
   std::vector<std::jthread> compilers_;  // Last, so that they finish while the rest still exists.

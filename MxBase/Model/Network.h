@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "MxBase/Core/Geometry.h"
 #include "MxBase/Core/Port.h"
 #include "MxBase/Runtime/Command.h"
 
@@ -34,6 +35,15 @@ struct NetworkSpec {
   std::map<std::string, std::vector<double>> constants;
 };
 
+/// What a pipeline lets a network assume.
+struct Specialization {
+  Size size;
+  /// Of NetworkSpec::picture.
+  bool channelsLast = false;
+  /// Nothing but the `yolox` decoder reads the outputs.
+  bool forYoloxDecoder = false;
+};
+
 /// A model file as an inference engine has read it, with one input and every axis settled. Thread-safe.
 class Network {
  public:
@@ -57,6 +67,12 @@ class Network {
   virtual std::string ResolvePrecision(const std::string& precision) const = 0;
   /// Takes a while. Unlike other kernels, the result must not run on two streams at once; its tensors are contiguous.
   virtual std::shared_ptr<const Kernel> Compile(const std::string& precision, int threads) const = 0;
+
+  /// A copy that takes pictures of that size, channels last, and does less work for the same results. Null if the
+  /// engine cannot, or if the graph does not allow that size.
+  virtual std::unique_ptr<Network> Specialize(const Specialization& /*wanted*/) const { return nullptr; }
+  /// What that did, for `explain`.
+  virtual std::vector<std::string> Rewrites() const { return {}; }
 };
 
 /// `engine` is "openvino" or "onnxruntime". Throws, with both shapes, if the file cannot be fed so.

@@ -60,6 +60,14 @@ Size PreprocessedSize(const Params& preprocessing) {
   return {static_cast<int>(size[0]), static_cast<int>(size[1])};
 }
 
+Size UsedSize(const Params& preprocessing, const ImageDesc& picture) {
+  const Size size = PreprocessedSize(preprocessing);
+  if (preprocessing.Text("fit") != "letterbox") return size;
+  const double aspect = picture.size.width * picture.pixelAspect / picture.size.height;
+  return {static_cast<int>(std::min<double>(size.width, std::ceil(size.height * aspect))),
+          static_cast<int>(std::min<double>(size.height, std::ceil(size.width / aspect)))};
+}
+
 Rect CenterOf(const Rect& part, double pixelAspect, const Params& preprocessing) {
   const Size size = PreprocessedSize(preprocessing);
   const double scale = preprocessing.Number("crop_fraction") *

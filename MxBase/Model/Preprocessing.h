@@ -19,6 +19,9 @@ TensorDesc PreprocessedDesc(const Params& preprocessing);
 
 Size PreprocessedSize(const Params& preprocessing);
 
+/// How much of the input the picture fills, rounded up.
+Size UsedSize(const Params& preprocessing, const ImageDesc& picture);
+
 /// What `fit: center_crop` keeps of `part`.
 Rect CenterOf(const Rect& part, double pixelAspect, const Params& preprocessing);
 

@@ -36,15 +36,69 @@ SlotBudget SharedModel::Budget(const Device& device) const {
   return BudgetSlots(std::min(device.Workers(), UsableCores()), weightBytes_);
 }
 
-ModelSlots& SharedModel::Slots(const std::string& precision, const Device& device, bool busy) {
-  const std::string resolved = network_->ResolvePrecision(precision);
-  if (precision != "auto" && precision != resolved) {
-    Log(LogLevel::Warning, "{} has no {} on this CPU, so '{}' runs in {}", network_->Engine(), precision, card_.name,
-        resolved);
+ModelSlots& SharedModel::Slots(const std::string& precision, const Device& device, ModelSlots::Start start) {
+  const std::scoped_lock lock(mutex_);
+  std::string& resolved = resolvedPrecisions_[precision];
+  if (resolved.empty()) {
+    resolved = network_->ResolvePrecision(precision);
+    if (precision != "auto" && precision != resolved) {
+      Log(LogLevel::Warning, "{} has no {} on this CPU, so '{}' runs in {}", network_->Engine(), precision, card_.name,
+          resolved);
+    }
   }
+  if (const auto found = slots_.find(resolved); found != slots_.end()) return found->second;
   const SlotBudget budget = Budget(device);
   const auto compile = [this, resolved, budget] { return network_->Compile(resolved, budget.threadsEach); };
-  return slots_.try_emplace(resolved, compile, budget.slots, busy).first->second;
+  return slots_.try_emplace(resolved, compile, budget.slots, start).first->second;
+}
+
+// Only these families find the same things whatever the size of the input. A batch needs one size for all sources.
+bool SharedModel::MayShrink() const {
+  const std::string& family = card_.decoder.keys.Text("type");
+  return (family.starts_with("yolo") || family == "yunet") && card_.preprocessing.Text("fit") == "letterbox" &&
+         card_.constants.empty() && network_->BatchSize() == 1 && engine_ == "openvino";
+}
+
+SharedModel& SharedModel::Specialized(Size used) {
+  const Size full = PreprocessedSize(card_.preprocessing);
+  const std::scoped_lock lock(mutex_);
+  // The coarsest grid of most networks has a stride of 32, and that of the largest 64.
+  for (const int step : MayShrink() ? std::vector{32, 64} : std::vector<int>()) {
+    const auto shrink = [&](int whole, int needed) {
+      return whole - (whole - std::max(needed, whole / 2)) / step * step;
+    };
+    const Size size{shrink(full.width, used.width), shrink(full.height, used.height)};
+    if (SharedModel* model = TrySpecializing(size)) return *model;
+  }
+  SharedModel* model = TrySpecializing(full);
+  return model != nullptr ? *model : *this;
+}
+
+SharedModel* SharedModel::TrySpecializing(Size size) {
+  const bool forYolox = card_.decoder.keys.Text("type") == "yolox" && !card_.decoder.keys.Has("outputs");
+  const auto [entry, isNew] = specialized_.try_emplace({size.width, size.height});
+  if (!isNew) return entry->second.get();
+  auto model = std::make_unique<SharedModel>(card_, engine_, folders_);
+  model->network_ = network_->Specialize({size, card_.preprocessing.Text("layout") == "nhwc", forYolox});
+  if (!model->network_) return nullptr;
+  model->searched_ = true;
+  model->weightBytes_ = weightBytes_;
+  model->card_.preprocessing.Set("size", {static_cast<double>(size.width), static_cast<double>(size.height)});
+  model->card_.preprocessing.Set("layout", "nhwc");
+  model->specializations_ = model->network_->Rewrites();
+  if (const Size full = PreprocessedSize(card_.preprocessing); size != full) {
+    // Outputs that do not follow the input come from a graph that has the size built in.
+    if (model->network_->Outputs() == network_->Outputs()) return nullptr;
+    try {
+      model->MakeDecoder({});
+    } catch (const Error&) {
+      return nullptr;
+    }
+    model->specializations_.insert(model->specializations_.begin(),
+                                   fmt::format("the input is {}x{}, not {}x{}, to fit the picture", size.width,
+                                               size.height, full.width, full.height));
+  }
+  return (entry->second = std::move(model)).get();
 }
 
 std::unique_ptr<const Decoder> SharedModel::MakeDecoder(const DecodeOptions& options) const {
@@ -60,9 +114,12 @@ std::vector<std::string> SharedModel::Describe(const std::string& precision, con
   std::vector<std::string> outputs;
   for (const Port& output : network_->Outputs()) outputs.push_back(ToString(output.desc));
   const SlotBudget budget = Budget(device);
-  return {fmt::format("{}: {} -> {}", card_.name, ToString(network_->Input()), Join(outputs, " ")),
-          fmt::format("{} in {}; up to {} slot(s) of {} thread(s)", network_->Engine(),
-                      network_->ResolvePrecision(precision), budget.slots, budget.threadsEach)};
+  std::vector<std::string> lines{
+      fmt::format("{}: {} -> {}", card_.name, ToString(network_->Input()), Join(outputs, " ")),
+      fmt::format("{} in {}; up to {} slot(s) of {} thread(s)", network_->Engine(),
+                  network_->ResolvePrecision(precision), budget.slots, budget.threadsEach)};
+  for (const std::string& line : specializations_) lines.push_back("specialized: " + line);
+  return lines;
 }
 
 const ModelCard& ModelLibrary::Card(const std::string& reference, const std::filesystem::path& base) {

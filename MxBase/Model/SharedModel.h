@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <stop_token>
 #include <string>
 
@@ -13,8 +14,8 @@ namespace MxBase {
 
 NetworkSpec SpecOf(const ModelCard& card, const std::filesystem::path& weights);
 
-/// A card on one engine: its network once loaded, and the compiled copies that run it. Set it up on one thread; after
-/// that its slots serve any.
+/// A card on one engine: its network once loaded, and the compiled copies that run it. Load it on one thread; after
+/// that it is thread-safe.
 class SharedModel {
  public:
   SharedModel(ModelCard card, std::string engine, ModelFolders folders)
@@ -28,12 +29,20 @@ class SharedModel {
   const Network& Load(const std::stop_token& stop);
 
   /// The rest is for a loaded model. Everyone who asks for the same precision shares the slots.
-  ModelSlots& Slots(const std::string& precision, const Device& device, bool busy);
+  ModelSlots& Slots(const std::string& precision, const Device& device, ModelSlots::Start start);
+  const Network& GetNetwork() const { return *network_; }
   std::unique_ptr<const Decoder> MakeDecoder(const DecodeOptions& options) const;
   /// Lines for `explain`. It need not be loaded for this.
   std::vector<std::string> Describe(const std::string& precision, const Device& device) const;
 
+  /// Whether the input may shrink to the shape of a letterboxed picture.
+  bool MayShrink() const;
+  /// The model that does least work when the picture needs only `used` of the input. It is this one if there is none
+  /// better. Only its own decoder can read its outputs.
+  SharedModel& Specialized(Size used);
+
  private:
+  SharedModel* TrySpecializing(Size size);
   void Read(const std::filesystem::path& weights);
   SlotBudget Budget(const Device& device) const;
 
@@ -43,6 +52,12 @@ class SharedModel {
   bool searched_ = false;
   size_t weightBytes_ = 0;
   std::unique_ptr<Network> network_;
+  std::vector<std::string> specializations_;
+
+  std::mutex mutex_;
+  std::map<std::string, std::string> resolvedPrecisions_;
+  /// By width and height. Null where it failed. Sizes go in steps of 32, so there are few.
+  std::map<std::pair<int, int>, std::unique_ptr<SharedModel>> specialized_;
   std::map<std::string, ModelSlots> slots_;
 };
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "MxBase/Analytics/Pacer.h"
 #include "MxBase/Core/Mapping.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Runtime/Stream.h"
@@ -37,6 +38,13 @@ struct Frame : Result {
   std::vector<Tensor> tensors;
   /// Where a point of the source lies in the model's input.
   Mapping toTensor;
+  /// The specialized model that the tensors are for or from, if any.
+  SharedModel* specialized = nullptr;
+
+  /// The detectors that have left it out, by name.
+  std::map<std::string, Rest, std::less<>> resting;
+  /// For the tracker to fill in.
+  std::vector<std::shared_ptr<TrackerOutlook>> outlooks;
 
   /// Between the parts of a cascade: an entry for each object that it looks within.
   struct Turn {
@@ -66,6 +74,7 @@ struct FrameShape {
   Tensors role = Tensors::None;
   std::vector<TensorDesc> tensors;
   std::shared_ptr<SharedModel> model;  ///< The one that gave the outputs.
+  SharedModel* specialized = nullptr;
   /// The labels that its objects can have, if models have found them.
   std::vector<std::string> labels;
   bool tracked = false;

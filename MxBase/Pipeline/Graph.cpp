@@ -42,7 +42,11 @@ void MergeNeighbors(Graph& graph) {
     const size_t earlier = graph[i].inputs.front();
     const auto readsEarlier = [&](const Node& node) { return std::ranges::count(node.inputs, earlier) > 0; };
     if (graph[i].inputs.size() > 1 || std::ranges::count_if(graph, readsEarlier) > 1 ||
-        graph[i].sources != graph[earlier].sources || !graph[earlier].stage->Absorb(*graph[i].stage)) {
+        graph[i].sources != graph[earlier].sources) {
+      continue;
+    }
+    if (!graph[earlier].stage->Absorb(*graph[i].stage)) {
+      graph[earlier].stage->Precede(*graph[i].stage);
       continue;
     }
     graph[earlier].name += "+" + graph[i].name;
@@ -144,6 +148,16 @@ void CheckFlow(const Graph& graph, Diagnostics& diagnostics) {
   for (size_t i = 0; i < graph.size(); ++i) {
     if (!first[i].mistake.empty() && first[i].mistake == second[i].mistake)
       diagnostics.Add(graph[i].where, first[i].mistake);
+  }
+  std::vector<bool> reachesTracker(graph.size());
+  for (size_t i = graph.size(); i-- > 0;) {
+    const Node& node = graph[i];
+    if (reachesTracker[i] || node.type == "track") {
+      for (const size_t input : node.inputs) reachesTracker[input] = true;
+    } else if (node.stage && node.stage->NeedsTracker()) {
+      diagnostics.Add(node.where,
+                      "'interval' and 'motion_gate' need a later 'track' stage, to fill the frames between");
+    }
   }
 }
 

@@ -39,6 +39,8 @@ void Merge(const Frame& other, Frame& into) {
   Merge(other.attributes, into.attributes);
   into.lines.insert(other.lines.begin(), other.lines.end());
   into.zones.insert(other.zones.begin(), other.zones.end());
+  into.resting.insert(other.resting.begin(), other.resting.end());
+  AddMissing(other.outlooks, into.outlooks);
   into.tracked |= other.tracked;
   AddMissing(other.endedTracks, into.endedTracks);
   AddMissing(other.outlines, into.outlines);

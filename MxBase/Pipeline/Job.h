@@ -48,13 +48,18 @@ class Job {
   /// Keeps `frame` as the current node's output, and moves on to the next node.
   void GiveOutput();
   /// Whether the current node has a frame to process.
-  bool IsProcessed() const { return kind == Reading::Kind::Frame && !failure && feed->actedOn[node]; }
+  bool IsProcessed() const {
+    return kind == Reading::Kind::Frame && !failure && feed->actedOn[node] && (node < skipFrom || node >= skipTo);
+  }
 
   std::shared_ptr<Feed> feed;
   Reading::Kind kind;
   uint64_t sequence = 0;  ///< Within its feed.
   double time;
   size_t node = 0;
+  size_t skipFrom = 0;
+  size_t skipTo = 0;
+  std::vector<std::function<void()>> whenThrough;
   Frame frame;
   /// Set once a stage has failed it. It is what the application then gets.
   std::optional<Result> failure;

@@ -39,6 +39,7 @@ Json JsonOf(const Object& object) {
             {"label", object.label},
             {"stage", object.stage}};
   if (object.track) json["track"] = *object.track;
+  if (object.predicted) json["predicted"] = true;
   if (!object.with.empty()) json["with"] = object.with;
   if (object.owner) json["owner"] = *object.owner;
   if (object.speed) json["speed"] = Rounded(*object.speed, 100);

@@ -16,6 +16,12 @@ class Scheduler::Context final : public StageContext {
   Stream& GetStream() override { return *(lease_ ? *lease_ : lease_.emplace(scheduler_.device_)); }
   void Offload(std::function<void()> work) override { scheduler_.Offload(job_, job_->node, std::move(work)); }
   void Emit(Frame frame) override { scheduler_.Emit(job_, std::move(frame)); }
+  void WhenThrough(std::function<void()> call) override { job_->whenThrough.push_back(std::move(call)); }
+
+  void SkipStages(size_t count) override {
+    job_->skipFrom = job_->node + 1;
+    job_->skipTo = job_->skipFrom + count;
+  }
 
   void Announce(std::string type, Params fields) override {
     Feed& feed = *job_->feed;
@@ -84,6 +90,7 @@ void Scheduler::Travel(const JobPointer& job) {
     }
     if (!Visit(job)) return;
   }
+  for (const std::function<void()>& call : std::exchange(job->whenThrough, {})) call();
   const Lock lock(mutex_);
   Release(*job);
 }

@@ -35,6 +35,12 @@ class StageContext {
   /// For a stage that lacks a resource: returns a function to call, once, when the same frames should come again.
   virtual std::function<void()> Postpone() = 0;
 
+  /// For the first part of a shorthand: the frame goes past the next `count` untouched.
+  virtual void SkipStages(size_t count) = 0;
+
+  /// Calls `call` on a worker once the frame has been through every stage, even if one of them fails it.
+  virtual void WhenThrough(std::function<void()> call) = 0;
+
   /// For an ordered stage: adds an event, with an id, to the frame. Outside Process it belongs to no frame, and later
   /// stages get it in OnEvents.
   virtual void Announce(std::string type, Params fields) = 0;
@@ -92,6 +98,8 @@ class Stage {
   virtual bool IsOutput() const { return false; }
   /// Whether the stages after it get a new source, named after it, in place of those that it acts on.
   virtual bool MakesSource() const { return false; }
+  /// Whether it leaves gaps that a later `track` stage must fill.
+  virtual bool NeedsTracker() const { return false; }
   /// These two are asked after Prepare. Only an unordered stage takes batches. Only a live run may have a timer, since
   /// results from files must not depend on timing.
   virtual Batching GetBatching() const { return {}; }
@@ -101,6 +109,8 @@ class Stage {
   virtual std::vector<std::string> Describe(FrameShape& /*shape*/) { return {}; }
   /// Takes over the work of the stage that alone follows it, if it can do both better. It comes after a first Describe.
   virtual bool Absorb(const Stage& /*next*/) { return false; }
+  /// Otherwise it hears that it feeds that stage and no other. Later pairs of stages hear of it first.
+  virtual void Precede(Stage& /*next*/) {}
 
   /// Loads models, but touches no output.
   virtual void Prepare(const RunSetup& /*setup*/) {}

@@ -39,6 +39,10 @@ bool OperatorStage::Absorb(const Stage& next) {
   return other != nullptr;
 }
 
+void OperatorStage::Precede(Stage& next) {
+  if (steps_.back().precede) steps_.back().precede(next);
+}
+
 OperatorStage::Recording OperatorStage::Record(const Key& key) const {
   const ImageDesc& picture = key.first;
   const bool readsTensor = key.second.has_value();
@@ -62,6 +66,7 @@ OperatorStage::Recording OperatorStage::Record(const Key& key) const {
     recording.toPicture = draft.toPicture;
     recording.toTensor = draft.toTensor;
     recording.tensorsAreNew = draft.tensorsAreNew;
+    recording.specialized = draft.specialized;
     recording.problems = std::move(draft.problems);
     return outputs;
   });
@@ -77,6 +82,7 @@ std::vector<std::string> OperatorStage::Describe(FrameShape& shape) {
   shape.picture = recording.newPicture.value_or(shape.picture);
   PlaceTensors(std::span(recording.plan->OutputDescs()).subspan(planes), recording.tensorsAreNew, shape.tensors);
   if (recording.tensorsAreNew) shape.role = FrameShape::Tensors::ModelInput;
+  shape.specialized = recording.specialized;
   shape.problems = std::move(recording.problems);
   return recording.plan->Report();
 }
@@ -92,6 +98,7 @@ void OperatorStage::Process(Frame& frame, StageContext& context) {
   const ptrdiff_t planes = recording->newPicture ? std::ssize(recording->newPicture->Planes()) : 0;
   if (recording->newPicture) frame.picture = Image(*recording->newPicture, {outputs.begin(), outputs.begin() + planes});
   PlaceTensors(std::span(outputs).subspan(planes), recording->tensorsAreNew, frame.tensors);
+  frame.specialized = recording->specialized;
   frame.toTensor = (recording->tensorsAreNew ? frame.toPicture : frame.toTensor).Then(recording->toTensor);
   frame.toPicture = frame.toPicture.Then(recording->toPicture);
 }

@@ -24,6 +24,7 @@ class OperatorStage final : public Stage {
     std::vector<Tensor> tensors;
     Mapping toTensor;
     bool tensorsAreNew = false;
+    SharedModel* specialized = nullptr;
     std::vector<OpProblem> problems;
   };
 
@@ -31,11 +32,14 @@ class OperatorStage final : public Stage {
     std::function<void(Draft&)> launch;
     /// Whether it reads the picture even if the frame has a tensor.
     bool startsOver = false;
+    /// Hears Stage::Precede, if it is the last step.
+    std::function<void(Stage&)> precede{};
   };
 
   OperatorStage(Device device, Step step) : device_(std::move(device)), steps_{std::move(step)} {}
 
   bool Absorb(const Stage& next) override;
+  void Precede(Stage& next) override;
   std::vector<std::string> Describe(FrameShape& shape) override;
   void Process(Frame& frame, StageContext& context) override;
 
@@ -50,6 +54,7 @@ class OperatorStage final : public Stage {
     Mapping toPicture;
     Mapping toTensor;
     bool tensorsAreNew = false;
+    SharedModel* specialized = nullptr;
     std::vector<OpProblem> problems;
   };
 

@@ -45,11 +45,14 @@ class Track final : public Stage {
     for (Object& object : frame.objects) {
       if (!classes_.Has(object)) continue;
       objects.push_back(&object);
-      Sighting& sighting = sightings.emplace_back(
-          Sighting{.box = object.box, .score = object.score, .label = object.label, .embedding = object.attributes.embedding});
+      Sighting& sighting = sightings.emplace_back(Sighting{.box = object.box,
+                                                           .score = object.score,
+                                                           .label = object.label,
+                                                           .embedding = object.attributes.embedding,
+                                                           .detector = object.stage});
       if (!picture.Empty()) sighting.color = ColorCue::Of(picture, frame.toPicture(object.box));
     }
-    NoteEnded(state->tracker.Update(frame.time, frame.interval, sightings), *state, frame);
+    NoteEnded(state->tracker.Update(frame.time, frame.interval, sightings, frame.resting), *state, frame);
 
     for (size_t i = 0; i < objects.size(); ++i) {
       if (!sightings[i].track) continue;
@@ -60,7 +63,10 @@ class Track final : public Stage {
                        std::max(box.y1, static_cast<float>(frame.size.height))};
       if (const Box smoothed = Intersection(sightings[i].box, bounds); smoothed.Area() > 0) box = smoothed;
       objects[i]->track = NumberOf(*sightings[i].track, *state);
+      const Object& seen = *objects[i];
+      state->lastSeen[*sightings[i].track] = {seen.box, seen.score, seen.classId, seen.label, seen.stage, seen.number};
     }
+    FillIn(*state, frame);
     frame.tracked = true;
   }
 
@@ -69,14 +75,32 @@ class Track final : public Stage {
     Tracker tracker;
     Size size;
     int64_t lastOfEarlierRuns = 0;
+    std::map<int64_t, Object> lastSeen{};
+    TrackerOutlook outlook{};
   };
+
+  void FillIn(State& state, Frame& frame) const {
+    for (const auto& [id, box] : state.tracker.Expected(frame.resting)) {
+      Object object = state.lastSeen.at(id);
+      object.box = Intersection(box, BoxAround(frame.size));
+      object.track = NumberOf(id, state);
+      object.predicted = true;
+      if (object.box.Area() > 0) frame.objects.push_back(std::move(object));
+    }
+    if (frame.outlooks.empty()) return;
+    if (frame.resting.empty()) state.outlook = state.tracker.Outlook();
+    for (const std::shared_ptr<TrackerOutlook>& outlook : std::exchange(frame.outlooks, {})) *outlook = state.outlook;
+  }
 
   int64_t NumberOf(int64_t id, const State& state) const {
     return state.lastOfEarlierRuns + (id - 1) * carryovers_->trackers + turn_ + 1;
   }
 
-  void NoteEnded(const std::vector<int64_t>& ids, const State& state, Frame& frame) const {
-    for (const int64_t id : ids) frame.endedTracks.push_back(NumberOf(id, state));
+  void NoteEnded(const std::vector<int64_t>& ids, State& state, Frame& frame) const {
+    for (const int64_t id : ids) {
+      frame.endedTracks.push_back(NumberOf(id, state));
+      state.lastSeen.erase(id);
+    }
   }
 
   TrackerOptions options_;

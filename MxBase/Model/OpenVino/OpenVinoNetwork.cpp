@@ -5,12 +5,14 @@
 #include <openvino/runtime/core.hpp>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Model/Engines.h"
 #include "MxBase/Model/NetworkInputs.h"
 #include "MxBase/Model/NetworkOutputs.h"
 #include "MxBase/Model/OpenVino/CachedCompile.h"
 #include "MxBase/Model/OpenVino/DetrGraph.h"
+#include "MxBase/Model/OpenVino/Rewrites.h"
 
 namespace MxBase {
 namespace {
@@ -126,6 +128,29 @@ class OpenVinoNetwork final : public Network {
     }
   }
 
+  OpenVinoNetwork(const OpenVinoNetwork& general, const Specialization& wanted)
+      : core_(general.core_), model_(general.Copy()), input_(general.input_) {
+    const int64_t batch = input_.shape[0];
+    const int64_t channels = input_.shape[wanted.channelsLast ? 3 : 1];
+    const auto [width, height] = wanted.size;
+    input_.shape = {batch, height, width, channels};
+    const Shape fed = wanted.channelsLast ? input_.shape : Shape{batch, channels, height, width};
+    if (fed != general.input_.shape) model_->reshape(ov::PartialShape(OpenVinoShape(fed)));
+    if (!wanted.channelsLast) {
+      if (FoldSpaceToDepth(*model_)) rewrites_.emplace_back("space-to-depth is folded into the first convolution");
+      if (wanted.forYoloxDecoder && CutAtYoloxHeads(model_)) {
+        rewrites_.emplace_back(
+            "the closing sigmoids, concats and transpose are dropped; classes are read only where there is an object");
+      }
+      ov::preprocess::PrePostProcessor layout(model_);
+      layout.input().tensor().set_layout("NHWC");
+      layout.input().model().set_layout("NCHW");
+      model_ = layout.build();
+      rewrites_.emplace_back("preprocess writes the engine's own layout, channels last");
+    }
+    outputs_ = PortsOf(model_->outputs());
+  }
+
   const TensorDesc& Input() const override { return input_; }
   const std::vector<Port>& Outputs() const override { return outputs_; }
   std::string Engine() const override { return "OpenVINO " + Split(ov::get_openvino_version().buildNumber, '-')[0]; }
@@ -144,13 +169,30 @@ class OpenVinoNetwork final : public Network {
     }
   }
 
+  std::unique_ptr<Network> Specialize(const Specialization& wanted) const override {
+    const auto isOpen = [](const Port& port) { return IsOpen(port.desc.shape); };
+    if (model_->input().get_shape() != OpenVinoShape(input_.shape)) return nullptr;
+    try {
+      auto network = std::make_unique<OpenVinoNetwork>(*this, wanted);
+      if (std::ranges::none_of(network->outputs_, isOpen)) return network;
+    } catch (const ov::Exception& error) {
+      Log(LogLevel::Debug, "a model does not take {}x{}: {}", wanted.size.width, wanted.size.height, Reason(error));
+    }
+    return nullptr;
+  }
+
+  std::vector<std::string> Rewrites() const override { return rewrites_; }
+
  private:
+  // So that several can be compiled at once.
+  std::shared_ptr<ov::Model> Copy() const {
+    const std::scoped_lock lock(mutex_);
+    return model_->clone();
+  }
+
   // With one stream and no pinning, a request runs on the thread that calls it: one of our workers.
   ov::CompiledModel CompileFor(const std::string& precision, int threads) const {
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<ov::Model> copy = model_->clone();  // So that several can be compiled at once.
-    lock.unlock();
-    return CompileCached(core_, copy,
+    return CompileCached(core_, Copy(),
                          {ov::num_streams(1), ov::inference_num_threads(threads), ov::hint::enable_cpu_pinning(false),
                           ov::hint::inference_precision(precision == "bf16" ? ov::element::bf16 : ov::element::f32)});
   }
@@ -172,6 +214,7 @@ class OpenVinoNetwork final : public Network {
   std::shared_ptr<ov::Model> model_;
   TensorDesc input_;
   std::vector<Port> outputs_;
+  std::vector<std::string> rewrites_;
 };
 
 }  // namespace

@@ -6,57 +6,73 @@
 namespace MxBase {
 namespace {
 
-class Infer final : public Stage {
+class Infer final : public Specializer {
  public:
   explicit Infer(const StageSetup& setup)
       : device_(setup.device),
         model_(ModelOf(setup)),
         precision_(setup.keys.Text("precision")),
-        batchTimeout_(setup.keys.Number("batch_timeout")) {
+        batchTimeout_(setup.keys.Number("batch_timeout")),
+        maySpecialize_(setup.keys.Flag("specialize")) {
     if (model_) picture_ = PreprocessedDesc(model_->Card().preprocessing);
+  }
+
+  void Precede(Stage& next) override { onlyDecoded_ = dynamic_cast<OutputReader*>(&next) != nullptr; }
+  void ExpectSpecializedInput() override { specializes_ = maySpecialize_ && onlyDecoded_; }
+
+  SharedModel* SpecializedFor(Size used) const override {
+    return specializes_ && model_->LoadIfPresent() != nullptr ? &model_->Specialized(used) : nullptr;
   }
 
   std::vector<std::string> Describe(FrameShape& shape) override {
     if (shape.role != FrameShape::Tensors::ModelInput) {
       Fail(ErrorCode::InvalidArgument, "infer needs a model's input: put a 'preprocess' stage before it");
     }
-    CheckInput(shape.tensors[0]);
+    SharedModel& model = ModelFor(shape.specialized, shape.tensors[0]);
     shape.role = FrameShape::Tensors::ModelOutput;
     shape.model = model_;
     shape.tensors.clear();
-    if (const Network* network = model_->LoadIfPresent()) {
+    if (const Network* network = model.LoadIfPresent()) {
       for (const Port& output : network->OutputsOfOne()) shape.tensors.push_back(output.desc);
     }
-    return model_->Describe(precision_, device_);
+    return model.Describe(precision_, device_);
   }
 
+  // A model that shrinks to the picture can be compiled only when that has come.
   void Prepare(const RunSetup& setup) override {
-    network_ = &model_->Load(setup.stop);
-    slots_ = &model_->Slots(precision_, device_, /*busy=*/!setup.live);
+    busy_ = !setup.live;
+    model_->Load(setup.stop);
+    if (specializes_ && model_->MayShrink()) return;
+    SharedModel* specialized = SpecializedFor(PreprocessedSize(model_->Card().preprocessing));
+    (specialized != nullptr ? *specialized : *model_).Slots(precision_, device_, {.busy = busy_});
   }
 
-  Batching GetBatching() const override { return {network_->BatchSize(), batchTimeout_}; }
+  Batching GetBatching() const override { return {model_->GetNetwork().BatchSize(), batchTimeout_}; }
 
-  void Process(Frame&, StageContext& context) override {
+  void Process(Frame& first, StageContext& context) override {
     const std::vector<Frame*> frames = context.Batch();
     std::vector<Tensor> pictures;
     for (const Frame* frame : frames) {
       if (frame->tensors.empty())
         Fail(ErrorCode::InvalidArgument, "no stage before it made a model's input for '{}'", frame->source);
-      CheckInput(pictures.emplace_back(frame->tensors[0]).Desc());
+      ModelFor(frame->specialized, pictures.emplace_back(frame->tensors[0]).Desc());
     }
-    std::shared_ptr<const Kernel> slot = slots_->TryLease();
-    if (!slot) return slots_->WhenFree(context.Postpone());
+    SharedModel& model = first.specialized != nullptr ? *first.specialized : *model_;
+    ModelSlots& slots = model.Slots(precision_, device_, {.busy = busy_, .inBackground = true});
+    std::shared_ptr<const Kernel> slot = slots.TryLease();
+    if (!slot) return slots.WhenFree(context.Postpone());
 
     Stream& stream = context.GetStream();
+    const Network& network = model.GetNetwork();
     const std::vector<Tensor> outputs =
-        LaunchNetwork(*network_, std::move(slot), GatherBatch(*network_, pictures, stream), stream);
-    for (size_t i = 0; i < frames.size(); ++i) frames[i]->tensors = OutputsOfPicture(*network_, outputs, i);
+        LaunchNetwork(network, std::move(slot), GatherBatch(network, pictures, stream), stream);
+    for (size_t i = 0; i < frames.size(); ++i) frames[i]->tensors = OutputsOfPicture(network, outputs, i);
   }
 
  private:
-  void CheckInput(const TensorDesc& input) const {
-    if (input == picture_) return;
+  SharedModel& ModelFor(SharedModel* specialized, const TensorDesc& input) const {
+    if (specialized != nullptr) return *specialized;
+    if (input == picture_) return *model_;
     Fail(ErrorCode::InvalidArgument, "the model '{}' takes {}, but the stage before gives {}", model_->Card().name,
          ToString(picture_), ToString(input));
   }
@@ -66,8 +82,10 @@ class Infer final : public Stage {
   std::string precision_;
   double batchTimeout_;
   TensorDesc picture_;
-  const Network* network_ = nullptr;
-  ModelSlots* slots_ = nullptr;
+  bool maySpecialize_;
+  bool onlyDecoded_ = false;
+  bool specializes_ = false;
+  bool busy_ = false;
 };
 
 }  // namespace
@@ -79,6 +97,9 @@ std::unique_ptr<Stage> CreateInfer(const StageSetup& setup) {
 std::vector<Param> InferParams() {
   using enum Param::Type;
   std::vector<Param> params = EngineParams();
+  params.push_back(
+      Param("specialize", Flag, "Fits the model to the pipeline, so that it does less work. `explain` tells how.")
+          .Default(true));
   params.push_back(
       Param("batch_timeout", Number, "For a model that takes batches: the seconds that a live frame waits for others.")
           .Range(0, 10)

@@ -62,21 +62,30 @@ void AddFindings(Findings findings, std::vector<Object>& objects, Attributes& at
 }
 
 PartsStage::PartsStage(const StageSetup& setup)
-    : device_(setup.device), model_(ModelOf(setup)), precision_(setup.keys.Text("precision")) {
+    : device_(setup.device),
+      model_(ModelOf(setup)),
+      precision_(setup.keys.Text("precision")),
+      specializes_(setup.keys.Flag("specialize")) {
   if (!model_) return;
   options_ = DecodeOptionsOf(setup, Card());
   if (model_->LoadIfPresent() != nullptr) setup.Attempt("model", [&] { decoder_ = model_->MakeDecoder(options_); });
 }
 
 void PartsStage::Prepare(const RunSetup& setup) {
-  network_ = &model_->Load(setup.stop);
-  if (!decoder_) decoder_ = model_->MakeDecoder(options_);
-  slots_ = &model_->Slots(precision_, device_, /*busy=*/false);
+  model_->Load(setup.stop);
+  running_ = &Chosen();
+  decoder_ = running_->MakeDecoder(options_);
+  slots_ = &running_->Slots(precision_, device_, {});
+}
+
+SharedModel& PartsStage::Chosen() const {
+  const bool specializes = specializes_ && model_->LoadIfPresent() != nullptr;
+  return specializes ? model_->Specialized(PreprocessedSize(Card().preprocessing)) : *model_;
 }
 
 std::vector<std::string> PartsStage::DescribeModel(std::string parts, FrameShape& shape) const {
   NoteLabels(Card(), options_, shape);
-  std::vector<std::string> lines = model_->Describe(precision_, device_);
+  std::vector<std::string> lines = Chosen().Describe(precision_, device_);
   lines.insert(lines.begin(), std::move(parts));
   if (decoder_) lines.push_back(decoder_->Describe());
   return lines;
@@ -84,8 +93,8 @@ std::vector<std::string> PartsStage::DescribeModel(std::string parts, FrameShape
 
 std::optional<Predictor> PartsStage::TryPredictor(const Frame& frame, StageContext& context) const {
   if (std::shared_ptr<const Kernel> slot = slots_->TryLease()) {
-    return Predictor{
-        Card(), *network_, *decoder_, std::move(slot), context.GetStream(), frame.picture, frame.toPicture.Inverse()};
+    return Predictor{running_->Card(), running_->GetNetwork(),   *decoder_, std::move(slot), context.GetStream(),
+                     frame.picture,    frame.toPicture.Inverse()};
   }
   slots_->WhenFree(context.Postpone());
   return std::nullopt;

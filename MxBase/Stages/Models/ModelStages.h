@@ -10,12 +10,15 @@ std::unique_ptr<Stage> CreatePreprocess(const StageSetup& setup);
 std::unique_ptr<Stage> CreateInfer(const StageSetup& setup);
 std::unique_ptr<Stage> CreatePostprocess(const StageSetup& setup);
 std::unique_ptr<Stage> CreateTiles(const StageSetup& setup);
+/// It comes before the `parts` that it lets frames skip.
+std::unique_ptr<Stage> CreatePace(const StageSetup& setup, size_t parts);
 std::vector<StagePart> CreateCascade(const StageSetup& setup);
 
 Param ModelParam();
 std::vector<Param> InferParams();
 std::vector<Param> PostprocessParams(std::optional<Task> task);
 std::vector<Param> TileParams();
+std::vector<Param> PaceParams();
 std::vector<Param> CascadeParams(Task task);
 
 /// These three report what is wrong at its key, and then give null or the defaults.
@@ -27,6 +30,18 @@ DecodeOptions DecodeOptionsOf(const StageSetup& setup, const ModelCard& card);
 /// Adds the labels of the objects that such a stage can find.
 void NoteLabels(const ModelCard& card, const DecodeOptions& options, FrameShape& shape);
 void AddFindings(Findings findings, std::vector<Object>& objects, Attributes& attributes);
+
+/// `infer`, as the `preprocess` before it sees it.
+class Specializer : public Stage {
+ public:
+  /// Promises that every input will be made for the model that SpecializedFor gives.
+  virtual void ExpectSpecializedInput() = 0;
+  /// For a picture that needs only `used` of the input. Null to leave the model as it is.
+  virtual SharedModel* SpecializedFor(Size used) const = 0;
+};
+
+/// Marks `postprocess`, for the `infer` before it.
+class OutputReader : public Stage {};
 
 /// A stage that runs a model on parts of the picture: it preprocesses, infers and postprocesses in one call.
 class PartsStage : public Stage {
@@ -43,12 +58,15 @@ class PartsStage : public Stage {
   std::optional<Predictor> TryPredictor(const Frame& frame, StageContext& context) const;
 
  private:
+  SharedModel& Chosen() const;
+
   Device device_;
   std::shared_ptr<SharedModel> model_;
   std::string precision_;
+  bool specializes_;
   DecodeOptions options_;
   std::unique_ptr<const Decoder> decoder_;
-  const Network* network_ = nullptr;
+  SharedModel* running_ = nullptr;
   ModelSlots* slots_ = nullptr;
 };
 

@@ -1,5 +1,5 @@
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Text.h"
+#include "MxBase/Core/RecentCache.h"
 #include "MxBase/Model/ModelKeys.h"
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/SingleOp/Launch.h"
@@ -8,7 +8,7 @@
 namespace MxBase {
 namespace {
 
-class Postprocess final : public Stage {
+class Postprocess final : public OutputReader {
  public:
   explicit Postprocess(const StageSetup& setup) : card_(CardOf(setup)) {
     if (card_ != nullptr) options_ = DecodeOptionsOf(setup, *card_);
@@ -21,33 +21,48 @@ class Postprocess final : public Stage {
     model_ = shape.model;
     shape.role = FrameShape::Tensors::None;
     shape.tensors.clear();
+    shape.specialized = nullptr;
     NoteLabels(*card_, options_, shape);
     if (model_->LoadIfPresent() == nullptr) return {};
     return {model_->MakeDecoder(options_)->Describe()};
   }
 
   void Prepare(const RunSetup& setup) override {
-    for (const Port& output : model_->Load(setup.stop).OutputsOfOne()) outputs_.push_back(output.desc);
-    decoder_ = model_->MakeDecoder(options_);
+    model_->Load(setup.stop);
+    ReaderOf(*model_);
   }
 
   void Process(Frame& frame, StageContext& context) override {
     Stream& stream = context.GetStream();
-    CheckTensors("postprocess", "input", frame.tensors, outputs_, stream.GetDevice());
+    const SharedModel& model = frame.specialized != nullptr ? *std::exchange(frame.specialized, nullptr) : *model_;
+    const std::shared_ptr<const Reader> reader = ReaderOf(model);
+    CheckTensors("postprocess", "input", frame.tensors, reader->outputs, stream.GetDevice());
     const Mapping toSource = frame.toTensor.Inverse();
-    const Box shown = Intersection(Intersection(toSource(BoxAround(PreprocessedSize(card_->preprocessing))),
+    const Box shown = Intersection(Intersection(toSource(BoxAround(PreprocessedSize(model.Card().preprocessing))),
                                                 frame.toPicture.Inverse()(BoxAround(frame.picture.Desc().size))),
                                    BoxAround(frame.size));
-    AddFindings(DecodeOutputs(*decoder_, *card_, OnHost(std::exchange(frame.tensors, {}), stream), toSource, shown),
-                frame.objects, frame.attributes);
+    const std::vector<Tensor> outputs = OnHost(std::exchange(frame.tensors, {}), stream);
+    AddFindings(DecodeOutputs(*reader->decoder, *card_, outputs, toSource, shown), frame.objects, frame.attributes);
   }
 
  private:
+  struct Reader {
+    std::unique_ptr<const Decoder> decoder;
+    std::vector<TensorDesc> outputs;
+  };
+
+  std::shared_ptr<const Reader> ReaderOf(const SharedModel& model) {
+    return readers_.Get(&model, [&] {
+      Reader reader{model.MakeDecoder(options_)};
+      for (const Port& output : model.GetNetwork().OutputsOfOne()) reader.outputs.push_back(output.desc);
+      return reader;
+    });
+  }
+
   const ModelCard* card_;
   DecodeOptions options_;
   std::shared_ptr<SharedModel> model_;
-  std::vector<TensorDesc> outputs_;
-  std::unique_ptr<const Decoder> decoder_;
+  RecentCache<const SharedModel*, Reader> readers_{32};
 };
 
 }  // namespace

@@ -15,10 +15,22 @@ std::unique_ptr<Stage> CreatePreprocess(const StageSetup& setup) {
     if (PreprocessingSchema().Find(key) != nullptr) keys.Set(key, value);
   }
   if (!keys.Has("size")) throw Error(ErrorCode::InvalidArgument, "preprocess needs a 'model' or a 'size'");
-  const auto launch = [preprocessing = PreprocessingSchema().Complete(keys)](OperatorStage::Draft& draft) {
+  const auto next = std::make_shared<const Specializer*>();
+  const auto launch = [next, general = PreprocessingSchema().Complete(keys)](OperatorStage::Draft& draft) {
+    Params preprocessing = general;
+    draft.specialized = *next != nullptr ? (*next)->SpecializedFor(UsedSize(general, draft.picture.Desc())) : nullptr;
+    if (draft.specialized != nullptr) {
+      for (const char* key : {"size", "layout"})
+        preprocessing.Set(key, draft.specialized->Card().preprocessing.All().at(key));
+    }
     draft.SetTensors(draft.Launch(draft.picture.Planes(), PreprocessingOperators(preprocessing, draft.picture.Desc())));
   };
-  return std::make_unique<OperatorStage>(setup.device, OperatorStage::Step{.launch = launch, .startsOver = true});
+  const auto precede = [next](Stage& stage) {
+    auto* infer = dynamic_cast<Specializer*>(&stage);
+    if (infer != nullptr) infer->ExpectSpecializedInput();
+    *next = infer;
+  };
+  return std::make_unique<OperatorStage>(setup.device, OperatorStage::Step{launch, /*startsOver=*/true, precede});
 }
 
 StageType PreprocessStageType() {

@@ -35,6 +35,9 @@ std::vector<StagePart> Expand(const StageSetup& setup, Task task) {
   if (task == Task::Detect) RefuseWithout(setup, TileParams());
   if (setup.keys.Has("within") && setup.keys.Has("tiles"))
     setup.diagnostics.Add(setup.node.Where("tiles"), "'tiles' and 'within' cannot be used together");
+  const bool paced = task == Task::Detect && (setup.keys.Has("interval") || setup.keys.Flag("motion_gate"));
+  if (paced && setup.keys.Has("within"))
+    setup.diagnostics.Add(setup.node.Where("within"), "'within' takes 'every', and not 'interval' or 'motion_gate'");
   if (setup.keys.Has("within")) return CreateCascade(setup);
 
   std::vector<StagePart> parts;
@@ -45,6 +48,7 @@ std::vector<StagePart> Expand(const StageSetup& setup, Task task) {
     parts.push_back({"infer", CreateInfer(setup)});
     parts.push_back({"postprocess", CreatePostprocess(setup)});
   }
+  if (paced) parts.insert(parts.begin(), {"pace", CreatePace(setup, parts.size())});
   return parts;
 }
 
@@ -56,8 +60,9 @@ StageType ShorthandStageType(Task task) {
       name,
       std::string(summary) + " It is shorthand for preprocess, infer and postprocess, filled in from the model's card.",
       {ModelParam().Required()}};
-  for (std::vector<Param> more : {PostprocessParams(task), InferParams(),
-                                  task == Task::Detect ? TileParams() : std::vector<Param>(), CascadeParams(task)})
+  for (std::vector<Param> more :
+       {PostprocessParams(task), InferParams(), task == Task::Detect ? PaceParams() : std::vector<Param>(),
+        task == Task::Detect ? TileParams() : std::vector<Param>(), CascadeParams(task)})
     std::ranges::move(more, std::back_inserter(schema.params));
   return {.schema = std::move(schema), .expand = [task](const StageSetup& setup) { return Expand(setup, task); }};
 }
