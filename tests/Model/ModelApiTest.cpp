@@ -89,7 +89,7 @@ TEST_F(ModelApi, AllWhoNameOneModelShareItsSlots) {
   for (const char* name : {"pixel", "pixel.yaml", "./pixel.xml"}) {
     const std::shared_ptr<SharedModel> model = library.Get(library.Card(name, ""), "openvino");
     model->Load({});
-    slots.insert(&model->Slots("fp32", Device::Current(), /*busy=*/false));
+    slots.insert(&model->Slots("fp32", Device::Current(), {}));
   }
   EXPECT_EQ(slots.size(), 1U);
 }

@@ -92,6 +92,7 @@ class FindingsReader {
       if (++objects_ > Limits::kReplayObjects) throw Error(ErrorCode::Io, TooManySavedObjects());
       Object object{BoxField(json, "an object"), ScoreField(json), WholeField(json, "class_id"),
                     TextField(json, "label"), TextField(json, "stage")};
+      object.predicted = Field(json, "predicted", "true or false", false);
       for (const Json& point : Part(json, "keypoints", Json::value_t::array))
         object.keypoints.push_back(ReadKeypoint(point));
       object.attributes = ReadAttributes(json);

@@ -2,6 +2,7 @@
 
 #include "MxBase/Core/Text.h"
 #include "MxBase/Model/ModelKeys.h"
+#include "MxBase/Model/Preprocessing.h"
 
 namespace MxBase {
 

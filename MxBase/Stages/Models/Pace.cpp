@@ -25,7 +25,9 @@ Plan PlanComparison(const Device& device, int threshold) {
   const TensorDesc samples{{kSamples.height, kSamples.width, 1}};
   return {device,
           ResolveChain({samples, samples},
-                       {OperatorDesc("absdiff"), OperatorDesc("threshold", {{"threshold", threshold}, {"value", 1}})})};
+                       {OperatorDesc("absdiff"),
+                        OperatorDesc("threshold", {{"value", std::vector<double>{static_cast<double>(threshold)}},
+                                                   {"max_value", 1}})})};
 }
 
 // `changed` holds 0 or 1 for each sample.
