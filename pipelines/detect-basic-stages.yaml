@@ -9,8 +9,7 @@ stages:
     align: top_left
     rounding: down
     pad_value: 114
-    layout: nhwc
-  - {type: op, op: transpose, order: [2, 0, 1]}  # `layout: nchw` above would do this in the same pass.
+  # Operators can go here, as in {type: op, op: flip}. The model then runs as its file has it.
   - {type: infer, model: yolox-nano}
   - {type: postprocess, model: yolox-nano, min_score: 0.3, nms_iou: 0.45}
   - {type: write_jsonl, path: results.jsonl}

@@ -59,7 +59,9 @@ class Comparison:
             self.add_classes(ours["classes"]["subject"], theirs["classes"])
         if "embedding" in theirs:
             self.compared += 1
-            self.figures["cosine"].append(np.dot(ours["embedding"], theirs["embedding"]) / np.linalg.norm(ours["embedding"]))
+            self.figures["cosine"].append(
+                np.dot(ours["embedding"], theirs["embedding"]) / np.linalg.norm(ours["embedding"])
+            )
         if "masks" in theirs:
             self.add_mask(ours["masks"]["subject"], theirs["masks"], region)
 
@@ -120,12 +122,15 @@ def card_of(model):
 
 def run(workspace, data, files, card, stage_type, engine, within):
     keys = {"detect": {"min_score": references.MIN_SCORE, "nms_iou": references.NMS_IOU}, "classify": {"top_k": 5}}
-    common = {"engine": engine, "precision": "fp32"}
+    common = {"engine": engine, "precision": "fp32", "specialize": False}
     stages = [{"type": stage_type, "name": "subject", "model": card} | common | keys.get(stage_type, {})]
     if within:
         stages[0]["within"] = ["person"]
         stages.insert(0, {"type": "detect", "model": "yolox-nano", "classes": ["person"], "min_score": 0.5} | common)
-    pipeline = {"sources": {f"s{n}": str(file) for n, file in enumerate(files)}, "stages": [*stages, {"type": "write_jsonl"}]}
+    pipeline = {
+        "sources": {f"s{n}": str(file) for n, file in enumerate(files)},
+        "stages": [*stages, {"type": "write_jsonl"}],
+    }
     workspace.environment["MXBASE_MODEL_PATH"] = str(data / "models")
     workspace.mxpipe("run", workspace.write("parity.yaml", json.dumps(pipeline)))
     records = {record["source"]: record for record in workspace.records()}

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include "MxBase/Model/ModelFolders.h"
@@ -137,6 +138,15 @@ TEST(ModelSlots, OnlyTheFirstCopyMustCompile) {
   }
   EXPECT_EQ(calls.load(), 2);
   EXPECT_ERROR(ModelSlots(compileOnce, 4), OutOfMemory, "no room");
+}
+
+TEST(ModelSlots, AFailureInTheBackgroundReachesWhoeverWaits) {
+  const auto fail = []() -> std::shared_ptr<const Kernel> { throw Error(ErrorCode::OutOfMemory, "no room"); };
+  std::promise<void> woken;
+  ModelSlots slots(fail, 4, {.busy = true, .inBackground = true});
+  slots.WhenFree([&] { woken.set_value(); });
+  woken.get_future().wait();
+  EXPECT_ERROR(slots.TryLease(), OutOfMemory, "no room");
 }
 
 TEST(ModelSlots, ALargeModelGetsFewerAndWiderSlots) {

@@ -18,7 +18,10 @@ class Infer final : public Specializer {
   }
 
   void Precede(Stage& next) override { onlyDecoded_ = dynamic_cast<OutputReader*>(&next) != nullptr; }
-  void ExpectSpecializedInput() override { specializes_ = maySpecialize_ && onlyDecoded_; }
+
+  void ExpectSpecializedInput(const TensorDesc& general) override {
+    specializes_ = maySpecialize_ && onlyDecoded_ && general == picture_;
+  }
 
   SharedModel* SpecializedFor(Size used) const override {
     return specializes_ && model_->LoadIfPresent() != nullptr ? &model_->Specialized(used) : nullptr;

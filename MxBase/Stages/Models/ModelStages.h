@@ -34,8 +34,8 @@ void AddFindings(Findings findings, std::vector<Object>& objects, Attributes& at
 /// `infer`, as the `preprocess` before it sees it.
 class Specializer : public Stage {
  public:
-  /// Promises that every input will be made for the model that SpecializedFor gives.
-  virtual void ExpectSpecializedInput() = 0;
+  /// Promises that every input will be made for the model that SpecializedFor gives, or else be like `general`.
+  virtual void ExpectSpecializedInput(const TensorDesc& general) = 0;
   /// For a picture that needs only `used` of the input. Null to leave the model as it is.
   virtual SharedModel* SpecializedFor(Size used) const = 0;
 };

@@ -16,7 +16,8 @@ std::unique_ptr<Stage> CreatePreprocess(const StageSetup& setup) {
   }
   if (!keys.Has("size")) throw Error(ErrorCode::InvalidArgument, "preprocess needs a 'model' or a 'size'");
   const auto next = std::make_shared<const Specializer*>();
-  const auto launch = [next, general = PreprocessingSchema().Complete(keys)](OperatorStage::Draft& draft) {
+  const Params general = PreprocessingSchema().Complete(keys);
+  const auto launch = [next, general](OperatorStage::Draft& draft) {
     Params preprocessing = general;
     draft.specialized = *next != nullptr ? (*next)->SpecializedFor(UsedSize(general, draft.picture.Desc())) : nullptr;
     if (draft.specialized != nullptr) {
@@ -25,9 +26,9 @@ std::unique_ptr<Stage> CreatePreprocess(const StageSetup& setup) {
     }
     draft.SetTensors(draft.Launch(draft.picture.Planes(), PreprocessingOperators(preprocessing, draft.picture.Desc())));
   };
-  const auto precede = [next](Stage& stage) {
+  const auto precede = [next, general](Stage& stage) {
     auto* infer = dynamic_cast<Specializer*>(&stage);
-    if (infer != nullptr) infer->ExpectSpecializedInput();
+    if (infer != nullptr) infer->ExpectSpecializedInput(PreprocessedDesc(general));
     *next = infer;
   };
   return std::make_unique<OperatorStage>(setup.device, OperatorStage::Step{launch, /*startsOver=*/true, precede});
