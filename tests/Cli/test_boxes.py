@@ -69,7 +69,7 @@ def test_a_box_is_drawn_where_the_object_now_is(workspace):
 
 @pytest.mark.parametrize(
     ("card", "named"),
-    [({"preprocess": {"size": [64, 64]}}, "3,64,64]"), ({"labels": ["cat", "dog"]}, "for 2 classes")],
+    [({"preprocess": {"size": [64, 64]}}, "3,64,64]"), ({"labels": ["cat", "dog"]}, "the card has 2 labels")],
 )
 def test_a_model_that_does_not_fit_its_card_touches_no_output(workspace, card, named):
     result = run(workspace, [DETECT], **card, status=2)

@@ -78,4 +78,4 @@ def test_a_wrong_input_size_is_still_a_mistake(real_workspace, detect):
     stages = [{"type": "preprocess", "size": [320, 320]} | model, {"type": "infer"} | model]
     stages += [{"type": "postprocess"} | model, {"type": "write_jsonl"}]
     result = real_workspace.mxpipe("check", real_workspace.write("p.yaml", json.dumps({"stages": stages})), status=2)
-    assert "takes float32[1,3,416,416]" in result.stderr
+    assert "takes float32[3,416,416]" in result.stderr
