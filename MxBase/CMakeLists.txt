@@ -54,5 +54,5 @@ set_source_files_properties(Model/CardGuess.cpp Model/ModelFolders.cpp PROPERTIE
 
 mxbase_sources(cli_sources Cli)
 add_executable(mxpipe ${cli_sources})
-target_link_libraries(mxpipe PRIVATE MxBase fmt::fmt CLI11::CLI11)
+target_link_libraries(mxpipe PRIVATE MxBase fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(mxpipe PRIVATE MXBASE_VERSION="${PROJECT_VERSION}")

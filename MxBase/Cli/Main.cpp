@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <optional>
 
+#include "MxBase/Cli/Bench/Bench.h"
 #include "MxBase/Cli/Models.h"
 #include "MxBase/Cli/Reference.h"
 #include "MxBase/Cli/Run.h"
@@ -22,6 +23,7 @@ struct Arguments {
   std::string pipelineFile;
   PipelineOptions pipeline;
   RunOptions run;
+  BenchOptions bench;
   int runs = 15;
   std::string name;
   std::vector<std::string> names;
@@ -50,6 +52,25 @@ void DeclareVerify(CLI::App& app, Arguments& arguments) {
   DeclareKey<bool>(verify, "nms_across_classes", "As on a stage: true or false", request.keys);
 }
 
+CLI::App* DeclareBench(CLI::App& app, BenchOptions& options) {
+  CLI::App* bench = app.add_subcommand("bench", "Measure a pipeline's speed, leaving its outputs alone");
+  const auto addSeconds = [&](const char* name, double& seconds, const char* help, double least) {
+    // CLI::Range alone lets "nan" through.
+    const auto isNumber = [](const std::string& text) { return ParseNumber(text) ? "" : text + " is not a number"; };
+    bench->add_option(name, seconds, help)->check(isNumber)->check(CLI::Range(least, 86400.0))->capture_default_str();
+  };
+  addSeconds("--seconds", options.seconds, "How long each measurement lasts", 0.1);
+  addSeconds("--warmup", options.warmup, "Seconds from the first frame until it starts", 0);
+  bench->add_flag("--json", options.json, "Report as JSON");
+  CLI::Option* cameras =
+      bench->add_flag("--cameras", options.cameras, "Find how many real-time copies of the sources keep their rate");
+  bench->add_option("--max-cameras", options.mostCameras, "Try no more than this many")
+      ->check(CLI::Range(1, options.mostCameras))
+      ->needs(cameras);
+  bench->add_option("--trace", options.traceFile, "Write a trace that Perfetto opens")->type_name("FILE");
+  return bench;
+}
+
 void DeclareCommands(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", MXBASE_VERSION);
   app.require_subcommand(1);
@@ -62,15 +83,18 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
   CLI::App* run = app.add_subcommand("run", "Run a pipeline to its end, or to Ctrl-C");
   CLI::App* tune = app.add_subcommand("tune", "Find the fastest kernel for each operator, and keep it for later runs");
   tune->add_option("--runs", arguments.runs, "How often to time each")->capture_default_str();
+  CLI::App* bench = DeclareBench(app, arguments.bench);
   for (CLI::App* command :
-       {run, tune, app.add_subcommand("check", "Report every mistake in a pipeline, without running it"),
+       {run, tune, bench, app.add_subcommand("check", "Report every mistake in a pipeline, without running it"),
         app.add_subcommand("explain", "Show the expanded graph, its tensors and what is fused")}) {
     command->add_option("pipeline", arguments.pipelineFile, "The pipeline's YAML file")->required();
     command->add_option("-i,--input", arguments.pipeline.inputs, "Replaces the file's sources")
         ->type_name("[NAME=]URI")
         ->allow_extra_args(false);
-    command->add_option("-o,--output", arguments.pipeline.outputFolder, "The folder for relative output paths")
-        ->capture_default_str();
+    if (command != bench) {
+      command->add_option("-o,--output", arguments.pipeline.outputFolder, "The folder for relative output paths")
+          ->capture_default_str();
+    }
     command->add_option("--set", arguments.pipeline.overrides, "Changes one key of one stage")
         ->type_name("STAGE.KEY=VALUE")
         ->allow_extra_args(false);
@@ -155,6 +179,7 @@ int Main(int argc, char** argv) {
     Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
     return Run(pipeline, arguments.run, arguments.pipeline.outputFolder);
   }
+  if (app.got_subcommand("bench")) return Bench(arguments.pipelineFile, arguments.pipeline, arguments.bench);
   if (app.got_subcommand("verify")) {
     const VerifyReport report = VerifyModel(arguments.name, arguments.verify, arguments.pipeline.settings);
     OutputFile::StandardOutput().Write(report.text);

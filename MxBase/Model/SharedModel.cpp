@@ -5,6 +5,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Model/ModelTime.h"
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/Runtime/Cpu/Cores.h"
 
@@ -48,7 +49,9 @@ ModelSlots& SharedModel::Slots(const std::string& precision, const Device& devic
   }
   if (const auto found = slots_.find(resolved); found != slots_.end()) return found->second;
   const SlotBudget budget = Budget(device);
-  const auto compile = [this, resolved, budget] { return network_->Compile(resolved, budget.threadsEach); };
+  const auto compile = [this, resolved, budget] {
+    return Timed(network_->Compile(resolved, budget.threadsEach), budget.threadsEach);
+  };
   return slots_.try_emplace(resolved, compile, budget.slots, start).first->second;
 }
 

@@ -47,7 +47,8 @@ std::string CanonicalText(const ConfigNode& node) {
 
 }  // namespace
 
-Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics)
+Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
+                     const Edit& edit)
     : device(DeviceFor(options.settings.device)), models(ModelFolders(options.settings.modelFolders)) {
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   const bool replacesSources = !options.inputs.empty();
@@ -58,6 +59,7 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
 
   ConfigNode stages = root.Find("stages") != nullptr ? *root.Find("stages") : ConfigNode{.where = root.where};
   CompleteStageList(stages, options.overrides, diagnostics);
+  if (edit) edit(stages);
   Diagnostics reportedWithTheGraph;
   decodeKeys = ReadParams(stages.children.front(), FindStageType("decode").schema, reportedWithTheGraph);
   if (replacesSources) {

@@ -8,8 +8,12 @@ namespace MxBase {
 
 /// A pipeline file, checked and built, before anything runs.
 struct Blueprint {
+  /// Changes the list of stages once it is complete: named, with `decode`, variables and overrides.
+  using Edit = std::function<void(ConfigNode& stages)>;
+
   /// Throws one Error that lists every mistake, with those already in `diagnostics`. `path` may be empty.
-  Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics);
+  Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
+            const Edit& edit = {});
 
   /// The sources that the application describes with `keys`. Throws in the same way.
   std::vector<SourceSpec> ReadFurtherSources(const std::string& name, const Params& keys) const;

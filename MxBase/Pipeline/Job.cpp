@@ -58,6 +58,7 @@ void Merge(const Frame& other, Frame& into) {
 Job::Job(std::shared_ptr<Feed> from, Reading reading, std::vector<int> consumers)
     : feed(std::move(from)),
       kind(reading.kind),
+      number(reading.frame.frame),
       time(reading.frame.time),
       frame(std::move(reading.frame)),
       outputs_(consumers.size()),

@@ -54,6 +54,9 @@ class Job {
 
   std::shared_ptr<Feed> feed;
   Reading::Kind kind;
+  std::optional<int64_t> number;  ///< Its frame's.
+  /// Its latency counts from here.
+  std::chrono::steady_clock::time_point origin;
   uint64_t sequence = 0;  ///< Within its feed.
   double time;
   size_t node = 0;

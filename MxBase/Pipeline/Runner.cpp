@@ -11,8 +11,9 @@
 
 namespace MxBase {
 
-Runner::Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics)
-    : runUntilStopped_(options.runUntilStopped), blueprint_(std::move(root), path, options, diagnostics) {
+Runner::Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
+               const Blueprint::Edit& edit)
+    : runUntilStopped_(options.runUntilStopped), blueprint_(std::move(root), path, options, diagnostics, edit) {
   claims_.AddInput(path);
   ConnectPushQueues(blueprint_.sources);
 }
@@ -55,6 +56,7 @@ void Runner::Start() {
   finishedEarlier_ = OpenLedger();
   PrepareStages();
   SchedulerOptions options{runUntilStopped_};
+  options.trace = trace_;
   if (ledger_) {
     ledger_->Start();
     options.onSourceClosed = [this](const SourceSummary& source) { ledger_->Update(source); };
@@ -137,7 +139,10 @@ void Runner::Stop() {
 }
 
 void Runner::AddSource(const std::string& name, const Params& keys) {
-  std::vector<SourceSpec> sources = blueprint_.ReadFurtherSources(name, keys);
+  AddSources(name, blueprint_.ReadFurtherSources(name, keys));
+}
+
+void Runner::AddSources(const std::string& name, std::vector<SourceSpec> sources) {
   const std::scoped_lock changing(changing_);
   for (const SourceSpec& source : sources) {
     if (Has(source.name)) Fail(ErrorCode::InvalidArgument, "there is a source named '{}' already", source.name);
@@ -211,6 +216,11 @@ std::vector<SourceSummary> Runner::Sources() const {
 Progress Runner::GetProgress() const {
   const std::scoped_lock lock(mutex_);
   return scheduler_ ? scheduler_->GetProgress() : Progress();
+}
+
+Timings Runner::GetTimings() const {
+  const std::scoped_lock lock(mutex_);
+  return scheduler_ ? scheduler_->GetTimings() : Timings();
 }
 
 std::vector<Tuning> Runner::Tune(int runs) const {

@@ -15,16 +15,23 @@ namespace MxBase {
 /// Takes a blueprint through its one run. Pipeline.h describes the methods.
 class Runner {
  public:
-  Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics);
+  Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
+         const Blueprint::Edit& edit = {});
+
+  /// These two are for before Run.
+  Blueprint& GetBlueprint() { return blueprint_; }
+  void TraceTo(Trace* trace) { trace_ = trace; }
 
   void OnResult(Scheduler::Callback callback) { onResult_ = std::move(callback); }
   Summary Run(const RunOptions& options);
   void Stop();
 
   void AddSource(const std::string& name, const Params& keys);
+  void AddSources(const std::string& name, std::vector<SourceSpec> sources);
   void RemoveSource(const std::string& name);
   std::vector<SourceSummary> Sources() const;
   Progress GetProgress() const;
+  Timings GetTimings() const;
   std::shared_ptr<PushQueue> PushQueueOf(const std::string& source) const;
   std::string Explain() const;
   std::vector<Tuning> Tune(int runs) const;
@@ -43,6 +50,7 @@ class Runner {
   OutputClaims claims_;
   Carryovers carryovers_;
   Scheduler::Callback onResult_;
+  Trace* trace_ = nullptr;
   std::stop_source stop_;
   std::optional<Ledger> ledger_;
   size_t finishedEarlier_ = 0;

@@ -5,6 +5,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
+#include "MxBase/Core/Seconds.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Runtime/DeviceState.h"
 
@@ -122,9 +123,10 @@ void Scheduler::Read(const FeedPointer& feed, bool stopping) {
     failure = CurrentError();
   }
   const auto job = std::make_shared<Job>(feed, std::move(reading), consumers_);
+  job->origin = OriginOf(*job, start);
 
   Lock lock(mutex_);
-  NoteTime(0, start, 0);
+  NoteTime(Work::Read, *job, 0, start);
   if (failure) NoteFailure(*feed, 0, failure->what());
   feed->reading = false;
   feed->progress = feed->source->Progress();
@@ -172,6 +174,7 @@ void Scheduler::Release(Job& job) {
   if (job.kind == Reading::Kind::Frame && !job.failure && !feed.IsDerived()) {
     ++feed.summary.frames;
     ++summary_.frames;
+    latency_.Add(ToSeconds(Clock::now() - job.origin));
     feed.summary.objects += job.objects;
     summary_.objects += job.objects;
   }
@@ -192,11 +195,6 @@ void Scheduler::NoteFailure(Feed& feed, size_t node, const std::string& message)
   if (feed.summary.error.empty()) feed.summary.error = text;
   // A full disk fails every frame in the same words.
   if (std::exchange(nodes_[node].lastFailure, message) != message) Log(LogLevel::Error, "{}: {}", feed.spec.name, text);
-}
-
-void Scheduler::NoteTime(size_t node, Clock::time_point start, int frames) {
-  nodes_[node].summary.seconds += std::chrono::duration<double>(Clock::now() - start).count();
-  nodes_[node].summary.frames += frames;
 }
 
 }  // namespace MxBase

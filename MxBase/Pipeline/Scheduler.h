@@ -10,6 +10,8 @@
 
 #include "MxBase/Core/SerialQueue.h"
 #include "MxBase/Pipeline/Gate.h"
+#include "MxBase/Pipeline/Timings.h"
+#include "MxBase/Pipeline/Trace.h"
 
 namespace MxBase {
 
@@ -18,6 +20,8 @@ struct SchedulerOptions {
   bool runUntilStopped = false;
   /// Called when a source has ended and all its outputs are written.
   std::function<void(const SourceSummary&)> onSourceClosed;
+  /// If set, it hears of every piece of work.
+  Trace* trace = nullptr;
 };
 
 /// Runs sources through a graph on a device's workers. docs/architecture.md tells how. Thread-safe.
@@ -43,6 +47,7 @@ class Scheduler {
   void Stop();
 
   Progress GetProgress() const;
+  Timings GetTimings() const;
   /// Those that are queued or running.
   std::vector<SourceSummary> Sources() const;
 
@@ -60,6 +65,7 @@ class Scheduler {
   struct NodeState {
     std::unique_ptr<Gate> gate;
     StageSummary summary;
+    ModelTime model;
     std::string lastFailure;
     FeedPointer derived;
     std::vector<JobPointer> batch;
@@ -86,7 +92,10 @@ class Scheduler {
   void TakeCredit(Feed& feed);
   void Release(Job& job);
   void NoteFailure(Feed& feed, size_t node, const std::string& message);
-  void NoteTime(size_t node, Clock::time_point start, int frames);
+
+  // SchedulerTimings.cpp; NoteTime needs the mutex.
+  void NoteTime(Work work, const Job& job, size_t node, Clock::time_point start, int frames = 0);
+  static Clock::time_point OriginOf(const Job& job, Clock::time_point readAt);
 
   // SchedulerClock.cpp; all need the mutex.
   Clock::time_point RunWhatIsDue();
@@ -131,6 +140,8 @@ class Scheduler {
   bool ending_ = false;  ///< No source is left, and none can be added.
   size_t allocationsSeen_ = 0;
   Summary summary_;
+  Clock::time_point madeAt_ = Clock::now();
+  Histogram latency_;
   std::deque<NodeState> nodes_;  // Last, so that its threads end first.
 };
 

@@ -125,7 +125,7 @@ bool Scheduler::Visit(const JobPointer& job) {
   for (const JobPointer& companion : companions) Leave(companion, failure);
 
   const Lock lock(mutex_);
-  NoteTime(node, start, frames);
+  NoteTime(Work::Visit, *job, node, start, frames);
   for (const JobPointer& companion : companions) Post(static_cast<int>(node), [this, companion] { Travel(companion); });
   if (gate != nullptr) {
     gate->Leave(*job);
@@ -175,7 +175,7 @@ void Scheduler::Tick(const JobPointer& job) {
   Context context(*this, job);
   const std::optional<Error> failure = context.Attempt([&] { graph_[job->node].stage->OnTimer(context); });
   const Lock lock(mutex_);
-  NoteTime(job->node, start, 0);
+  NoteTime(Work::Timer, *job, job->node, start);
   if (failure) NoteFailure(*job->feed, job->node, failure->what());
   Release(*job);
 }
@@ -192,7 +192,7 @@ void Scheduler::Offload(const JobPointer& job, size_t node, std::function<void()
     }
     work = nullptr;
     const Lock doneLock(mutex_);
-    NoteTime(node, start, 0);
+    NoteTime(Work::Offloaded, *job, node, start);
     if (failure) NoteFailure(*job->feed, node, failure->what());
     Release(*job);
   });

@@ -1,0 +1,81 @@
+#include "MxBase/Cli/Bench/HarmlessOutputs.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Text.h"
+
+namespace MxBase::Cli {
+namespace {
+
+// The types whose only output is their `path`, by whether several sources can share a file. An output of any other type
+// is silenced, so that a new one is harmless until it is listed.
+const std::set<std::string> kSharedWriters{"write_jsonl", "write_counts", "store_events"};
+const std::set<std::string> kWritersForEachSource{"write_video", "write_images", "write_mot", "record_clips"};
+
+class Idle final : public Stage {
+ public:
+  void Process(Frame& /*frame*/, StageContext& /*context*/) override {}
+};
+
+std::string TextOf(const ConfigNode& stage, std::string_view key) {
+  const ConfigNode* node = stage.Find(key);
+  return node != nullptr ? std::string(Trim(node->text)) : "";
+}
+
+void SetText(ConfigNode& stage, const std::string& key, std::string text) {
+  stage.Set(key, {.kind = ConfigNode::Kind::Scalar, .where = stage.Where(key), .text = std::move(text)});
+}
+
+// Encoding is nearly all that publishing costs.
+void EncodeToFile(ConfigNode& stage) {
+  static const std::set<std::string> kept{"name", "input", "sources", "crf", "preset"};
+  std::erase_if(stage.children, [](const ConfigNode& child) { return !kept.contains(child.key); });
+  SetText(stage, "type", "write_video");
+  SetText(stage, "path", "published.mp4");
+}
+
+}  // namespace
+
+HarmlessOutputs::HarmlessOutputs() {
+  const char* variable = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)
+  const std::filesystem::path parent = variable != nullptr && *variable != 0 ? variable : "/tmp";
+  std::string name = parent / "mxpipe-bench-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    Fail(ErrorCode::Io, "cannot make a temporary folder in '{}': {}", parent.string(),
+         std::generic_category().message(errno));
+  }
+  folder_ = name;
+}
+
+HarmlessOutputs::~HarmlessOutputs() {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
+}
+
+void HarmlessOutputs::Redirect(ConfigNode& stages) {
+  for (ConfigNode& stage : stages.children) {
+    if (TextOf(stage, "type") == "publish_video") EncodeToFile(stage);
+    const bool forEachSource = kWritersForEachSource.contains(TextOf(stage, "type"));
+    if (!forEachSource && !kSharedWriters.contains(TextOf(stage, "type"))) continue;
+    redirected_.push_back(TextOf(stage, "name"));
+    std::string path = TextOf(stage, "path");
+    if (path.empty()) continue;  // Every default is relative.
+    // Only its placeholders and its ending matter.
+    std::ranges::replace(path, '/', '_');
+    SetText(stage, "path", fmt::format("{}/{}_{}", redirected_.size(), forEachSource ? "{source}/" : "", path));
+  }
+}
+
+void HarmlessOutputs::Silence(Graph& graph) {
+  for (Node& node : graph) {
+    if (!node.stage->IsOutput() || kSharedWriters.contains(node.type) || kWritersForEachSource.contains(node.type))
+      continue;
+    node.stage = std::make_unique<Idle>();
+    silenced_.push_back(node.name);
+  }
+}
+
+}  // namespace MxBase::Cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "MxBase/Pipeline/Graph.h"
+
+namespace MxBase::Cli {
+
+/// Lets a pipeline do the work of its outputs, without touching the user's files or servers.
+class HarmlessOutputs {
+ public:
+  /// Makes a temporary folder, which goes with it.
+  HarmlessOutputs();
+  HarmlessOutputs(const HarmlessOutputs&) = delete;
+  HarmlessOutputs& operator=(const HarmlessOutputs&) = delete;
+  ~HarmlessOutputs();
+
+  /// It must be the pipeline's output folder.
+  const std::filesystem::path& Folder() const { return folder_; }
+  /// Before the graph is built: moves every writer's path into the folder, and has `publish_video` write there.
+  void Redirect(ConfigNode& stages);
+  /// After that: puts a stage that does nothing in the place of every other output.
+  void Silence(Graph& graph);
+
+  /// The stages' names.
+  const std::vector<std::string>& Redirected() const { return redirected_; }
+  const std::vector<std::string>& Silenced() const { return silenced_; }
+
+ private:
+  std::filesystem::path folder_;
+  std::vector<std::string> redirected_;
+  std::vector<std::string> silenced_;
+};
+
+}  // namespace MxBase::Cli

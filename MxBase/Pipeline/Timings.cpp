@@ -1,0 +1,60 @@
+#include "MxBase/Pipeline/Timings.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace MxBase {
+namespace {
+
+constexpr double kFirstEdge = 1e-5;
+constexpr double kGrowth = 1.02;
+
+}  // namespace
+
+void Histogram::Add(double seconds) {
+  const double bucket = std::ceil(std::log(std::max(seconds / kFirstEdge, 1.0)) / std::log(kGrowth));
+  ++buckets_[std::min(static_cast<size_t>(bucket), buckets_.size() - 1)];
+  ++count_;
+  sum_ += seconds;
+}
+
+void Histogram::Subtract(const Histogram& earlier) {
+  for (size_t i = 0; i < buckets_.size(); ++i) buckets_[i] -= earlier.buckets_[i];
+  count_ -= earlier.count_;
+  sum_ -= earlier.sum_;
+}
+
+double Histogram::Quantile(double share) const {
+  int64_t reached = 0;
+  for (size_t i = 0; i < buckets_.size(); ++i) {
+    reached += buckets_[i];
+    if (reached > 0 && static_cast<double>(reached) >= share * static_cast<double>(count_))
+      return kFirstEdge * std::pow(kGrowth, i);
+  }
+  return 0;
+}
+
+Timings Timings::Since(const Timings& earlier) const {
+  Timings change = *this;
+  change.seconds -= earlier.seconds;
+  change.frames -= earlier.frames;
+  change.dropped -= earlier.dropped;
+  change.latency.Subtract(earlier.latency);
+  for (size_t i = 0; i < earlier.stages.size(); ++i) {
+    OfStage& stage = change.stages[i];
+    stage.frames -= earlier.stages[i].frames;
+    stage.seconds -= earlier.stages[i].seconds;
+    stage.model.runs -= earlier.stages[i].model.runs;
+    stage.model.coreSeconds -= earlier.stages[i].model.coreSeconds;
+  }
+  for (OfSource& source : change.sources) {
+    const auto before = std::ranges::find(earlier.sources, source.name, &OfSource::name);
+    if (before == earlier.sources.end()) continue;
+    source.frames -= before->frames;
+    source.dropped -= before->dropped;
+    source.time -= before->time;
+  }
+  return change;
+}
+
+}  // namespace MxBase
