@@ -25,15 +25,16 @@ def measure(harness: Harness) -> Iterator[Row]:
         (results,) = run.output.glob("*.jsonl")
         return float(execute(sys.executable, HERE / "coco_ap.py", coco / "instances.json", results).stdout)
 
-    def ours(model: str, precision: str) -> float:
-        return score(harness.mxpipe(images, model=model, precision=precision, min_score=MIN_SCORE, nms_iou=NMS_IOU))
+    def ours(model: str, precision: str, *, specialize: bool = True) -> float:
+        keys = {"precision": precision, "specialize": specialize, "min_score": MIN_SCORE, "nms_iou": NMS_IOU}
+        return score(harness.mxpipe(images, model=model, **keys))
 
     usual = score(harness.peer("usual", images, "--min-score", MIN_SCORE, "--nms-iou", NMS_IOU))
     yield Row("COCO AP, yolox-nano, `usual` loop", f"{usual:.4f}")
-    for precision in ("fp32", "auto"):
-        ap = ours("yolox-nano", precision)
-        target = f"within {YOLOX_TOLERANCE} of `usual`"
-        yield Row(f"COCO AP, yolox-nano, {precision}", f"{ap:.4f}", target, abs(ap - usual) <= YOLOX_TOLERANCE)
+    for precision, specialize in (("fp32", False), ("fp32", True), ("auto", True)):
+        ap = ours("yolox-nano", precision, specialize=specialize)
+        name = f"COCO AP, yolox-nano, {precision}, {'specialized' if specialize else 'as shipped'}"
+        yield Row(name, f"{ap:.4f}", f"within {YOLOX_TOLERANCE} of `usual`", abs(ap - usual) <= YOLOX_TOLERANCE)
     for precision in ("fp32", "auto"):
         ap = ours("detr-resnet-50", precision)
         yield Row(f"COCO AP, detr-resnet-50, {precision}", f"{ap:.4f}", f"at least {DETR_LEAST}", ap >= DETR_LEAST)

@@ -34,6 +34,11 @@ def cameras(folder: Path) -> list[Path]:
     return clips
 
 
+def walk(folder: Path) -> Path:
+    cameras(folder)
+    return folder / "walk.mp4"
+
+
 def repeated(clip: Path, times: int, folder: Path) -> Path:
     ffmpeg("-stream_loop", times - 1, "-i", clip, "-c", "copy", folder / clip.name)
     return folder / clip.name
@@ -42,3 +47,10 @@ def repeated(clip: Path, times: int, folder: Path) -> Path:
 def split_at_keyframes(clip: Path, folder: Path) -> list[Path]:
     ffmpeg("-i", clip, *SPLITTING.split(), "-segment_time", "0.001", folder / f"{clip.stem}-%02d.mp4")
     return sorted(folder.glob(f"{clip.stem}-*.mp4"))
+
+
+def retimed(clip: Path, frames: int, rate: float, folder: Path) -> Path:
+    """The first frames, at another rate."""
+    times = f"setts=ts=N/{rate}/TB:duration=1/{rate}/TB"
+    ffmpeg("-i", clip, "-frames:v", frames, "-c", "copy", "-bsf:v", times, folder / clip.name)
+    return folder / clip.name

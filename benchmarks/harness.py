@@ -32,6 +32,20 @@ class Process:
     peak_megabytes: float
 
 
+def test_data() -> Path:
+    if not (data := os.environ.get("MXBASE_TEST_DATA")):
+        raise BenchmarkError("this needs MXBASE_TEST_DATA, a folder with coco/, mot/ and video/ in it")
+    return Path(data)
+
+
+def shipped(name: str) -> str:
+    return (HERE.parent / f"pipelines/{name}.yaml").read_text()
+
+
+def inputs_of(paths: Sequence[Path]) -> list[object]:
+    return [word for path in paths for word in ("-i", path)]
+
+
 def execute(*command: object) -> Process:
     """A child's peak memory starts at its parent's, so this process must stay small and import no NumPy."""
     words = [str(word) for word in command]
@@ -83,16 +97,17 @@ class Harness:
 
     def mxpipe(self, inputs: Sequence[Path], *options: object, model: str = "yolox-nano", **detect: object) -> Run:
         """Detects in every frame and writes JSON Lines. By default it does the same work as the peers."""
-        output = self.new_folder()
         stage = {"type": "detect", "model": model, "precision": "fp32", "min_score": 0.3, "nms_iou": 0.45}
-        stages = [stage | detect, {"type": "write_jsonl", "path": "results.jsonl"}]
-        pipeline = output / "pipeline.yaml"
-        pipeline.write_text(json.dumps({"version": 1, "stages": stages}))
         # A download must not be timed.
         execute(MXPIPE, "models", "fetch", model)
-        sources = [word for path in inputs for word in ("-i", path)]
-        summary = output / "summary.json"
-        return Run(execute(MXPIPE, "run", pipeline, *sources, "-o", output, "--summary", summary, *options), output)
+        return self.pipeline({"stages": [stage | detect, {"type": "write_jsonl"}]}, *inputs_of(inputs), *options)
+
+    def pipeline(self, pipeline: object, *options: object) -> Run:
+        """Takes the text of a pipeline file, or its data."""
+        output = self.new_folder()
+        file = output / "pipeline.yaml"
+        file.write_text(pipeline if isinstance(pipeline, str) else json.dumps(pipeline))
+        return Run(execute(MXPIPE, "run", file, "-o", output, "--summary", output / "summary.json", *options), output)
 
     def peer(self, side: str, inputs: Sequence[Path], *options: object) -> Run:
         output = self.new_folder()

@@ -8,18 +8,24 @@ from pathlib import Path
 
 import accuracy
 import determinism
+import headline
 import memory
 import operators
 import preprocess
 import report
 import runtime
+import scaling
 import soak
+import switches
 import throughput
 import tiling
 import tracking
 from harness import BenchmarkError, Harness
 
 SECTIONS = {
+    "headline": headline.measure,
+    "switches": switches.measure,
+    "scaling": scaling.measure,
     "accuracy": accuracy.measure,
     "tiling": tiling.measure,
     "preprocess": preprocess.measure,

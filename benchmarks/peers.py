@@ -1,4 +1,4 @@
-"""The Python loops that MxBase is compared with. Each runs YOLOX-Nano in fp32 and writes one .jsonl for each input.
+"""The Python loops that MxBase is compared with. Each runs YOLOX-Nano and writes one .jsonl for each input.
 
 usual  cv2.VideoCapture and ONNX Runtime with their default settings, one input after another.
 tuned  a single-threaded process for each core; PyAV scales before it converts color; OpenVINO is fed uint8.
@@ -41,14 +41,14 @@ def usual_loop(options: argparse.Namespace, path: Path) -> Iterator[Record]:
         yield record | {"objects": yolox.decode(output, scale, options.min_score, options.nms_iou)}
 
 
-def single_threaded_request(model: Path) -> Any:
+def single_threaded_request(model: Path, precision: str) -> Any:
     import openvino
 
     core = openvino.Core()
     steps = openvino.preprocess.PrePostProcessor(core.read_model(model))
     steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
     steps.input().model().set_layout(openvino.Layout("NCHW"))
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
+    settings = {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
     return core.compile_model(steps.build(), "CPU", settings).create_infer_request()
 
 
@@ -56,7 +56,7 @@ def tuned_loop(options: argparse.Namespace, path: Path) -> Iterator[Record]:
     import av
 
     cv2.setNumThreads(1)
-    request = single_threaded_request(options.model)
+    request = single_threaded_request(options.model, options.precision)
     canvas = request.get_input_tensor().data[0]
     canvas[:] = yolox.PAD_VALUE
     scaler = av.video.reformatter.VideoReformatter()
@@ -86,6 +86,7 @@ def main() -> None:
     parser.add_argument("inputs", nargs="+", type=Path)
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32", help="of tuned and floor")
     parser.add_argument("--min-score", type=float, default=0.3)
     parser.add_argument("--nms-iou", type=float, default=0.45)
     options = parser.parse_args()

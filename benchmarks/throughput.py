@@ -1,4 +1,4 @@
-"""Frames a second on the four cameras, with every frame detected in fp32 and written as JSON Lines."""
+"""What the pipeline itself costs: all sides run the same model, as shipped and in fp32, on every frame."""
 
 from collections.abc import Iterator
 from statistics import median
@@ -18,7 +18,7 @@ def measure(harness: Harness) -> Iterator[Row]:
     for round_number in range(harness.rounds):
         # Reversing the order spreads a drift in the machine's speed over all sides.
         for side in reversed(SIDES) if round_number % 2 else SIDES:
-            run = harness.mxpipe(cameras) if side == "mxpipe" else harness.peer(side, cameras)
+            run = harness.mxpipe(cameras, specialize=False) if side == "mxpipe" else harness.peer(side, cameras)
             frames = run.frames()
             frame_counts.add(frames)
             rates[side].append(frames / run.process.seconds)

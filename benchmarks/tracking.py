@@ -3,24 +3,16 @@
 import configparser
 import json
 import math
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import HERE, MXPIPE, BenchmarkError, Harness, Record, Run, execute
+from harness import HERE, Harness, Record, Run, execute, shipped, test_data
 from report import Row
 
 TRUE_CROSSINGS = {"in": 18, "out": 14}
 OBJECTS = 50
 MOST_MILLISECONDS = 0.2
-
-
-def run(harness: Harness, pipeline: object, *options: object) -> Run:
-    output = harness.new_folder()
-    (output / "pipeline.yaml").write_text(pipeline if isinstance(pipeline, str) else json.dumps(pipeline))
-    command = [MXPIPE, "run", output / "pipeline.yaml", "-o", output, "--summary", output / "summary.json", *options]
-    return Run(execute(*command), output)
 
 
 def scores(truth: Path, results: Path) -> tuple[dict[str, float], str]:
@@ -51,19 +43,24 @@ def mot17(harness: Harness, data: Path) -> Iterator[Row]:
         truth = harness.new_folder()
         sources = {each.name: cut_second_half(each, step, truth / each.name) for each in (data / "mot/MOT17").iterdir()}
         stages = [{"type": "track"}, {"type": "write_mot", "path": "{source}.txt"}]
-        figures, text = scores(truth, run(harness, {"sources": sources, "stages": stages}).output)
+        figures, text = scores(truth, harness.pipeline({"sources": sources, "stages": stages}).output)
         yield Row(name, text, f"HOTA at least {target}", figures["HOTA"] >= target)
 
 
-def count_people(harness: Harness, data: Path) -> Iterator[Row]:
-    pipeline = (HERE.parent / "pipelines/count-people.yaml").read_text() + '  - {type: write_mot, path: "{source}.txt"}'
-    counted = run(harness, pipeline, "-i", f"PETS09-S2L1={data / 'video/vtest.avi'}")
-    figures, text = scores(data / "mot/MOT15", counted.output)
-    met = figures["HOTA"] >= 55 and figures["MOTA"] >= 78
-    yield Row("`count-people.yaml` on `vtest.avi`", text, "HOTA at least 55, MOTA at least 78", met)
+def score_counting(harness: Harness, name: str, truth: Path, *options: object) -> tuple[Run, dict[str, float], str]:
+    """The figures include `miscount`, the larger error of the two directions."""
+    counted = harness.pipeline(shipped(name) + '  - {type: write_mot, path: "{source}.txt"}', *options)
+    figures, text = scores(truth, counted.output)
     line = counted.summary()["lines"]["middle"]
-    close = all(abs(line[way] - true) <= 2 for way, true in TRUE_CROSSINGS.items())
-    yield Row("Its crossings", f"{line['in']} in, {line['out']} out", "within 2 of 18 and 14", close)
+    figures["miscount"] = max(abs(line[way] - true) for way, true in TRUE_CROSSINGS.items())
+    return counted, figures, f"{text}; {line['in']} in, {line['out']} out"
+
+
+def count_people(harness: Harness, data: Path) -> Iterator[Row]:
+    source = f"PETS09-S2L1={data / 'video/vtest.avi'}"
+    _, figures, text = score_counting(harness, "count-people", data / "mot/MOT15", "-i", source)
+    met = figures["HOTA"] >= 55 and figures["MOTA"] >= 78 and figures["miscount"] <= 2
+    yield Row("`count-people.yaml` on `vtest.avi`", text, "HOTA 55, MOTA 78, within 2 of 18 and 14", met)
 
 
 def cost(harness: Harness) -> Iterator[Row]:
@@ -81,7 +78,7 @@ def cost(harness: Harness) -> Iterator[Row]:
     ]
     for frames in (100_000, 1_000_000):
         source = {"detections": str(crowd), "size": [1920, 1080], "fps": 25, "loop": True, "max_frames": frames}
-        done = run(harness, {"sources": {"crowd": source}, "stages": stages})
+        done = harness.pipeline({"sources": {"crowd": source}, "stages": stages})
         each = {stage["name"]: 1000 * stage["seconds"] / frames for stage in done.summary()["stages"]}
         times = ", ".join(f"{stage['type']} {each[stage['type']]:.3f} ms" for stage in stages)
         result = f"{times}; {done.process.peak_megabytes:.0f} MB"
@@ -94,9 +91,7 @@ def cost(harness: Harness) -> Iterator[Row]:
 
 
 def measure(harness: Harness) -> Iterator[Row]:
-    if "MXBASE_TEST_DATA" not in os.environ:
-        raise BenchmarkError("tracking needs MXBASE_TEST_DATA, with mot/ and video/ in it")
-    data = Path(os.environ["MXBASE_TEST_DATA"])
+    data = test_data()
     yield from mot17(harness, data)
     yield from count_people(harness, data)
     yield from cost(harness)
