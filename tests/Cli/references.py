@@ -81,7 +81,9 @@ def yolox(model, picture):
     (rows,) = infer(model, planar(canvas))
     grid = np.vstack([cells(416, stride) for stride in STRIDES])
     strides = np.repeat(STRIDES, [(416 // stride) ** 2 for stride in STRIDES])[:, None]
-    return select(picture, back, (rows[:, :2] + grid) * strides, np.exp(rows[:, 2:4]) * strides, rows[:, 4:5] * rows[:, 5:])
+    return select(
+        picture, back, (rows[:, :2] + grid) * strides, np.exp(rows[:, 2:4]) * strides, rows[:, 4:5] * rows[:, 5:]
+    )
 
 
 def yolov5(model, picture):

@@ -68,7 +68,9 @@ def test_an_outline_is_tinted_inside_its_box(workspace, pixel_format):
     left_half = np.where(np.arange(16) < 8, 1, -1) * np.ones((1, 16, 1))
     stage = {"type": "detect"} | install(workspace, "yolov8_segment", ["person"], column(BOX, 1), left_half)
     record, painted = drawn(workspace, stage, pixel_format=pixel_format)
-    assert record["objects"][0]["masks"] == {"detect": {"box": [64, 64, 192, 192], "size": [8, 8], "runs": 8 * [1, 4, 0, 4]}}
+    assert record["objects"][0]["masks"] == {
+        "detect": {"box": [64, 64, 192, 192], "size": [8, 8], "runs": 8 * [1, 4, 0, 4]}
+    }
     assert painted[64:192, 64:128].all()
     assert not painted[68:188, 130:188].any()
     assert not painted[:, :62].any()

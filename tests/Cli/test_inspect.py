@@ -12,7 +12,7 @@ import stub_model
 
 SIDE = 64
 CELLS = sum((SIDE // stride) ** 2 for stride in (8, 16, 32))
-NAMES = {0: "cat", 1: "it's a \"dog\": #1", 2: "Bär"}
+NAMES = {0: "cat", 1: 'it\'s a "dog": #1', 2: "Bär"}
 BOX = [32, 32, 16, 16]
 
 
@@ -63,21 +63,23 @@ def data():
 
 
 @pytest.mark.parametrize(
-    "decoder, metadata, answers",
+    ("decoder", "metadata", "answers"),
     [
-        ("yolov8", ultralytics("detect"), [columns(BOX + [0, 0.9, 0])]),
+        ("yolov8", ultralytics("detect"), [columns([*BOX, 0, 0.9, 0])]),
         ("yolov8_pose", ultralytics("pose", kpt_shape=[2, 3]), [columns(BOX + [0, 0.9, 0] + [30, 30, 1] * 2)]),
         ("yolov8_pose", ultralytics("pose", kpt_shape=[4, 2]), [columns(BOX + [0, 0.9, 0] + [30, 30] * 4)]),
         ("yolov8_segment", ultralytics("segment"), [columns(BOX + [0, 0.9, 0] + [1] * 32), np.ones((1, 32, 16, 16))]),
         ("end_to_end", ultralytics("detect"), [rows(300, [24, 24, 40, 40, 0.9, 1])]),
         ("rt_detr", ultralytics("detect"), [rows(300, [0.5, 0.5, 0.25, 0.25, 0, 0.9, 0])]),
-        ("yolov5", {"stride": 32, "names": NAMES}, [rows(3 * CELLS, BOX + [1, 0, 0.9, 0])]),
+        ("yolov5", {"stride": 32, "names": NAMES}, [rows(3 * CELLS, [*BOX, 1, 0, 0.9, 0])]),
     ],
 )
 def test_an_ultralytics_export_needs_no_card(workspace, decoder, metadata, answers):
     write_model(workspace.folder / "my.onnx", answers, metadata)
     text = workspace.mxpipe("models", "inspect", "my.onnx").stdout
-    assert '"images" float32[1,3,64,64]' in text and "needs no card" in text and decoder in text
+    assert '"images" float32[1,3,64,64]' in text
+    assert "needs no card" in text
+    assert decoder in text
     run(workspace, "my.onnx")
     (found,) = workspace.records()[0]["objects"]
     assert (found["label"], found["box"]) == (NAMES[1], pytest.approx([48, 48, 80, 80]))
@@ -88,7 +90,9 @@ def test_an_ultralytics_export_needs_no_card(workspace, decoder, metadata, answe
 def test_an_ultralytics_classifier_of_open_size_takes_it_from_the_metadata(workspace):
     write_model(workspace.folder / "my.onnx", [[[0.1, 0.1, 0.8]]], ultralytics("classify"), ("n", 3, "h", "w"))
     text = workspace.mxpipe("models", "inspect", "my.onnx").stdout
-    assert "float32[?,3,?,?]" in text and "size: [64, 64]" in text and "fit: center_crop" in text
+    assert "float32[?,3,?,?]" in text
+    assert "size: [64, 64]" in text
+    assert "fit: center_crop" in text
     run(workspace, "my.onnx", stage="classify")
     assert NAMES[2] in (workspace.out / "results.jsonl").read_text()
 
@@ -109,10 +113,10 @@ def test_a_file_that_settles_nothing_says_which_keys_to_add(workspace):
 
 
 @pytest.mark.parametrize(
-    "metadata, key", [(ultralytics("obb"), "decoder"), (ultralytics("detect", names="{0: 'cat'"), "labels")]
+    ("metadata", "key"), [(ultralytics("obb"), "decoder"), (ultralytics("detect", names="{0: 'cat'"), "labels")]
 )
 def test_metadata_that_cannot_be_used_leaves_the_key_open(workspace, metadata, key):
-    write_model(workspace.folder / "my.onnx", [columns(BOX + [0, 0.9, 0])], metadata)
+    write_model(workspace.folder / "my.onnx", [columns([*BOX, 0, 0.9, 0])], metadata)
     assert f"does not settle {key}." in run(workspace, "my.onnx", status=2).stderr
 
 
@@ -124,7 +128,7 @@ def test_what_is_no_model_is_named(workspace):
 
 
 @pytest.mark.parametrize(
-    "file, card",
+    ("file", "card"),
     [
         ("yolox_nano.onnx", "../../models/yolox-nano.yaml"),
         ("face_detection_yunet_2023mar.onnx", "../../models/yunet.yaml"),
@@ -139,11 +143,12 @@ def test_a_real_detector_finds_the_same_without_its_card(workspace, data, file, 
     run(workspace, Path(__file__).parent / card, picture)
     expected = workspace.records()[0]["objects"]
     run(workspace, data / "models" / file, picture)
-    assert expected and workspace.records()[0]["objects"] == expected
+    assert expected
+    assert workspace.records()[0]["objects"] == expected
 
 
 @pytest.mark.parametrize(
-    "file, lines",
+    ("file", "lines"),
     [
         ("squeezenet_fp16.onnx", ["float16[1,3,224,224]", "decoder: FILL_IN  # classify or embed"]),
         ("person-reidentification-retail-0288.onnx", ["size: [128, 256]", "layout: nhwc"]),
@@ -160,4 +165,5 @@ def test_fetch_takes_several_names_and_checks_them_all_first(workspace):
     paths = workspace.mxpipe("models", "fetch", "yolox-nano", "detr-resnet-50").stdout.splitlines()
     assert [Path(path).name for path in paths] == ["yolox-nano.onnx", "detr-resnet-50.onnx"]
     result = workspace.mxpipe("models", "fetch", "yolox-nano", "yolox-nanu", status=2)
-    assert "unknown model 'yolox-nanu'" in result.stderr and result.stdout == ""
+    assert "unknown model 'yolox-nanu'" in result.stderr
+    assert result.stdout == ""

@@ -130,7 +130,7 @@ def stub(workspace):
 
 
 @pytest.mark.parametrize(
-    "decoder, mistake, expected",
+    ("decoder", "mistake", "expected"),
     [
         ("yolox", {"color": "rgb"}, ["channel order"]),
         ("yolox", {"divide_by": 255}, ["scale"]),
@@ -147,7 +147,8 @@ def test_a_mistake_in_the_card_is_named_and_the_printed_lines_fix_it(real, decod
     case.keys |= mistake
     report = case.names_and_fixes(expected, output=infer(case.weights, case.tensor))
     assert lines_under("preprocess:", report).keys() == mistake.keys()
-    assert "We first differ at the input tensor" in report and "raw output: same" in report
+    assert "We first differ at the input tensor" in report
+    assert "raw output: same" in report
 
 
 def test_lower_precision_in_the_users_code_is_told_from_other_weights(real):
@@ -162,7 +163,8 @@ def test_lower_precision_in_the_users_code_is_told_from_other_weights(real):
         return infer(model.SerializeToString(), case.tensor)
 
     report = case.verify(output=output_with(lambda weights: weights.astype(np.float16)), status=1)
-    assert causes(report) == ["precision"] and "We first differ at the raw output" in report
+    assert causes(report) == ["precision"]
+    assert "We first differ at the raw output" in report
     assert causes(case.verify(output=output_with(lambda weights: weights * 0.8), status=1)) == ["another model"]
 
 
@@ -181,7 +183,8 @@ def test_the_engine_that_rounds_a_quantized_model_alike_is_named(real):
     case = real("yolov8")
     output = infer(case.weights, case.tensor)
     report = case.verify(output=output, status=1)
-    assert causes(report) == ["precision"] and stage_options(report) == ["--engine=onnxruntime"]
+    assert causes(report) == ["precision"]
+    assert stage_options(report) == ["--engine=onnxruntime"]
     case.verify(*stage_options(report), output=output, status=0)
 
 
@@ -190,7 +193,9 @@ def test_an_open_size_is_corrected_and_outputs_are_found_by_name(real):
     case.keys["size"] = [640, 640]
     case.names_and_fixes(["size"])
     names = ["kps_32", "obj_8"]
-    for name, output in zip(names, onnxruntime.InferenceSession(case.weights).run(names, {"input": case.tensor})):
+    for name, output in zip(
+        names, onnxruntime.InferenceSession(case.weights).run(names, {"input": case.tensor}), strict=True
+    ):
         np.save(case.workspace.folder / name, output)
     assert "raw output: same" in case.verify("--output", "kps_32.npy", "obj_8.npy", status=0)
 
@@ -203,14 +208,15 @@ def test_boxes_are_compared_and_thresholds_are_found(real):
     assert f"{len(rows)} of your {len(rows)} objects" in case.verify(result=rows, status=0)
     others = yolox_rows(output, scale, min_score=0.05, overlap=0.9)
     report = case.verify(result=others, status=1)
-    assert causes(report) == ["score threshold", "suppression"] and "first differ at the decoded result" in report
+    assert causes(report) == ["score threshold", "suppression"]
+    assert "first differ at the decoded result" in report
     case.verify(*stage_options(report), result=others, status=0)
-    assert causes(case.verify(result=rows + [0, 0, 0, 0, 0, 1], status=1)) == ["class numbers"]
+    assert causes(case.verify(result=np.add(rows, [0, 0, 0, 0, 0, 1]), status=1)) == ["class numbers"]
     assert causes(case.verify(result=yolox_rows(output, 1), status=1)) == ["coordinates"]
 
 
 @pytest.mark.parametrize(
-    "decoder, right, wrong",
+    ("decoder", "right", "wrong"),
     [
         ("classify", lambda output: output, lambda output: output.argmax() + 1),
         ("embed", lambda output: output, np.abs),
@@ -251,9 +257,11 @@ def test_a_gray_picture_gets_a_note(stub):
 
 def test_what_no_card_can_say_is_reported_without_false_fixes(stub):
     report = stub.verify(input=preprocess(stub.picture[::-1], YOLOX), status=1)
-    assert causes(report) == ["unknown"] and "preprocess:" not in report
+    assert causes(report) == ["unknown"]
+    assert "preprocess:" not in report
     report = stub.verify(input=preprocess(stub.picture, YOLOX | {"interpolation": "bicubic"}), status=1)
-    assert set(causes(report)) == {"interpolation"} and "bicubic" in report
+    assert set(causes(report)) == {"interpolation"}
+    assert "bicubic" in report
 
 
 @pytest.mark.parametrize(

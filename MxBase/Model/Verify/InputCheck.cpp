@@ -149,9 +149,14 @@ Candidate BestGeometry(const Params& card, const Image& picture, const Pixels& t
 
 std::vector<Verdict::Cause> CausesOf(const Params& fixes, const Params& card) {
   static const std::vector<std::pair<std::string, std::vector<std::string>>> keysOfCause{
-      {"size", {"size"}},           {"channel order", {"color"}},        {"scale", {"divide_by", "std", "element_type"}},
-      {"mean", {"mean"}},           {"fit", {"fit", "crop_fraction"}},   {"pad position", {"align", "rounding"}},
-      {"pad value", {"pad_value"}}, {"interpolation", {"interpolation"}}};
+      {"size", {"size"}},
+      {"channel order", {"color"}},
+      {"scale", {"divide_by", "std", "element_type"}},
+      {"mean", {"mean"}},
+      {"fit", {"fit", "crop_fraction"}},
+      {"pad position", {"align", "rounding"}},
+      {"pad value", {"pad_value"}},
+      {"interpolation", {"interpolation"}}};
   std::vector<Verdict::Cause> causes;
   for (const auto& [cause, keys] : keysOfCause) {
     std::vector<std::string> details;

@@ -57,7 +57,8 @@ std::vector<Params> OtherThresholds(const std::vector<Object>& theirs) {
     for (const double steps : {20, 100, 1000}) scores.push_back({{"min_score", std::floor(lowest * steps) / steps}});
   }
   std::vector<Params> overlaps{Params()};
-  for (const double overlap : {0.45, 0.5, 0.7, 0.65, 0.6, 0.4, 0.3, 0.8, 0.9}) overlaps.push_back({{"nms_iou", overlap}});
+  for (const double overlap : {0.45, 0.5, 0.7, 0.65, 0.6, 0.4, 0.3, 0.8, 0.9})
+    overlaps.push_back({{"nms_iou", overlap}});
   std::vector<Params> all;
   for (const Params& across : {Params(), Params{{"nms_across_classes", true}}, Params{{"nms_across_classes", false}}}) {
     for (const Params& overlap : overlaps) {
