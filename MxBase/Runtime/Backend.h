@@ -49,6 +49,8 @@ class DeviceBackend {
   virtual ~DeviceBackend() = default;
   virtual std::string Name() const = 0;
   virtual std::string Description() const = 0;
+  /// CUDA's number for it, if it is a GPU.
+  virtual std::optional<int> CudaOrdinal() const { return std::nullopt; }
 
   /// `bytes` is a multiple of kAlignment. Null if there is no memory left.
   virtual void* Allocate(size_t bytes, MemoryKind kind) = 0;
