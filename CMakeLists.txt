@@ -3,6 +3,7 @@ project(MxBase VERSION 0.1.0 DESCRIPTION "Video analytics from one short YAML fi
 
 option(MXBASE_BUILD_TESTS "Build the tests, samples and benchmarks if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(MXBASE_COMPUTE_ONLY "Build Core, Runtime, SingleOp and Ops alone, with no OpenCV, FFmpeg or OpenVINO" OFF)
+option(MXBASE_CUDA "Build the back end for NVIDIA GPUs, which needs the CUDA toolkit" OFF)
 option(MXBASE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(MXBASE_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
@@ -18,17 +19,19 @@ if(MXBASE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 # Aggregates with defaults are initialized in part on purpose; g++ 12's -Wrestrict is wrong about std::string.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-                    $<$<BOOL:${MXBASE_WARNINGS_AS_ERRORS}>:-Werror> -fno-semantic-interposition)
+set(host_options -Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<BOOL:${MXBASE_WARNINGS_AS_ERRORS}>:-Werror> -fno-semantic-interposition)
 if(MXBASE_SANITIZE)
-  add_compile_options(-fsanitize=${MXBASE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  list(APPEND host_options -fsanitize=${MXBASE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${MXBASE_SANITIZE})
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>")
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(hwy REQUIRED)
+include(cmake/Cuda.cmake)
 if(NOT MXBASE_COMPUTE_ONLY)
   include(cmake/Libraries.cmake)
 endif()

@@ -1,0 +1,14 @@
+#include "MxBase/Runtime/Cuda/CudaStatus.h"
+
+#include "MxBase/Core/Fail.h"
+
+namespace MxBase {
+
+void CheckCuda(cudaError_t status, std::string_view what) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the check after this thread's next launch would report it again.
+  Fail(status == cudaErrorMemoryAllocation ? ErrorCode::OutOfMemory : ErrorCode::Internal, "CUDA cannot {}: {} ({})", what,
+       cudaGetErrorString(status), cudaGetErrorName(status));
+}
+
+}  // namespace MxBase
