@@ -10,10 +10,15 @@
 namespace MxBase::Cli {
 namespace {
 
-// The types whose only output is their `path`, by whether several sources can share a file. An output of any other type
-// is silenced, so that a new one is harmless until it is listed.
-const std::set<std::string> kSharedWriters{"write_jsonl", "write_counts", "store_events"};
-const std::set<std::string> kWritersForEachSource{"write_video", "write_images", "write_mot", "record_clips"};
+bool WritesForEachSource(std::string_view type) {
+  return type == "write_video" || type == "write_images" || type == "write_mot" || type == "record_clips";
+}
+
+// The types whose only output is their `path`. Any other output is silenced, so a new one is harmless until it is
+// listed.
+bool WritesFiles(std::string_view type) {
+  return WritesForEachSource(type) || type == "write_jsonl" || type == "write_counts" || type == "store_events";
+}
 
 class Idle final : public Stage {
  public:
@@ -58,8 +63,8 @@ HarmlessOutputs::~HarmlessOutputs() {
 void HarmlessOutputs::Redirect(ConfigNode& stages) {
   for (ConfigNode& stage : stages.children) {
     if (TextOf(stage, "type") == "publish_video") EncodeToFile(stage);
-    const bool forEachSource = kWritersForEachSource.contains(TextOf(stage, "type"));
-    if (!forEachSource && !kSharedWriters.contains(TextOf(stage, "type"))) continue;
+    if (!WritesFiles(TextOf(stage, "type"))) continue;
+    const bool forEachSource = WritesForEachSource(TextOf(stage, "type"));
     redirected_.push_back(TextOf(stage, "name"));
     std::string path = TextOf(stage, "path");
     if (path.empty()) continue;  // Every default is relative.
@@ -71,8 +76,7 @@ void HarmlessOutputs::Redirect(ConfigNode& stages) {
 
 void HarmlessOutputs::Silence(Graph& graph) {
   for (Node& node : graph) {
-    if (!node.stage->IsOutput() || kSharedWriters.contains(node.type) || kWritersForEachSource.contains(node.type))
-      continue;
+    if (!node.stage->IsOutput() || WritesFiles(node.type)) continue;
     node.stage = std::make_unique<Idle>();
     silenced_.push_back(node.name);
   }
