@@ -21,7 +21,7 @@ if(MXBASE_CCACHE AND NOT CMAKE_CUDA_COMPILER_LAUNCHER)
   set(CMAKE_CUDA_COMPILER_LAUNCHER "${MXBASE_CCACHE}")
 endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 12 REQUIRED)
+find_package(CUDAToolkit 12.8 REQUIRED)
 
 set(cuda_options -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers -lineinfo)
 if(MXBASE_WARNINGS_AS_ERRORS)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,18 @@ class EventBackend {
   virtual bool Wait(Deadline deadline) = 0;
   /// Call it after a successful Wait.
   virtual void ThrowIfFailed() const = 0;
+  /// Has some thread call `follower` later. False, and `follower` is dropped, if the work has ended already.
+  virtual bool CallWhenDone(std::function<void()> follower) = 0;
+};
+
+/// Replays one captured graph on one stream, more cheaply than command by command.
+class GraphBackend {
+ public:
+  virtual ~GraphBackend() = default;
+  /// Each call has the same kernels, with tensors that may lie elsewhere. Nothing gets in between the commands.
+  virtual void Submit(std::shared_ptr<const std::vector<Command>> commands) = 0;
+  /// Whether its stream has gone. It does not keep that alive.
+  virtual bool Orphaned() const = 0;
 };
 
 class StreamBackend {
@@ -34,6 +47,8 @@ class StreamBackend {
   virtual void Finish() = 0;
   virtual void ThrowIfFailed() const = 0;
   virtual void ClearFailure() = 0;
+  /// Null if the device has nothing better than a Submit for each command.
+  virtual std::shared_ptr<GraphBackend> CreateGraph() { return nullptr; }
 };
 
 enum class StreamStart {
@@ -68,10 +83,10 @@ class DeviceBackend {
 
   /// As cuModuleLoadData. The binary is not empty, and lasts only for the call. Throws if it is not for this device.
   virtual std::shared_ptr<ModuleBackend> LoadModule(std::span<const std::byte> binary) = 0;
-  /// How many blocks run at once: the default for a launch, and the most for a cooperative one.
+  /// The default for a launch: as many blocks as are sure to run at once.
   virtual int ConcurrentBlocks() const = 0;
-  /// A kernel whose Run is cuLaunchKernel on the command's tensors, and which keeps the module loaded. Null if another
-  /// kind of device loaded the module.
+  /// A kernel that calls the function on the command's tensors, and keeps the module loaded. Null if another kind of
+  /// device loaded the module. Throws if the device cannot run such a launch.
   virtual std::shared_ptr<const Kernel> ModuleKernel(const std::shared_ptr<const ModuleBackend>& module, size_t entry,
                                                      const LaunchConfig& config) const = 0;
 

@@ -10,6 +10,7 @@
 #include "MxBase/Runtime/Capture.h"
 #include "MxBase/Runtime/Cpu/Cores.h"
 #include "MxBase/Runtime/Cpu/CpuBackend.h"
+#include "MxBase/Runtime/Cuda/CudaBackend.h"
 #include "MxBase/Runtime/DeviceState.h"
 
 namespace MxBase {
@@ -28,16 +29,40 @@ bool CheckingIsOn() {
   return value != nullptr && Param("MXBASE_CHECKING", Param::Type::Int, "").Range(0, 1).Check(value) == Value(1);
 }
 
+// `kind`, then `kind:0` and so on.
+std::vector<std::string> NamesOf(std::string_view kind, size_t count) {
+  std::vector<std::string> names;
+  if (count > 0) names.emplace_back(kind);
+  for (size_t i = 0; i < count; ++i) names.push_back(fmt::format("{}:{}", kind, i));
+  return names;
+}
+
+std::unique_ptr<DeviceBackend> MakeBackend(const WorkerPool& workers, [[maybe_unused]] std::optional<int> gpu,
+                                           bool checking) {
+#ifdef MXBASE_WITH_CUDA
+  if (gpu) return MakeCudaBackend(*gpu, workers, checking);
+#endif
+  return MakeCpuBackend(workers, checking);
+}
+
+GpuCensus Gpus() {
+#ifdef MXBASE_WITH_CUDA
+  return CountGpus();
+#else
+  return {.whyNone = "this build has no CUDA; build with `./mx build cuda`"};
+#endif
+}
+
 }  // namespace
 
-DeviceState::DeviceState(std::string name, std::vector<CpuNode> nodes, const DeviceOptions& options)
+DeviceState::DeviceState(std::string name, std::vector<CpuNode> nodes, std::optional<int> gpu, const DeviceOptions& options)
     : name_(std::move(name)),
       nodes_(std::move(nodes)),
-      sharesHostMemory_(!options.checking && !CheckingIsOn()),
+      sharesHostMemory_(!gpu && !options.checking && !CheckingIsOn()),
       workers_(
           options.workers > 0 ? options.workers : std::min(UsableCores(), static_cast<int>(CoresOf(nodes_).size())),
           CoresOf(nodes_)),
-      backend_(MakeCpuBackend(workers_, !sharesHostMemory_)),
+      backend_(MakeBackend(workers_, gpu, options.checking || CheckingIsOn())),
       devicePool_(*backend_, MemoryKind::Device, options.poolCapBytes),
       hostPool_(*backend_, MemoryKind::Host, 0) {}
 
@@ -55,22 +80,27 @@ void DeviceState::ReturnSharedStream(std::shared_ptr<StreamBackend> stream) {
 }
 
 std::vector<std::string> Device::Available() {
-  std::vector<std::string> names{"cpu"};
-  for (size_t count = VisibleCpuNodes().size(); names.size() <= count;)
-    names.push_back(fmt::format("cpu:{}", names.size() - 1));
+  std::vector<std::string> names = NamesOf("cpu", VisibleCpuNodes().size());
+  std::ranges::move(NamesOf("cuda", Gpus().count), std::back_inserter(names));
   return names;
 }
 
 Device Device::Open(std::string_view name, const DeviceOptions& options) {
-  const std::vector<std::string> names = Available();
+  std::vector<CpuNode> nodes = VisibleCpuNodes();
+  // The driver takes a while to start, so it is not asked when the CPU is wanted.
+  const bool isGpu = name == "cuda" || name.starts_with("cuda:");
+  const GpuCensus gpus = isGpu ? Gpus() : GpuCensus{};
+  if (isGpu && gpus.count == 0) Fail(ErrorCode::Unsupported, "cannot open the device '{}': {}", name, gpus.whyNone);
+  const std::vector<std::string> names = isGpu ? NamesOf("cuda", gpus.count) : NamesOf("cpu", nodes.size());
   const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw Error(ErrorCode::NotFound, UnknownName("device", name, names));
+  if (found == names.end()) throw Error(ErrorCode::NotFound, UnknownName("device", name, Available()));
   if (options.workers < 0 || options.workers > Limits::kThreads) {
     Fail(ErrorCode::InvalidArgument, "a device takes 0 to {} workers, not {}", Limits::kThreads, options.workers);
   }
-  std::vector<CpuNode> nodes = VisibleCpuNodes();
-  if (found != names.begin()) nodes = {nodes.at(found - names.begin() - 1)};
-  return Device(std::make_shared<DeviceState>(*found, std::move(nodes), options));
+  const int number = static_cast<int>(found - names.begin()) - 1;
+  if (!isGpu && number >= 0) nodes = {nodes.at(number)};
+  const std::optional<int> gpu = isGpu ? std::optional(std::max(number, 0)) : std::nullopt;
+  return Device(std::make_shared<DeviceState>(*found, std::move(nodes), gpu, options));
 }
 
 Device Device::Default() {
@@ -87,6 +117,7 @@ std::string Device::Name() const {
 }
 
 std::string Device::Description() const {
+  if (state_->Backend().CudaOrdinal()) return state_->Backend().Description();
   std::vector<std::string> numbers;
   for (const CpuNode& node : state_->Nodes()) numbers.push_back(std::to_string(node.number));
   return fmt::format("{}, the machine's device {}{}", state_->Backend().Description(), Join(numbers, " and "),

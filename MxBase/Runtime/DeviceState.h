@@ -14,7 +14,8 @@ namespace MxBase {
 /// What the handles to one device share.
 class DeviceState {
  public:
-  DeviceState(std::string name, std::vector<CpuNode> nodes, const DeviceOptions& options);
+  /// With `gpu`, the nodes only hold the workers.
+  DeviceState(std::string name, std::vector<CpuNode> nodes, std::optional<int> gpu, const DeviceOptions& options);
 
   const std::string& Name() const { return name_; }
   const std::vector<CpuNode>& Nodes() const { return nodes_; }

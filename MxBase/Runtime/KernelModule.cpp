@@ -54,26 +54,28 @@ void Dump(std::span<const Tensor> tensors, const std::string& prefix) {
 }
 
 // What a launch does on every back end: the log, the dumps, and the function's name in errors.
-class ObservedLaunch final : public Kernel {
+class Observer {
  public:
-  ObservedLaunch(std::shared_ptr<const Kernel> inner, std::string name, const LaunchConfig& config)
-      : inner_(std::move(inner)),
-        name_(std::move(name)),
+  Observer(std::string name, const LaunchConfig& config)
+      : name_(std::move(name)),
         options_(config.options),
         hostBytes_(config.hostArguments.size()),
         slots_(config.slots.size()),
         deviceArguments_(config.deviceArguments) {}
 
-  size_t WorkspaceBytes() const override { return inner_->WorkspaceBytes(); }
-
-  void Run(const Command& command) const override {
+  // `await` brings the tensors up to date for a dump.
+  template <typename Run, typename Await>
+  void Around(const Command& command, const Run& run, const Await& await) const {
     const std::string dump = options_.dumpFolder.empty() ? "" : NextDumpPrefix();
     if (LogEnabled(LogLevel::Debug)) LogRun(command, dump);
     try {
       const size_t inputs = command.inputs.size() - (deviceArguments_ ? 1 : 0);
-      if (!dump.empty()) Dump(std::span(command.inputs).first(inputs), dump + "input");
-      inner_->Run(command);
-      if (!dump.empty()) Dump(command.outputs, dump + "output");
+      if (dump.empty()) return run();
+      await();
+      Dump(std::span(command.inputs).first(inputs), dump + "input");
+      run();
+      await();
+      Dump(command.outputs, dump + "output");
     } catch (const Error& error) {
       Fail(error.Code(), "kernel '{}': {}", name_, error.what());
     }
@@ -99,7 +101,6 @@ class ObservedLaunch final : public Kernel {
         dump.empty() ? "none" : dump + "*.npy");
   }
 
-  std::shared_ptr<const Kernel> inner_;
   std::string name_;
   LaunchOptions options_;
   size_t hostBytes_;
@@ -107,14 +108,40 @@ class ObservedLaunch final : public Kernel {
   bool deviceArguments_;
 };
 
-void CheckOptions(const std::string& name, const LaunchOptions& options, int concurrentBlocks) {
+class ObservedLaunch final : public Kernel {
+ public:
+  ObservedLaunch(std::shared_ptr<const Kernel> inner, Observer observer)
+      : inner_(std::move(inner)), observer_(std::move(observer)) {}
+
+  size_t WorkspaceBytes() const override { return inner_->WorkspaceBytes(); }
+  void Run(const Command& command) const override {
+    observer_.Around(command, [&] { inner_->Run(command); }, [] {});
+  }
+
+ private:
+  std::shared_ptr<const Kernel> inner_;
+  Observer observer_;
+};
+
+class ObservedGpuLaunch final : public CudaKernel {
+ public:
+  ObservedGpuLaunch(std::shared_ptr<const GpuLaunch> inner, Observer observer)
+      : inner_(std::move(inner)), observer_(std::move(observer)) {}
+
+  bool CanBeCaptured() const override { return inner_->CanBeCaptured(); }
+  void Launch(const Command& command, CUstream_st* stream) const override {
+    observer_.Around(command, [&] { inner_->Launch(command, stream); }, [&] { inner_->Await(stream); });
+  }
+
+ private:
+  std::shared_ptr<const GpuLaunch> inner_;
+  Observer observer_;
+};
+
+void CheckOptions(const std::string& name, const LaunchOptions& options) {
   if (options.blocks < 0 || options.blockOffset < 0) {
     Fail(kInvalid, "kernel '{}': the block count and offset must be at least 0, not {} and {}", name, options.blocks,
          options.blockOffset);
-  }
-  if (options.cooperative && options.blocks > concurrentBlocks) {
-    Fail(kInvalid, "kernel '{}': a cooperative launch has {} blocks, but the device runs only {} at once", name,
-         options.blocks, concurrentBlocks);
   }
   if (options.scratchBytes > Limits::kBlockScratchBytes) {
     Fail(kInvalid, "kernel '{}': {} bytes of scratch for each block are past the limit of {}", name,
@@ -173,6 +200,24 @@ void CheckEntries(const std::vector<ModuleBackend::Entry>& entries) {
 
 }  // namespace
 
+static_assert(MX_MAX_RANK == Shape::kMaxRank);
+static_assert(DataType{MX_UINT8} == DataType::UInt8 && DataType{MX_INT32} == DataType::Int32 &&
+              DataType{MX_INT64} == DataType::Int64 && DataType{MX_FLOAT16} == DataType::Float16 &&
+              DataType{MX_FLOAT32} == DataType::Float32);
+
+MxTensor ViewOf(const Tensor& tensor) {
+  MxTensor view{tensor.Data(), static_cast<uint32_t>(tensor.Type()), static_cast<uint32_t>(tensor.GetShape().Rank())};
+  std::ranges::copy(tensor.GetShape(), view.shape);
+  std::ranges::copy(tensor.ByteStrides(), view.byteStrides);
+  return view;
+}
+
+void CheckCooperative(const LaunchOptions& options, int concurrentBlocks) {
+  if (!options.cooperative || options.blocks <= concurrentBlocks) return;
+  Fail(kInvalid, "a cooperative launch has {} blocks, but the device runs only {} at once", options.blocks,
+       concurrentBlocks);
+}
+
 const std::string& KernelFunction::Name() const {
   return module_->entries[entry_].name;
 }
@@ -180,13 +225,20 @@ const std::string& KernelFunction::Name() const {
 std::shared_ptr<const Kernel> KernelFunction::Prepare(const Device& device, const KernelArguments& arguments,
                                                       const LaunchOptions& options) const {
   DeviceBackend& backend = device.State().Backend();
-  CheckOptions(Name(), options, backend.ConcurrentBlocks());
+  CheckOptions(Name(), options);
   CheckArguments(Name(), arguments);
-  LaunchConfig config{options, arguments.host, arguments.slots, !arguments.device.Empty()};
+  LaunchConfig config{device, options, arguments.host, arguments.slots, !arguments.device.Empty()};
   if (options.blocks == 0) config.options.blocks = backend.ConcurrentBlocks();
-  std::shared_ptr<const Kernel> kernel = backend.ModuleKernel(module_, entry_, config);
+  std::shared_ptr<const Kernel> kernel;
+  try {
+    kernel = backend.ModuleKernel(module_, entry_, config);
+  } catch (const Error& error) {
+    Fail(error.Code(), "kernel '{}': {}", Name(), error.what());
+  }
   if (!kernel) Fail(kInvalid, "kernel '{}': it was loaded for another kind of device than {}", Name(), device.Name());
-  return std::make_shared<ObservedLaunch>(std::move(kernel), Name(), config);
+  if (auto onGpu = std::dynamic_pointer_cast<const GpuLaunch>(kernel))
+    return std::make_shared<ObservedGpuLaunch>(std::move(onGpu), Observer(Name(), config));
+  return std::make_shared<ObservedLaunch>(std::move(kernel), Observer(Name(), config));
 }
 
 void KernelFunction::Launch(Stream& stream, std::vector<Tensor> inputs, std::vector<Tensor> outputs,

@@ -19,6 +19,7 @@ struct CapturedEvent final : EventBackend {
     capture->Refuse("the host cannot wait for, or ask about, an event that was recorded in a capture");
   }
   void ThrowIfFailed() const override {}
+  bool CallWhenDone(std::function<void()>) override { return !Wait(std::nullopt); }
 
   std::shared_ptr<Capture> capture;
   Capture::Frontier frontier;

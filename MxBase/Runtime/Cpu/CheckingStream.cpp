@@ -36,6 +36,7 @@ struct Backlog {
 struct DelayedEvent final : EventBackend {
   bool Wait(Deadline deadline) override { return Start()->Wait(deadline); }
   void ThrowIfFailed() const override { inner->ThrowIfFailed(); }
+  bool CallWhenDone(std::function<void()> follower) override { return Start()->CallWhenDone(std::move(follower)); }
 
   const std::shared_ptr<EventBackend>& Start() const {
     backlog->PassOn(position);

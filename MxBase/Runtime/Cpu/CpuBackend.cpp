@@ -15,17 +15,6 @@
 namespace MxBase {
 namespace {
 
-void FillElements(const Command& command) {
-  const Tensor& tensor = command.outputs[0];
-  Shape noStrides = tensor.GetShape();
-  for (size_t axis = 0; axis < noStrides.Rank(); ++axis) noStrides[axis] = 0;
-  CopyStrided(command.arguments.data(), noStrides, tensor);
-}
-
-void CopyElements(const Tensor& from, const Tensor& to) {
-  CopyStrided(from.Data(), from.ByteStrides(), to);
-}
-
 class CpuBackend final : public DeviceBackend {
  public:
   CpuBackend(const WorkerPool& workers, bool checking)
@@ -45,10 +34,10 @@ class CpuBackend final : public DeviceBackend {
   void Zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
   void CopyNow(const Tensor& from, const Tensor& to) override {
     const DeviceAccess access;
-    CopyElements(from, to);
+    CopyStrided(from.Data(), from.ByteStrides(), to);
   }
-  std::shared_ptr<const Kernel> CopyKernel() const override { return copy_; }
-  std::shared_ptr<const Kernel> FillKernel() const override { return fill_; }
+  std::shared_ptr<const Kernel> CopyKernel() const override { return HostCopyKernel(); }
+  std::shared_ptr<const Kernel> FillKernel() const override { return HostFillKernel(); }
   std::shared_ptr<ModuleBackend> LoadModule(std::span<const std::byte> binary) override {
     return std::make_shared<CpuModule>(binary);
   }
@@ -59,16 +48,13 @@ class CpuBackend final : public DeviceBackend {
   }
   std::shared_ptr<StreamBackend> CreateStream(StreamStart start) override {
     if (!checking_) return MakeCpuStream(post_, start);
-    return MakeCheckingStream(MakeCpuStream(post_, start), {copy_.get(), fill_.get()});
+    return MakeCheckingStream(MakeCpuStream(post_, start), {HostCopyKernel().get(), HostFillKernel().get()});
   }
 
  private:
   bool checking_;
   WorkerPool::Poster post_;
   int workers_;
-  std::shared_ptr<const Kernel> copy_ =
-      MakeKernel([](const Command& command) { CopyElements(command.inputs[0], command.outputs[0]); });
-  std::shared_ptr<const Kernel> fill_ = MakeKernel(&FillElements);
 };
 
 }  // namespace

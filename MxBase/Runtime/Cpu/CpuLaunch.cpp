@@ -14,24 +14,12 @@
 namespace MxBase {
 namespace {
 
-static_assert(MX_MAX_RANK == Shape::kMaxRank);
-static_assert(DataType{MX_UINT8} == DataType::UInt8 && DataType{MX_INT32} == DataType::Int32 &&
-              DataType{MX_INT64} == DataType::Int64 && DataType{MX_FLOAT16} == DataType::Float16 &&
-              DataType{MX_FLOAT32} == DataType::Float32);
-
 struct alignas(64) CacheLine {
   std::array<std::byte, 64> bytes;
 };
 
 size_t LinesFor(size_t bytes) {
   return (bytes + sizeof(CacheLine) - 1) / sizeof(CacheLine);
-}
-
-MxTensor View(const Tensor& tensor) {
-  MxTensor view{tensor.Data(), static_cast<uint32_t>(tensor.Type()), static_cast<uint32_t>(tensor.GetShape().Rank())};
-  std::ranges::copy(tensor.GetShape(), view.shape);
-  std::ranges::copy(tensor.ByteStrides(), view.byteStrides);
-  return view;
 }
 
 // One run of a launch. Each thread that takes part has a lane, which is its place in the scratch memory.
@@ -187,8 +175,8 @@ class CpuLaunch final : public Kernel {
     const auto inputs = static_cast<uint32_t>(command.inputs.size() - (deviceArguments_ ? 1 : 0));
     std::vector<MxTensor> views;
     views.reserve(inputs + command.outputs.size());
-    for (const Tensor& input : std::span(command.inputs).first(inputs)) views.push_back(View(input));
-    for (const Tensor& output : command.outputs) views.push_back(View(output));
+    for (const Tensor& input : std::span(command.inputs).first(inputs)) views.push_back(ViewOf(input));
+    for (const Tensor& output : command.outputs) views.push_back(ViewOf(output));
     MxLaunch launch{views.data(),      views.data() + inputs, inputs, static_cast<uint32_t>(command.outputs.size()),
                     arguments_.data(), argumentBytes_};
     if (deviceArguments_) {
@@ -220,6 +208,7 @@ class CpuLaunch final : public Kernel {
 
 std::shared_ptr<const Kernel> MakeCpuLaunch(const std::shared_ptr<const ModuleBackend>& module, size_t entry,
                                             const LaunchConfig& config, const WorkerPool::Poster& post, int workers) {
+  CheckCooperative(config.options, workers);
   auto cpuModule = std::dynamic_pointer_cast<const CpuModule>(module);
   return cpuModule ? std::make_shared<CpuLaunch>(std::move(cpuModule), entry, config, post, workers) : nullptr;
 }

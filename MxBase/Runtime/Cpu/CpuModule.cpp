@@ -12,26 +12,13 @@
 #include <cstring>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Runtime/BinaryReading.h"
 
 namespace MxBase {
 namespace {
 
 using ElfHeader = ElfW(Ehdr);
 using ProgramHeader = ElfW(Phdr);
-
-void CheckHolds(std::span<const std::byte> binary, uint64_t offset, uint64_t size, const char* part) {
-  if (offset <= binary.size() && size <= binary.size() - offset) return;
-  Fail(ErrorCode::InvalidArgument, "it is truncated: it has {} bytes, but needs {} from byte {} for {}", binary.size(),
-       size, offset, part);
-}
-
-template <typename T>
-T Read(std::span<const std::byte> binary, uint64_t offset, const char* part) {
-  CheckHolds(binary, offset, sizeof(T), part);
-  T value;
-  std::memcpy(&value, &binary[offset], sizeof value);
-  return value;
-}
 
 // The header of the file that holds this code says what this process can run.
 const ElfHeader& OwnHeader() {
@@ -61,7 +48,7 @@ void CheckElf(std::span<const std::byte> binary) {
   if (std::memcmp(binary.data(), ELFMAG, std::min<size_t>(binary.size(), SELFMAG)) != 0) {
     Fail(ErrorCode::InvalidArgument, "it is not an ELF file; the CPU takes a shared object");
   }
-  const auto header = Read<ElfHeader>(binary, 0, "the ELF header");
+  const auto header = ReadPart<ElfHeader>(binary, 0, "the ELF header");
   if (const std::string its = Architecture(header), ours = Architecture(OwnHeader()); its != ours) {
     Fail(ErrorCode::Unsupported, "it was built for {}, but this machine is {}", its, ours);
   }
@@ -70,7 +57,7 @@ void CheckElf(std::span<const std::byte> binary) {
   }
   CheckHolds(binary, header.e_phoff, header.e_phnum * sizeof(ProgramHeader), "the program headers");
   for (size_t i = 0; i < header.e_phnum; ++i) {
-    const auto segment = Read<ProgramHeader>(binary, header.e_phoff + i * sizeof(ProgramHeader), "a program header");
+    const auto segment = ReadPart<ProgramHeader>(binary, header.e_phoff + i * sizeof(ProgramHeader), "a program header");
     if (segment.p_filesz > 0) CheckHolds(binary, segment.p_offset, segment.p_filesz, "a segment");
   }
   // These come last, so they show a cut that spares the segments.

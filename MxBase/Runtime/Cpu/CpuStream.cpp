@@ -38,14 +38,11 @@ class CpuEvent final : public EventBackend {
     for (const auto& follower : followers) follower();
   }
 
-  /// False, and `follower` is dropped, if the event has been signaled already.
-  bool CallWhenSignaled(std::function<void()> follower) {
+  bool CallWhenDone(std::function<void()> follower) override {
     const std::scoped_lock lock(mutex_);
     if (!done_) followers_.push_back(std::move(follower));
     return !done_;
   }
-
-  const std::optional<Error>& Failure() const { return failure_; }
 
  private:
   std::mutex mutex_;
@@ -68,7 +65,7 @@ class CpuStream final : public StreamBackend, public std::enable_shared_from_thi
   }
 
   void Wait(std::shared_ptr<EventBackend> event) override {
-    Push(Await{std::static_pointer_cast<CpuEvent>(std::move(event))}, start_ == StreamStart::AtOnce);
+    Push(Await{std::move(event)}, start_ == StreamStart::AtOnce);
   }
 
   void Finish() override {
@@ -99,7 +96,7 @@ class CpuStream final : public StreamBackend, public std::enable_shared_from_thi
     std::shared_ptr<CpuEvent> event;
   };
   struct Await {
-    std::shared_ptr<CpuEvent> event;
+    std::shared_ptr<EventBackend> event;
   };
   using Entry = std::variant<Command, Signal, Await>;
 
@@ -127,7 +124,7 @@ class CpuStream final : public StreamBackend, public std::enable_shared_from_thi
     draining_ = true;
     while (finished_ < target && !queue_.empty()) {
       if (const auto* await = std::get_if<Await>(&queue_.front())) {
-        parked_ = await->event->CallWhenSignaled([self = shared_from_this()] { self->Unpark(); });
+        parked_ = await->event->CallWhenDone([self = shared_from_this()] { self->Unpark(); });
         if (parked_) break;
       }
       std::optional<Entry> entry = std::move(queue_.front());
@@ -151,10 +148,12 @@ class CpuStream final : public StreamBackend, public std::enable_shared_from_thi
       return std::nullopt;
     }
     if (earlier) return std::nullopt;
-    if (const auto* await = std::get_if<Await>(&entry)) return await->event->Failure();
     try {
-      const auto& command = std::get<Command>(entry);
-      command.kernel->Run(command);
+      if (const auto* command = std::get_if<Command>(&entry)) {
+        command->kernel->Run(*command);
+      } else {
+        std::get<Await>(entry).event->ThrowIfFailed();
+      }
       return std::nullopt;
     } catch (...) {
       return CurrentError();

@@ -55,4 +55,21 @@ void CopyStrided(const std::byte* from, const Shape& byteStrides, const Tensor& 
   walk(walk, 0, from, to.Data());
 }
 
+const std::shared_ptr<const Kernel>& HostCopyKernel() {
+  // Never destroyed: a static stream may outlive it otherwise.
+  static const auto* kernel = new std::shared_ptr(MakeKernel([](const Command& command) {
+    CopyStrided(command.inputs[0].Data(), command.inputs[0].ByteStrides(), command.outputs[0]);
+  }));
+  return *kernel;
+}
+
+const std::shared_ptr<const Kernel>& HostFillKernel() {
+  static const auto* kernel = new std::shared_ptr(MakeKernel([](const Command& command) {
+    Shape noStrides = command.outputs[0].GetShape();
+    for (size_t axis = 0; axis < noStrides.Rank(); ++axis) noStrides[axis] = 0;
+    CopyStrided(command.arguments.data(), noStrides, command.outputs[0]);
+  }));
+  return *kernel;
+}
+
 }  // namespace MxBase
