@@ -1,5 +1,6 @@
 """The two counting pipelines beside the Python loops, on the four cameras."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from statistics import median
@@ -37,7 +38,7 @@ def accuracy(run: Run, *, tracked: bool) -> str:
 def time_per_frame(run: Run) -> str:
     summary = run.summary()
     costs = {stage["name"]: stage["seconds"] for stage in summary["stages"]}
-    costs["the rest, with start-up"] = run.process.cpu_seconds - sum(costs.values())
+    costs["start-up and idle"] = len(os.sched_getaffinity(0)) * run.process.seconds - sum(costs.values())
     return ", ".join(f"{name} {1000 * seconds / summary['frames']:.2f}" for name, seconds in costs.items())
 
 

@@ -65,8 +65,9 @@ bool SharedModel::MayShrink() const {
 SharedModel& SharedModel::Specialized(Size used) {
   const Size full = PreprocessedSize(card_.preprocessing);
   const std::scoped_lock lock(mutex_);
-  // The coarsest grid of most networks has a stride of 32, and that of the largest 64.
-  for (const int step : MayShrink() ? std::vector{32, 64} : std::vector<int>()) {
+  // The coarsest grid of most networks has a stride of 32, and that of the largest 64. YOLOX can have half a cell.
+  for (const int step : MayShrink() ? std::vector{16, 32, 64} : std::vector<int>()) {
+    if (step == 16 && card_.decoder.keys.Text("type") != "yolox") continue;
     const auto shrink = [&](int whole, int needed) {
       return whole - (whole - std::max(needed, whole / 2)) / step * step;
     };

@@ -40,10 +40,11 @@ class Yolox final : public Rows {
  public:
   using Rows::Rows;
 
-  static int64_t Cells(Size input, int stride) { return int64_t{input.width / stride} * (input.height / stride); }
+  static int64_t Along(int pixels, int stride) { return (pixels + stride - 1) / stride; }
+  static int64_t Cells(Size input, int stride) { return Along(input.width, stride) * Along(input.height, stride); }
 
   static Box BoxInGrid(const float* box, int64_t cell, Size input, int stride) {
-    const auto [y, x] = std::div(cell, int64_t{input.width / stride});
+    const auto [y, x] = std::div(cell, Along(input.width, stride));
     const auto scale = static_cast<float>(stride);
     return BoxAt((box[0] + static_cast<float>(x)) * scale, (box[1] + static_cast<float>(y)) * scale,
                  std::exp(box[2]) * scale, std::exp(box[3]) * scale);
@@ -89,7 +90,8 @@ class YoloxHeads final : public Detector {
 OwnedDecoder MakeYolox(const DecoderSetup& setup) {
   const auto hasGrid = [&](size_t first, int stride) {
     const auto has = [&](size_t index, int64_t values) {
-      return setup.Has(first + index, {1, setup.input.height / stride, setup.input.width / stride, values});
+      return setup.Has(first + index,
+                       {1, Yolox::Along(setup.input.height, stride), Yolox::Along(setup.input.width, stride), values});
     };
     return has(0, 4) && has(1, 1) && has(2, -1) && setup.Extent(first + 2, 3) == setup.Extent(2, 3);
   };

@@ -49,8 +49,8 @@ def test_each_shape_of_picture_gets_its_own_input(real_workspace, detect, people
         "wide": picture(real_workspace, people_video, "wide.png", "crop=768:432:0:80"),
         "tall": picture(real_workspace, people_video, "tall.png", "crop=324:576:220:0"),
     }
-    assert "the input is 416x256" in explain(real_workspace, sources["wide"], detect)
-    assert "the input is 256x416" in explain(real_workspace, sources["tall"], detect)
+    assert "the input is 416x240" in explain(real_workspace, sources["wide"], detect)
+    assert "the input is 240x416" in explain(real_workspace, sources["tall"], detect)
     fitted, plain = (found(real_workspace, sources, detect | {"specialize": on}) for on in (True, False))
     for source, objects in plain.items():
         sure = [each for each in objects if each["score"] > 0.6]

@@ -135,13 +135,14 @@ class OpenVinoNetwork final : public Network {
     const auto [width, height] = wanted.size;
     input_.shape = {batch, height, width, channels};
     const Shape fed = wanted.channelsLast ? input_.shape : Shape{batch, channels, height, width};
-    if (fed != general.input_.shape) model_->reshape(ov::PartialShape(OpenVinoShape(fed)));
+    if (!wanted.channelsLast && wanted.forYoloxDecoder && CutAtYoloxHeads(model_)) {
+      if (width % 32 != 0 || height % 32 != 0) ResizeWithPartialCells(*model_, wanted.size);
+      rewrites_.emplace_back(
+          "the closing sigmoids, concats and transpose are dropped; classes are read only where there is an object");
+    }
+    if (OpenVinoShape(fed) != model_->input().get_shape()) model_->reshape(ov::PartialShape(OpenVinoShape(fed)));
     if (!wanted.channelsLast) {
       if (FoldSpaceToDepth(*model_)) rewrites_.emplace_back("space-to-depth is folded into the first convolution");
-      if (wanted.forYoloxDecoder && CutAtYoloxHeads(model_)) {
-        rewrites_.emplace_back(
-            "the closing sigmoids, concats and transpose are dropped; classes are read only where there is an object");
-      }
       ov::preprocess::PrePostProcessor layout(model_);
       layout.input().tensor().set_layout("NHWC");
       layout.input().model().set_layout("NCHW");

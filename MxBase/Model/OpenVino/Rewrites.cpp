@@ -5,6 +5,8 @@
 #include <openvino/op/concat.hpp>
 #include <openvino/op/constant.hpp>
 #include <openvino/op/convolution.hpp>
+#include <openvino/op/reshape.hpp>
+#include <openvino/op/slice.hpp>
 #include <openvino/op/transpose.hpp>
 #include <optional>
 
@@ -61,23 +63,39 @@ std::optional<std::vector<Phase>> PhasesOf(const Output& stacked, const ov::Mode
 
 std::shared_ptr<ov::Node> SpreadWeights(const ov::op::v0::Constant& weights, const std::vector<Phase>& phases) {
   const ov::Shape& from = weights.get_shape();
-  const ov::Shape to{from[0], from[1] / 4, 2 * from[2], 2 * from[3]};
+  const ov::Shape to{from[0], from[1] / 2, 2 * from[2], from[3]};
   const std::vector<float> values = weights.cast_vector<float>();
   std::vector<float> spread(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t plane = i / (from[2] * from[3]);
     const Phase& phase = phases[plane % from[1]];
     const size_t y = 2 * (i / from[3] % from[2]) + phase.y;
-    const size_t x = 2 * (i % from[3]) + phase.x;
-    spread[((plane / from[1] * to[1] + phase.channel) * to[2] + y) * to[3] + x] += values[i];
+    const size_t channel = phase.x * to[1] / 2 + phase.channel;
+    spread[((plane / from[1] * to[1] + channel) * to[2] + y) * to[3] + i % from[3]] += values[i];
   }
   return ov::op::v0::Constant::create(ov::element::f32, to, spread);
 }
 
 template <typename Numbers>
-Numbers Doubled(Numbers numbers) {
-  for (auto& number : numbers) number *= 2;
+Numbers DoubledInY(Numbers numbers) {
+  numbers[0] *= 2;
   return numbers;
+}
+
+Output Integers(const std::vector<size_t>& values) {
+  return ov::op::v0::Constant::create(ov::element::i64, {values.size()}, values);
+}
+
+Output Transposed(const Output& value, const std::vector<size_t>& order) {
+  return std::make_shared<ov::op::v1::Transpose>(value, Integers(order));
+}
+
+// With channels last this moves nothing, and bf16 instructions take channels in pairs.
+Output PairsOfPixels(const Output& picture) {
+  const ov::Shape& shape = picture.get_shape();
+  const Output paired = Integers({shape[0], shape[2], shape[3] / 2, 2 * shape[1]});
+  return Transposed(std::make_shared<ov::op::v1::Reshape>(Transposed(picture, {0, 2, 3, 1}), paired, false),
+                    {0, 3, 1, 2});
 }
 
 bool JoinsAlong(const Output& value, int64_t axis) {
@@ -93,8 +111,7 @@ bool SwapsLastAxes(const Output& value) {
 }
 
 Output ChannelsLast(const Output& value, const std::string& name) {
-  const auto order = ov::op::v0::Constant::create(ov::element::i64, {4}, {0, 2, 3, 1});
-  Output moved = std::make_shared<ov::op::v1::Transpose>(value, order);
+  Output moved = Transposed(value, {0, 2, 3, 1});
   moved.set_names({name});
   return moved;
 }
@@ -117,11 +134,29 @@ bool FoldSpaceToDepth(ov::Model& model) {
     const std::optional<std::vector<Phase>> phases = PhasesOf(stacked, model, shape[1]);
     if (!phases) return false;
     first->output(0).replace(std::make_shared<ov::op::v1::Convolution>(
-        picture, SpreadWeights(*weights, *phases), Doubled(first->get_strides()), Doubled(first->get_pads_begin()),
-        Doubled(first->get_pads_end()), ov::Strides{1, 1}));
+        PairsOfPixels(picture), SpreadWeights(*weights, *phases), DoubledInY(first->get_strides()),
+        DoubledInY(first->get_pads_begin()), DoubledInY(first->get_pads_end()), ov::Strides{1, 1}));
     return true;
   }
   return false;
+}
+
+void ResizeWithPartialCells(ov::Model& model, Size size) {
+  const ov::Shape picture = model.input().get_shape();
+  for (const std::shared_ptr<ov::Node>& node : model.get_ordered_ops()) {
+    if (!Is(node->output(0), "Interpolate")) continue;
+    const Output grid = node->output(0);
+    const size_t stride = picture[2] / grid.get_shape().at(2);
+    const auto readers = grid.get_target_inputs();
+    const Output cells = Integers({(size.height + stride - 1) / stride, (size.width + stride - 1) / stride});
+    const auto trimmed =
+        std::make_shared<ov::op::v8::Slice>(grid, Integers({0, 0}), cells, Integers({1, 1}), Integers({2, 3}));
+    for (const ov::Input<ov::Node>& reader : readers) reader.replace_source_output(trimmed);
+  }
+  // Model::reshape would first check the graph at its old size.
+  model.get_parameters()[0]->set_partial_shape(
+      {static_cast<int64_t>(picture[0]), static_cast<int64_t>(picture[1]), size.height, size.width});
+  model.validate_nodes_and_infer_types();
 }
 
 bool CutAtYoloxHeads(std::shared_ptr<ov::Model>& model) {
