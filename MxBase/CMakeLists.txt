@@ -49,12 +49,22 @@ if(MXBASE_ONNXRUNTIME_HEADERS)
 else()
   list(FILTER sources EXCLUDE REGEX "/Model/OnnxRuntime/")
 endif()
+if(NOT MXBASE_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/(Media|OnnxRuntime)/Cuda/")
+endif()
 add_library(MxBase STATIC Core/Yaml.cpp ${sources})
 add_library(MxBase::MxBase ALIAS MxBase)
 target_precompile_headers(MxBase PRIVATE ${standard_headers})
 # These layers only hand work on, so more optimization would lengthen the build and gain nothing.
 mxbase_sources(glue Model Pipeline Stages Delivery Cli)
 set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+if(MXBASE_CUDA)
+  add_library(MxBasePipelineCuda OBJECT Media/Cuda/PixelKernels.cu Model/OnnxRuntime/Cuda/ConvertElements.cu)
+  target_include_directories(MxBasePipelineCuda PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_sources(MxBase PRIVATE $<TARGET_OBJECTS:MxBasePipelineCuda>)
+endif()
+mxbase_uses_cuda(Media/Cuda/Nvdec.cpp Media/PixelSamples.cpp Media/VideoDecoder.cpp
+                 Model/OnnxRuntime/Cuda/CudaInference.cpp Model/OnnxRuntime/OnnxRuntimeNetwork.cpp)
 target_link_libraries(MxBase
   PUBLIC MxBaseCompute
   PRIVATE fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime

@@ -1,6 +1,8 @@
 #include "MxBase/Analytics/ColorCue.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "MxBase/Runtime/PixelLayout.h"
 
@@ -19,23 +21,44 @@ int Within(float position, int size) {
 
 }  // namespace
 
-ColorCue ColorCue::Of(const Image& picture, const Box& box) {
-  const PixelLayout& layout = LayoutOf(picture.Desc().format);
-  const Size size = picture.Desc().size;
+std::array<ColorCue::Place, ColorCue::kSamples> ColorCue::PlacesIn(const ImageDesc& picture, const Box& box) {
+  static_assert(kSamples == size_t{3} * kBands * kRowsInBand * kColumns);
+  const PixelLayout& layout = LayoutOf(picture.format);
+  const Size size = picture.size;
   // The edges of a box are mostly background.
   std::array<int, kColumns> columns{};
   for (int i = 0; i < kColumns; ++i)
     columns[i] = Within(box.x0 + box.Width() * (0.3F + 0.1F * static_cast<float>(i)), size.width);
-  ColorCue cue;
+  std::array<Place, kSamples> places{};
+  Place* next = places.data();
   for (size_t c = 0; c < 3; ++c) {
     const ComponentLayout& component = layout.components[std::min(c, layout.componentCount - 1)];
-    const Tensor& plane = picture.Planes()[component.plane];
-    const uint8_t* pixels = plane.Data<uint8_t>();
     for (int i = 0; i < kBands * kRowsInBand; ++i) {
       const int y = Within(box.y0 + box.Height() * (0.12F + 0.05F * static_cast<float>(i)), size.height);
-      const uint8_t* row = pixels + (y >> component.shiftY) * plane.ByteStrides()[0];
-      int sum = 0;
-      for (const int x : columns) sum += row[component.ByteOf(x)];
+      for (const int x : columns)
+        *next++ = {static_cast<int32_t>(component.plane), y >> component.shiftY, component.ByteOf(x)};
+    }
+  }
+  return places;
+}
+
+ColorCue ColorCue::Of(const Image& picture, const Box& box) {
+  std::array<const uint8_t*, 3> pixels{};
+  for (size_t i = 0; i < picture.Planes().size(); ++i) pixels[i] = picture.Planes()[i].Data<uint8_t>();
+  std::array<uint8_t, kSamples> samples{};
+  std::ranges::transform(PlacesIn(picture.Desc(), box), samples.begin(), [&](const Place& place) {
+    return pixels[place[0]][place[1] * picture.Planes()[place[0]].ByteStrides()[0] + place[2]];
+  });
+  return OfSamples(picture.Desc().format, samples);
+}
+
+ColorCue ColorCue::OfSamples(PixelFormat format, std::span<const uint8_t, kSamples> samples) {
+  const PixelLayout& layout = LayoutOf(format);
+  const uint8_t* row = samples.data();
+  ColorCue cue;
+  for (size_t c = 0; c < 3; ++c) {
+    for (int i = 0; i < kBands * kRowsInBand; ++i, row += kColumns) {
+      const int sum = std::accumulate(row, row + kColumns, 0);
       cue.levels[i / kRowsInBand * 3 + c] += static_cast<float>(sum) / (kRowsInBand * kColumns);
     }
   }

@@ -59,7 +59,8 @@ ColorMatrix MatrixOf(const AVFrame& frame) {
 }
 
 bool IsFullRange(const AVFrame& frame) {
-  const bool gray = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format))->nb_components < 3;
+  const bool gray = frame.hw_frames_ctx == nullptr &&
+                    av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format))->nb_components < 3;
   return frame.color_range == AVCOL_RANGE_JPEG || WithoutJ(frame.format) != frame.format || gray;
 }
 
@@ -122,16 +123,21 @@ AvPointer<AVFrame> CenteredOnBlack(const AVFrame& picture, const ImageDesc& desc
 
 }  // namespace
 
+ImageDesc DescOf(const AVFrame& frame, PixelFormat format, double pixelAspect) {
+  return {{frame.width, frame.height},
+          format,
+          MatrixOf(frame),
+          IsFullRange(frame) ? ColorRange::Full : ColorRange::Limited,
+          pixelAspect};
+}
+
 Image Rescaler::Adopt(AvPointer<AVFrame> frame, double pixelAspect, const Device& device) {
   const auto* known = std::ranges::find(kFormats, WithoutJ(frame->format));
   const bool splitPixelPair =
       (frame->format == AV_PIX_FMT_YUYV422 || frame->format == AV_PIX_FMT_UYVY422) && frame->width % 2 != 0;
   const bool usable = known != kFormats.end() && !splitPixelPair;
-  const ImageDesc desc{{frame->width, frame->height},
-                       usable ? static_cast<PixelFormat>(known - kFormats.begin()) : NearestFormat(frame->format),
-                       MatrixOf(*frame),
-                       IsFullRange(*frame) ? ColorRange::Full : ColorRange::Limited,
-                       pixelAspect};
+  const ImageDesc desc = DescOf(
+      *frame, usable ? static_cast<PixelFormat>(known - kFormats.begin()) : NearestFormat(frame->format), pixelAspect);
   const bool limitedGray = desc.format == PixelFormat::Gray && frame->color_range == AVCOL_RANGE_MPEG;
   const std::vector<TensorDesc> shapes = desc.Planes();
   const std::shared_ptr<AVFrame> owner = usable ? std::move(frame) : Convert(*frame, desc);

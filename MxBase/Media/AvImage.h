@@ -18,6 +18,9 @@ struct Orientation {
   bool operator==(const Orientation&) const = default;
 };
 
+/// With the frame's size and color tags.
+ImageDesc DescOf(const AVFrame& frame, PixelFormat format, double pixelAspect);
+
 /// Brings pictures to another format or size with swscale. Not thread-safe.
 class Rescaler {
  public:

@@ -9,6 +9,7 @@ extern "C" {
 #include <numbers>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -53,6 +54,9 @@ VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device devic
   codec_->thread_type = options.mayDelay ? FF_THREAD_FRAME | FF_THREAD_SLICE : FF_THREAD_SLICE;
   // dav1d has threads of its own, and ignores their type.
   if (!options.mayDelay && parameters.codec_id == AV_CODEC_ID_AV1) codec_->flags |= AV_CODEC_FLAG_LOW_DELAY;
+#ifdef MXBASE_WITH_CUDA
+  if (options.hardware && device_.State().Backend().CudaOrdinal()) hardware_ = AttachNvdec(*codec_, device_);
+#endif
   sizeGuard_->Watch(*codec_);
   AvCheck(avcodec_open2(codec_.get(), decoder, nullptr), "cannot start the decoder");
 }
@@ -96,7 +100,9 @@ std::optional<DecodedFrame> VideoDecoder::Receive() {
 
 Image VideoDecoder::TakePicture() {
   const double pixelAspect = PixelAspectOf(*received_, *track_);
-  return rescaler_.Adopt(std::move(received_), pixelAspect, device_);
+  AvPointer<AVFrame> frame = std::move(received_);
+  if (frame->hw_frames_ctx != nullptr) return hardware_->Take(*frame, pixelAspect);
+  return rescaler_.Adopt(std::move(frame), pixelAspect, device_);
 }
 
 // Frame threads meet a picture early. Its error comes in order, after the good frames before it.

@@ -5,6 +5,7 @@
 
 #include "MxBase/Media/AvImage.h"
 #include "MxBase/Media/Demuxer.h"
+#include "MxBase/Media/HardwareDecoding.h"
 
 namespace MxBase {
 
@@ -22,6 +23,8 @@ struct DecoderOptions {
   /// Whether the threads may work on several frames at once, which holds back one frame for each further thread.
   /// Otherwise they share the slices or tiles of one frame, if it has several.
   bool mayDelay = false;
+  /// Whether a device that is a GPU decodes the streams that it can.
+  bool hardware = true;
 };
 
 /// Gives frames in display order. Damaged packets are counted, not thrown; a picture past the limits is thrown.
@@ -52,6 +55,7 @@ class VideoDecoder {
   std::shared_ptr<const VideoTrack> track_;
   Device device_;
   std::unique_ptr<SizeGuard> sizeGuard_ = std::make_unique<SizeGuard>();
+  std::unique_ptr<HardwareDecoding> hardware_;
   AvPointer<AVCodecContext> codec_;
   AvPointer<AVFrame> received_;
   Rescaler rescaler_;

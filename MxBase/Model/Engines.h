@@ -8,6 +8,7 @@ namespace MxBase {
 ModelFileInfo InspectWithOpenVino(const std::filesystem::path& weights);
 std::unique_ptr<Network> ReadWithOpenVino(const NetworkSpec& spec);
 
+bool OnnxRuntimeLoads();
 ModelFileInfo InspectWithOnnxRuntime(const std::filesystem::path& weights);
 std::unique_ptr<Network> ReadWithOnnxRuntime(const NetworkSpec& spec);
 

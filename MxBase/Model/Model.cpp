@@ -11,10 +11,26 @@
 
 namespace MxBase {
 
+namespace {
+
+// A GPU takes the memory of a CPU device for host memory of its own.
+Tensor WithinReach(const Tensor& tensor, const Device& device) {
+  if (tensor.GetDevice() == device || !tensor.GetDevice().State().SharesHostMemory()) return tensor;
+  return Tensor::Borrow(tensor.Data(), tensor.Desc(), device, tensor.ByteStrides(), std::make_shared<Tensor>(tensor));
+}
+
+Image WithinReach(const Image& picture, const Device& device) {
+  std::vector<Tensor> planes;
+  for (const Tensor& plane : picture.Planes()) planes.push_back(WithinReach(plane, device));
+  return {picture.Desc(), std::move(planes)};
+}
+
+}  // namespace
+
 struct Model::State {
-  State(ModelCard card, const Params& keys, const ModelFolders& folders, Device on)
+  State(ModelCard card, const Params& keys, const ModelFolders& folders, Device on, bool onGpu)
       : device(std::move(on)),
-        shared(std::move(card), keys.Text("engine"), folders),
+        shared(std::move(card), EngineOf(keys, onGpu), folders, onGpu ? std::optional(device) : std::nullopt),
         network(shared.Load({})),
         decoder(shared.MakeDecoder(DecodeOptionsOf(keys, shared.Card(), shared.Card().name))),
         slots(shared.Slots(keys.Text("precision"), device, {})) {}
@@ -48,9 +64,14 @@ struct Model::State {
 Model Model::Load(const std::string& name, const Params& options, const Device& device) {
   Schema schema{"model option", "", EngineParams()};
   std::ranges::move(DecodeParams(), std::back_inserter(schema.params));
+  const bool isGpu = device.State().Backend().CudaOrdinal().has_value();
+  schema.params.push_back(
+      Param("device", Param::Type::Text, "").OneOf({"cpu", "cuda"}).Default(isGpu ? "cuda" : "cpu"));
   const Params keys = schema.Complete(options);
+  const bool onGpu = keys.Text("device") == "cuda";
   const ModelFolders folders;
-  return Model(std::make_shared<State>(folders.ReadCard(name, {}), keys, folders, device));
+  return Model(std::make_shared<State>(folders.ReadCard(name, {}), keys, folders,
+                                       onGpu && !isGpu ? Device::Open("cuda") : device, onGpu));
 }
 
 const std::string& Model::Name() const {
@@ -64,7 +85,8 @@ const std::vector<std::string>& Model::Labels() const {
 Findings Model::Run(const Image& picture) const {
   const std::shared_ptr<const Plan> plan = state_->PlanFor(picture);
   StreamLease stream(state_->device);
-  const std::vector<Tensor> outputs = state_->Infer(plan->Launch(*stream, picture.Planes())[0], *stream);
+  const std::vector<Tensor> outputs =
+      state_->Infer(plan->Launch(*stream, WithinReach(picture, state_->device).Planes())[0], *stream);
   const ModelCard& card = state_->shared.Card();
   const Mapping toSource = plan->GetMapping().Inverse();
   const Box shown =
@@ -75,14 +97,15 @@ Findings Model::Run(const Image& picture) const {
 std::vector<Findings> Model::Run(const Image& picture, std::span<const Box> parts) const {
   state_->CheckPicture(picture);
   StreamLease stream(state_->device);
-  return Predictor{state_->shared.Card(), state_->network, *state_->decoder, state_->slots.Lease(), *stream, picture}
+  const Image reachable = WithinReach(picture, state_->device);
+  return Predictor{state_->shared.Card(), state_->network, *state_->decoder, state_->slots.Lease(), *stream, reachable}
       .InBoxes(parts);
 }
 
 Tensor Model::Preprocess(const Image& picture) const {
   const std::shared_ptr<const Plan> plan = state_->PlanFor(picture);
   StreamLease stream(state_->device);
-  return OnHost(plan->Launch(*stream, picture.Planes()), *stream)[0];
+  return OnHost(plan->Launch(*stream, WithinReach(picture, state_->device).Planes()), *stream)[0];
 }
 
 std::vector<Tensor> Model::Infer(const Tensor& input) const {
@@ -91,7 +114,7 @@ std::vector<Tensor> Model::Infer(const Tensor& input) const {
          ToString(input.Desc()));
   }
   StreamLease stream(state_->device);
-  return state_->Infer(input, *stream);
+  return state_->Infer(WithinReach(input, state_->device), *stream);
 }
 
 }  // namespace MxBase

@@ -15,7 +15,8 @@ namespace MxBase {
 class Model {
  public:
   /// `name` is a card's name, or the path of a card or of a model file; missing weights are downloaded. `options` are
-  /// engine, precision, min_score, classes, nms_iou, nms_across_classes and top_k, as in {{"min_score", 0.5}}.
+  /// engine, precision, min_score, classes, nms_iou, nms_across_classes and top_k, as in {{"min_score", 0.5}}. It runs
+  /// on `device`; for a GPU, the option {"device", "cpu"} leaves only the preprocessing there.
   static Model Load(const std::string& name, const Params& options = {}, const Device& device = Device::Current());
 
   /// Attributes are filed under this, the card's name.

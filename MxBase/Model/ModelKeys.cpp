@@ -10,11 +10,21 @@ namespace MxBase {
 using enum Param::Type;
 
 std::vector<Param> EngineParams() {
-  return {
-      Param("engine", Text, "The library that runs the model.").OneOf({"openvino", "onnxruntime"}).Default("openvino"),
-      Param("precision", Text, "`auto` is bf16 where the CPU and the engine have it.")
-          .OneOf({"auto", "fp32", "bf16"})
-          .Default("auto")};
+  return {Param("engine", Text,
+                "The library that runs the model. By default `openvino` on the CPU, and `onnxruntime` on a GPU.")
+              .OneOf({"openvino", "onnxruntime"}),
+          Param("precision", Text, "`auto` is bf16 where the CPU and the engine have it, and TF32 on a GPU.")
+              .OneOf({"auto", "fp32", "bf16"})
+              .Default("auto")};
+}
+
+std::string EngineOf(const Params& keys, bool onGpu) {
+  if (!keys.Has("engine")) return onGpu ? "onnxruntime" : "openvino";
+  if (onGpu && keys.Text("engine") == "openvino") {
+    throw Error(ErrorCode::InvalidArgument,
+                "'engine: openvino' runs only with 'device: cpu'; on a GPU the engine is onnxruntime");
+  }
+  return keys.Text("engine");
 }
 
 std::vector<Param> DecodeParams(std::optional<Task> task) {

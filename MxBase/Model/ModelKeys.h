@@ -8,6 +8,9 @@
 namespace MxBase {
 
 std::vector<Param> EngineParams();
+/// The one that the keys name, or else the device's own. Throws if it cannot run there.
+std::string EngineOf(const Params& keys, bool onGpu);
+
 /// Those that mean something for one task, or with no task, all.
 std::vector<Param> DecodeParams(std::optional<Task> task = {});
 

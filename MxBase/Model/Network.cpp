@@ -26,6 +26,10 @@ void CheckBatchAxes(const Network& network) {
 }  // namespace
 
 #ifndef MXBASE_WITH_ONNXRUNTIME
+bool OnnxRuntimeLoads() {
+  return false;
+}
+
 ModelFileInfo InspectWithOnnxRuntime(const std::filesystem::path&) {
   Fail(ErrorCode::Unsupported, "MxBase was built without ONNX Runtime");
 }

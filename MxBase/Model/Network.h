@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct NetworkSpec {
   int batch = 1;
   /// By name, the values of every input but the picture. They are repeated for each picture of a batch.
   std::map<std::string, std::vector<double>> constants;
+  /// Where it runs, if not on the CPU. Only ONNX Runtime can.
+  std::optional<Device> gpu;
 };
 
 /// What a pipeline lets a network assume.

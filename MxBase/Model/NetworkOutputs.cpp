@@ -76,11 +76,12 @@ std::vector<Port> SettleOutputs(std::vector<Port> declared, const TensorDesc& ba
   return declared;
 }
 
-void CopyPadded(const float* values, const Shape& shape, const Tensor& output) {
-  const Shape have = shape.Rank() == 0 ? Shape{1} : shape;
-  const Shape& room = output.GetShape();
-  if (have != room) std::fill_n(output.Data<float>(), output.Desc().ElementCount(), 0.0F);
-  if (TensorDesc{have}.ElementCount() == 0) return;
+Shape ShapeWithin(const Shape& shape, const Shape& room) {
+  Shape have = shape.Rank() == 0 ? Shape{1} : shape;
+  if (TensorDesc{have}.ElementCount() == 0) {
+    have = room;
+    have[0] = 0;
+  }
   if (have.Rank() != room.Rank()) {
     Fail(ErrorCode::Model, "inference gave an output {} in place of {}", ToString(have), ToString(room));
   }
@@ -88,7 +89,14 @@ void CopyPadded(const float* values, const Shape& shape, const Tensor& output) {
   if (!std::ranges::equal(have, room, std::less_equal{}) && !warned.test_and_set()) {
     Log(LogLevel::Warning, "a model gave an output {}, of which only {} is kept", ToString(have), ToString(room));
   }
-  CopyPart(values, have, output.Data<float>(), room, 0);
+  return have;
+}
+
+void CopyPadded(const float* values, const Shape& shape, const Tensor& output) {
+  const Shape& room = output.GetShape();
+  const Shape have = ShapeWithin(shape, room);
+  if (have != room) std::fill_n(output.Data<float>(), output.Desc().ElementCount(), 0.0F);
+  if (have[0] > 0) CopyPart(values, have, output.Data<float>(), room, 0);
 }
 
 }  // namespace MxBase

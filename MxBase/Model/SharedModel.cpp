@@ -8,6 +8,7 @@
 #include "MxBase/Model/ModelTime.h"
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/Runtime/Cpu/Cores.h"
+#include "MxBase/Runtime/DeviceState.h"
 
 namespace MxBase {
 
@@ -29,11 +30,16 @@ const Network& SharedModel::Load(const std::stop_token& stop) {
 }
 
 void SharedModel::Read(const std::filesystem::path& weights) {
-  network_ = ReadNetwork(engine_, SpecOf(card_, weights));
+  NetworkSpec spec = SpecOf(card_, weights);
+  spec.gpu = gpu_;
+  network_ = ReadNetwork(engine_, spec);
   weightBytes_ = std::filesystem::file_size(weights);
 }
 
 SlotBudget SharedModel::Budget(const Device& device) const {
+  // Each slot on a GPU has its own weights and working memory there. With two, one is fed while the other computes.
+  constexpr int kSlotsOnGpu = 2;
+  if (gpu_) return {std::min(device.Workers(), kSlotsOnGpu), 1};
   return BudgetSlots(std::min(device.Workers(), UsableCores()), weightBytes_);
 }
 
@@ -43,14 +49,15 @@ ModelSlots& SharedModel::Slots(const std::string& precision, const Device& devic
   if (resolved.empty()) {
     resolved = network_->ResolvePrecision(precision);
     if (precision != "auto" && precision != resolved) {
-      Log(LogLevel::Warning, "{} has no {} on this CPU, so '{}' runs in {}", network_->Engine(), precision, card_.name,
-          resolved);
+      Log(LogLevel::Warning, "{} has no {} on this {}, so '{}' runs in {}", network_->Engine(), precision,
+          gpu_ ? "GPU" : "CPU", card_.name, resolved);
     }
   }
   if (const auto found = slots_.find(resolved); found != slots_.end()) return found->second;
   const SlotBudget budget = Budget(device);
   const auto compile = [this, resolved, budget] {
-    return Timed(network_->Compile(resolved, budget.threadsEach), budget.threadsEach);
+    std::shared_ptr<const Kernel> compiled = network_->Compile(resolved, budget.threadsEach);
+    return gpu_ ? compiled : Timed(std::move(compiled), budget.threadsEach);
   };
   return slots_.try_emplace(resolved, compile, budget.slots, start).first->second;
 }
@@ -122,6 +129,10 @@ std::vector<std::string> SharedModel::Describe(const std::string& precision, con
       fmt::format("{}: {} -> {}", card_.name, ToString(network_->Input()), Join(outputs, " ")),
       fmt::format("{} in {}; up to {} slot(s) of {} thread(s)", network_->Engine(),
                   network_->ResolvePrecision(precision), budget.slots, budget.threadsEach)};
+  if (device.State().Backend().CudaOrdinal()) {
+    lines.emplace_back(gpu_ ? "on the GPU, in the run's own buffers"
+                            : "on the CPU, so its input is downloaded; 'device: cuda' moves it to the GPU");
+  }
   for (const std::string& line : specializations_) lines.push_back("specialized: " + line);
   return lines;
 }
@@ -132,9 +143,10 @@ const ModelCard& ModelLibrary::Card(const std::string& reference, const std::fil
   return cards_.at(path);
 }
 
-std::shared_ptr<SharedModel> ModelLibrary::Get(const ModelCard& card, const std::string& engine) {
-  std::shared_ptr<SharedModel>& model = models_[{card.path, engine}];
-  if (!model) model = std::make_shared<SharedModel>(card, engine, folders_);
+std::shared_ptr<SharedModel> ModelLibrary::Get(const ModelCard& card, const std::string& engine,
+                                               const std::optional<Device>& gpu) {
+  std::shared_ptr<SharedModel>& model = models_[{card.path, engine, gpu.has_value()}];
+  if (!model) model = std::make_shared<SharedModel>(card, engine, folders_, gpu);
   return model;
 }
 

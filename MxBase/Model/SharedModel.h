@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stop_token>
 #include <string>
+#include <tuple>
 
 #include "MxBase/Model/ModelFolders.h"
 #include "MxBase/Model/ModelSlots.h"
@@ -18,8 +19,8 @@ NetworkSpec SpecOf(const ModelCard& card, const std::filesystem::path& weights);
 /// that it is thread-safe.
 class SharedModel {
  public:
-  SharedModel(ModelCard card, std::string engine, ModelFolders folders)
-      : card_(std::move(card)), engine_(std::move(engine)), folders_(std::move(folders)) {}
+  SharedModel(ModelCard card, std::string engine, ModelFolders folders, std::optional<Device> gpu = {})
+      : card_(std::move(card)), engine_(std::move(engine)), folders_(std::move(folders)), gpu_(std::move(gpu)) {}
 
   const ModelCard& Card() const { return card_; }
 
@@ -49,6 +50,7 @@ class SharedModel {
   ModelCard card_;
   std::string engine_;
   ModelFolders folders_;
+  std::optional<Device> gpu_;
   bool searched_ = false;
   size_t weightBytes_ = 0;
   std::unique_ptr<Network> network_;
@@ -61,18 +63,19 @@ class SharedModel {
   std::map<std::string, ModelSlots> slots_;
 };
 
-/// Gives all who name one card and one engine the same model.
+/// Gives all who name one card, engine and device the same model.
 class ModelLibrary {
  public:
   explicit ModelLibrary(ModelFolders folders) : folders_(std::move(folders)) {}
 
   const ModelCard& Card(const std::string& reference, const std::filesystem::path& base);
-  std::shared_ptr<SharedModel> Get(const ModelCard& card, const std::string& engine);
+  std::shared_ptr<SharedModel> Get(const ModelCard& card, const std::string& engine,
+                                   const std::optional<Device>& gpu = {});
 
  private:
   ModelFolders folders_;
   std::map<std::filesystem::path, ModelCard> cards_;
-  std::map<std::pair<std::filesystem::path, std::string>, std::shared_ptr<SharedModel>> models_;
+  std::map<std::tuple<std::filesystem::path, std::string, bool>, std::shared_ptr<SharedModel>> models_;
 };
 
 }  // namespace MxBase

@@ -16,16 +16,16 @@ namespace {
 // Joins the graph's leaves, so that the summary counts, and the application gets, each frame once.
 class ResultStage final : public Stage {
  public:
+  explicit ResultStage(const bool& showsPictures) : showsPictures_(showsPictures) {}
+
   Order GetOrder() const override { return Order::PerSource; }
   void Process(Frame& frame, StageContext& context) override {
-    frame.picture = OnHost(frame.picture, context.GetStream());
+    if (showsPictures_) frame.picture = PictureOnHost(frame, context.GetStream());
   }
-};
 
-Device DeviceFor(const DeviceOptions& options) {
-  return options.workers == 0 && options.poolCapBytes == 0 && !options.checking ? Device::Current()
-                                                                                : Device::Open("cpu", options);
-}
+ private:
+  const bool& showsPictures_;
+};
 
 void CheckVersion(const ConfigNode& root, Diagnostics& diagnostics) {
   const Schema schema{"pipeline", "", {Param("version", Param::Type::Int, "").Default(1)}};
@@ -49,7 +49,7 @@ std::string CanonicalText(const ConfigNode& node) {
 
 Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
                      const Edit& edit)
-    : device(DeviceFor(options.settings.device)), models(ModelFolders(options.settings.modelFolders)) {
+    : place(options.settings.device), models(ModelFolders(options.settings.modelFolders)) {
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   const bool replacesSources = !options.inputs.empty();
   // Replaced sources go first, so that their variables need not be set.
@@ -59,6 +59,7 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
 
   ConfigNode stages = root.Find("stages") != nullptr ? *root.Find("stages") : ConfigNode{.where = root.where};
   CompleteStageList(stages, options.overrides, diagnostics);
+  place.MoveToGpuIfAsked(stages, {});  // Before an edit can take out the stage that asks.
   if (edit) edit(stages);
   Diagnostics reportedWithTheGraph;
   decodeKeys = ReadParams(stages.children.front(), FindStageType("decode").schema, reportedWithTheGraph);
@@ -68,15 +69,16 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
     sources = ReadSources(*listed, decodeKeys, folder, diagnostics);
   }
 
+  place.MoveToGpuIfAsked({}, sources);
   const std::vector<SourceSpec> anyMayCome;
   graph = BuildGraph(stages, options.runUntilStopped ? anyMayCome : sources,
-                     {device, models, folder, options.outputFolder}, diagnostics);
+                     {place.device, models, folder, options.outputFolder}, diagnostics);
   CheckFlow(graph, diagnostics);
   CheckDerivedSources(graph, sources, diagnostics);
   MeetNeeds(graph, sources, diagnostics);
   diagnostics.ThrowIfAny();
   MergeNeighbors(graph);
-  graph.push_back({"result", "result", root.where, Leaves(graph), {}, std::make_unique<ResultStage>()});
+  graph.push_back({"result", "result", root.where, Leaves(graph), {}, std::make_unique<ResultStage>(showsPictures)});
 
   Sha256 checksum;
   checksum.Add(CanonicalText(stages));
@@ -90,6 +92,7 @@ std::vector<SourceSpec> Blueprint::ReadFurtherSources(const std::string& name, c
   CheckDerivedSources(graph, further, diagnostics);
   MeetNeeds(graph, further, diagnostics);
   diagnostics.ThrowIfAny();
+  place.CheckFurther(further);
   return further;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "MxBase/Model/SharedModel.h"
+#include "MxBase/Pipeline/DeviceChoice.h"
 #include "MxBase/Pipeline/Graph.h"
 #include "MxBase/Pipeline/Pipeline.h"
 
@@ -18,7 +19,9 @@ struct Blueprint {
   /// The sources that the application describes with `keys`. Throws in the same way.
   std::vector<SourceSpec> ReadFurtherSources(const std::string& name, const Params& keys) const;
 
-  Device device;
+  DeviceChoice place;
+  /// Whether results go to an application, which gets their pictures in host memory.
+  bool showsPictures = false;
   ModelLibrary models;
   Params decodeKeys;
   std::vector<SourceSpec> sources;

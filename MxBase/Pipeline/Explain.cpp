@@ -7,6 +7,7 @@
 
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
+#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/SingleOp/TuningStore.h"
 
 namespace MxBase {
@@ -14,17 +15,34 @@ namespace {
 
 constexpr ImageDesc kAssumedPicture{{1920, 1080}, PixelFormat::I420};
 
-std::optional<ImageDesc> FirstPicture(const SourceSpec& source, const Device& device) {
-  if (source.live) return std::nullopt;
+struct Seen {
+  ImageDesc picture = kAssumedPicture;
+  bool real = false;
+  bool decodedOnCard = false;
+};
+
+Seen FirstPicture(const std::vector<SourceSpec>& sources, size_t index, const Device& device) {
+  if (sources.empty() || sources[index].live) return {};
   try {
-    const Frame frame = MakeSource(source, device)->Read().frame;
+    const Frame frame = MakeSource(sources[index], device)->Read().frame;
     Stream stream(device);
     const Image picture = frame.finishDecoding ? frame.finishDecoding(stream) : frame.picture;
     stream.Synchronize();
-    return picture.Empty() ? std::nullopt : std::optional(picture.Desc());
+    if (picture.Empty()) return {};
+    return {picture.Desc(), true, !frame.picture.Empty() && frame.picture.Planes()[0].Memory() == MemoryKind::Device};
   } catch (const Error&) {
-    return std::nullopt;
+    return {};
   }
+}
+
+// As the stages that run models do.
+bool TellsPlace(const std::string& line) {
+  return line.starts_with("on the ");
+}
+
+const char* WhereItIsDecoded(const Seen& seen) {
+  if (!seen.real) return "on the GPU if that can decode the stream; else on the CPU, and uploaded once";
+  return seen.decodedOnCard ? "on the GPU" : "on the CPU, and uploaded once";
 }
 
 }  // namespace
@@ -37,11 +55,20 @@ std::string ExplainPipeline(const Graph& graph, const std::vector<SourceSpec>& s
   for (size_t i = 0; i < std::min(sources.size(), kMostSourcesListed); ++i) {
     text += fmt::format("  {}: {}\n", sources[i].name, WithoutPasswords(sources[i].uri));
   }
-  const std::optional<ImageDesc> seen = sources.empty() ? std::nullopt : FirstPicture(sources.front(), device);
-  text += seen ? fmt::format("stages, for the first picture of '{}':\n", sources.front().name)
-               : "stages, for an assumed picture:\n";
+  const Seen seen = FirstPicture(sources, 0, device);
+  text += seen.real ? fmt::format("stages, for the first picture of '{}':\n", sources.front().name)
+                    : "stages, for an assumed picture:\n";
 
-  const std::vector<NodeDescription> descriptions = DescribeGraph(graph, seen.value_or(kAssumedPicture));
+  std::vector<NodeDescription> descriptions = DescribeGraph(graph, seen.picture);
+  if (device.State().Backend().CudaOrdinal()) {
+    descriptions.front().lines.emplace_back(WhereItIsDecoded(seen));
+    for (size_t i = 1; i < graph.size(); ++i) {
+      std::vector<std::string>& lines = descriptions[i].lines;
+      if (std::ranges::none_of(lines, &TellsPlace))
+        lines.emplace_back(descriptions[i].problems.empty() ? "on the CPU"
+                                                            : "on the GPU, unless a line above says otherwise");
+    }
+  }
   for (size_t i = 0; i + 1 < graph.size(); ++i) {
     const Node& node = graph[i];
     std::vector<std::string> inputs;
@@ -60,8 +87,7 @@ std::vector<Tuning> TunePipeline(const Graph& graph, const std::vector<SourceSpe
   constexpr size_t kMostSourcesRead = 16;
   std::vector<Tuning> tunings;
   for (size_t i = 0; i < std::clamp<size_t>(sources.size(), 1, kMostSourcesRead); ++i) {
-    const std::optional<ImageDesc> seen = sources.empty() ? std::nullopt : FirstPicture(sources[i], device);
-    for (const NodeDescription& node : DescribeGraph(graph, seen.value_or(kAssumedPicture))) {
+    for (const NodeDescription& node : DescribeGraph(graph, FirstPicture(sources, i, device).picture)) {
       if (!node.mistake.empty()) throw Error(ErrorCode::InvalidArgument, node.mistake);
       for (const OpProblem& problem : node.problems) {
         if (std::ranges::count(tunings, ToString(problem), &Tuning::problem) == 0)

@@ -31,6 +31,13 @@ struct Frame : Result {
   int64_t tapePackets = 0;
   double tapeTime = 0;
 
+  /// One picture in both memories, so that it crosses to or from a separate card only once. It goes stale when a stage
+  /// replaces `picture`.
+  struct Mirror {
+    Tensor firstPlaneOnCard;
+    Image onHost;
+  } mirror;
+
   /// Where a point of the source lies in `picture`.
   Mapping toPicture;
 

@@ -2,6 +2,7 @@
 
 #include "MxBase/Media/Painter.h"
 #include "MxBase/Ops/Color.h"
+#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/PixelLayout.h"
 #include "MxBase/Runtime/TensorStorage.h"
 
@@ -13,6 +14,27 @@ std::shared_ptr<const Plan> PlanCache::For(const Device& device, const ImageDesc
 
 Image OnHost(const Image& picture, Stream& stream) {
   return picture.Empty() ? picture : Image(picture.Desc(), OnHost(picture.Planes(), stream));
+}
+
+Image AlreadyOnHost(const Frame& frame) {
+  if (frame.picture.Empty()) return {};
+  const Tensor& plane = frame.picture.Planes()[0];
+  if (plane.Memory() == MemoryKind::Host || plane.GetDevice().State().SharesHostMemory()) return frame.picture;
+  return TensorInternals::SameView(plane, frame.mirror.firstPlaneOnCard) ? frame.mirror.onHost : Image();
+}
+
+Image PictureOnHost(Frame& frame, Stream& stream) {
+  if (Image known = AlreadyOnHost(frame); !known.Empty() || frame.picture.Empty()) return known;
+  frame.mirror = {frame.picture.Planes()[0], OnHost(frame.picture, stream)};
+  return frame.mirror.onHost;
+}
+
+void UploadPicture(Frame& frame, Stream& stream) {
+  const Device& device = stream.GetDevice();
+  if (device.State().SharesHostMemory() || frame.picture.Planes()[0].Memory() == MemoryKind::Device) return;
+  const Image onCard(frame.picture.Desc(), device);
+  for (size_t i = 0; i < onCard.Planes().size(); ++i) stream.Copy(frame.picture.Planes()[i], onCard.Planes()[i]);
+  frame.mirror = {onCard.Planes()[0], std::exchange(frame.picture, onCard)};
 }
 
 Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream) {

@@ -5,6 +5,7 @@
 
 #include "MxBase/Core/RecentCache.h"
 #include "MxBase/Media/AvImage.h"
+#include "MxBase/Pipeline/Frame.h"
 #include "MxBase/SingleOp/Launch.h"
 #include "MxBase/SingleOp/Plan.h"
 
@@ -26,6 +27,13 @@ class PlanCache {
 
 /// As for tensors.
 Image OnHost(const Image& picture, Stream& stream);
+
+/// The frame's picture if the host can read it with no copy, and else an empty one.
+Image AlreadyOnHost(const Frame& frame);
+/// Downloads the frame's picture, unless that was done before or it came from the host.
+Image PictureOnHost(Frame& frame, Stream& stream);
+/// On a separate card, queues the one upload of a picture that the host has decoded.
+void UploadPicture(Frame& frame, Stream& stream);
 
 /// Queues the conversion of any picture to BGR, unless it is that already. `plans` must serve nothing else.
 Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream);

@@ -47,6 +47,7 @@ Summary Runner::Run(const RunOptions& options) {
 }
 
 void Runner::Start() {
+  const Device& device = blueprint_.place.ToRunOn();
   if (blueprint_.sources.empty() && !runUntilStopped_) {
     Fail(ErrorCode::Config, "the pipeline has no sources: list them under 'sources', or pass -i");
   }
@@ -63,8 +64,8 @@ void Runner::Start() {
   }
   const std::scoped_lock lock(mutex_);
   scheduler_.emplace(
-      blueprint_.graph, blueprint_.device,
-      [this](const SourceSpec& spec) { return MakeSource(spec, blueprint_.device); }, onResult_, std::move(options));
+      blueprint_.graph, device, [device](const SourceSpec& spec) { return MakeSource(spec, device); }, onResult_,
+      std::move(options));
   for (SourceSpec& source : std::exchange(blueprint_.sources, {})) scheduler_->Add(std::move(source));
   if (stop_.stop_requested()) scheduler_->Stop();
 }
@@ -190,7 +191,7 @@ bool Runner::Has(const std::string& name) const {
 void Runner::ConnectPushQueues(std::vector<SourceSpec>& sources) {
   for (SourceSpec& source : sources) {
     if (source.kind != SourceSpec::Kind::Pushed) continue;
-    source.pushed = pushQueues_[source.name] = std::make_shared<PushQueue>(blueprint_.device);
+    source.pushed = pushQueues_[source.name] = std::make_shared<PushQueue>(blueprint_.place.device);
   }
 }
 
@@ -224,11 +225,11 @@ Timings Runner::GetTimings() const {
 }
 
 std::vector<Tuning> Runner::Tune(int runs) const {
-  return TunePipeline(blueprint_.graph, blueprint_.sources, blueprint_.device, runs);
+  return TunePipeline(blueprint_.graph, blueprint_.sources, blueprint_.place.ToRunOn(), runs);
 }
 
 std::string Runner::Explain() const {
-  return ExplainPipeline(blueprint_.graph, blueprint_.sources, blueprint_.device);
+  return ExplainPipeline(blueprint_.graph, blueprint_.sources, blueprint_.place.ToRunOn());
 }
 
 }  // namespace MxBase

@@ -22,7 +22,10 @@ class Runner {
   Blueprint& GetBlueprint() { return blueprint_; }
   void TraceTo(Trace* trace) { trace_ = trace; }
 
-  void OnResult(Scheduler::Callback callback) { onResult_ = std::move(callback); }
+  void OnResult(Scheduler::Callback callback) {
+    onResult_ = std::move(callback);
+    blueprint_.showsPictures = onResult_ != nullptr;
+  }
   Summary Run(const RunOptions& options);
   void Stop();
 

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
+#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {
@@ -9,7 +11,7 @@ namespace {
 // A video's codec runs in its source, which must go in order. This stage does the part that need not.
 class Decode final : public Stage {
  public:
-  explicit Decode(const StageSetup&) {}
+  explicit Decode(const StageSetup& setup) : uploads_(!setup.device.State().SharesHostMemory()) {}
 
   std::vector<std::string> Describe(FrameShape& shape) override {
     return {
@@ -18,8 +20,13 @@ class Decode final : public Stage {
 
   void Process(Frame& frame, StageContext& context) override {
     if (frame.finishDecoding) frame.picture = std::exchange(frame.finishDecoding, nullptr)(context.GetStream());
-    if (!frame.picture.Empty()) frame.size = frame.picture.Desc().size;
+    if (frame.picture.Empty()) return;
+    frame.size = frame.picture.Desc().size;
+    if (uploads_) UploadPicture(frame, context.GetStream());
   }
+
+ private:
+  bool uploads_;
 };
 
 }  // namespace

@@ -29,7 +29,7 @@ class HealthStage final : public Stage {
     auto& health = context.SourceState<PictureHealth>();
     if (!health.WantsPicture(frame.time)) return;
     const auto rounded = [](double value) { return std::round(value * 1000) / 1000; };
-    for (const auto& change : health.Look(OnHost(frame.picture, context.GetStream()), frame.time, options_)) {
+    for (const auto& change : health.Look(PictureOnHost(frame, context.GetStream()), frame.time, options_)) {
       context.Announce("picture_" + std::string(change.recovered ? "recovered" : change.problem),
                        {{"name", name_},
                         {"problem", change.problem},

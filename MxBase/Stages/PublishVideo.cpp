@@ -69,7 +69,7 @@ class PublishVideo final : public Stage {
       encoder.emplace(frame.picture.Desc(), options);
       publisher = std::make_unique<Publisher>(frame.source, Filled(url_, frame.source), encoder->Parameters());
     }
-    for (auto& packet : encoder->Encode(OnHost(frame.picture, context.GetStream()), frame.time))
+    for (auto& packet : encoder->Encode(PictureOnHost(frame, context.GetStream()), frame.time))
       publisher->Send(std::move(packet));
   }
 

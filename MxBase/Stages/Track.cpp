@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "MxBase/Analytics/Tracker.h"
+#include "MxBase/Media/PixelSamples.h"
 #include "MxBase/Pipeline/Carryover.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Stages/Builtins.h"
@@ -8,6 +9,22 @@
 
 namespace MxBase {
 namespace {
+
+void AddColors(const Frame& frame, StageContext& context, std::vector<Sighting>& sightings) {
+  if (const Image picture = AlreadyOnHost(frame); !picture.Empty()) {
+    for (Sighting& sighting : sightings) sighting.color = ColorCue::Of(picture, frame.toPicture(sighting.box));
+    return;
+  }
+  const ImageDesc& desc = frame.picture.Desc();
+  std::vector<ColorCue::Place> places;
+  for (const Sighting& sighting : sightings)
+    std::ranges::copy(ColorCue::PlacesIn(desc, frame.toPicture(sighting.box)), std::back_inserter(places));
+  const std::vector<uint8_t> samples = ReadSamples(frame.picture, places, context.GetStream());
+  for (size_t i = 0; i < sightings.size(); ++i) {
+    sightings[i].color = ColorCue::OfSamples(
+        desc.format, std::span(samples).subspan(i * ColorCue::kSamples).first<ColorCue::kSamples>());
+  }
+}
 
 class Track final : public Stage {
  public:
@@ -39,19 +56,18 @@ class Track final : public Stage {
     if (std::exchange(state->size, frame.size) != frame.size || startsOver)
       NoteEnded(state->tracker.Clear(), *state, frame);
 
-    const Image picture = usesColor_ && !frame.objects.empty() ? OnHost(frame.picture, context.GetStream()) : Image();
     std::vector<Sighting> sightings;
     std::vector<Object*> objects;
     for (Object& object : frame.objects) {
       if (!classes_.Has(object)) continue;
       objects.push_back(&object);
-      Sighting& sighting = sightings.emplace_back(Sighting{.box = object.box,
-                                                           .score = object.score,
-                                                           .label = object.label,
-                                                           .embedding = object.attributes.embedding,
-                                                           .detector = object.stage});
-      if (!picture.Empty()) sighting.color = ColorCue::Of(picture, frame.toPicture(object.box));
+      sightings.push_back({.box = object.box,
+                           .score = object.score,
+                           .label = object.label,
+                           .embedding = object.attributes.embedding,
+                           .detector = object.stage});
     }
+    if (usesColor_ && !frame.picture.Empty()) AddColors(frame, context, sightings);
     NoteEnded(state->tracker.Update(frame.time, frame.interval, sightings, frame.resting), *state, frame);
 
     for (size_t i = 0; i < objects.size(); ++i) {

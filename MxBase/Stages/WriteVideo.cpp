@@ -73,7 +73,7 @@ class WriteVideo final : public Stage {
     }
     segment->lastTime = frame.time;
     for (const auto& packet :
-         segment->encoder.Encode(OnHost(frame.picture, context.GetStream()), frame.time - segment->firstTime)) {
+         segment->encoder.Encode(PictureOnHost(frame, context.GetStream()), frame.time - segment->firstTime)) {
       Write(segment->file, segment->packager.Add(*packet), context);
     }
   }

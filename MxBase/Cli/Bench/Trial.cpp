@@ -143,7 +143,7 @@ void Trial::MakeCameras() {
 }
 
 Measurement Trial::Run() {
-  const Device& device = runner_->GetBlueprint().device;
+  const Device& device = runner_->GetBlueprint().place.ToRunOn();
   Measurement measured{.workers = device.Workers(),
                        .sources = Sources().size() + joining_.size(),
                        .live = std::ranges::any_of(Sources(), &SourceSpec::live),

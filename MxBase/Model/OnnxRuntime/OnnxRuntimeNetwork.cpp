@@ -6,14 +6,11 @@
 #include "MxBase/Model/NetworkInputs.h"
 #include "MxBase/Model/NetworkOutputs.h"
 #include "MxBase/Model/OnnxFile.h"
-#include "MxBase/Model/OnnxRuntime/Session.h"
+#include "MxBase/Model/OnnxRuntime/Cuda/CudaInference.h"
+#include "MxBase/Runtime/DeviceState.h"
 
 namespace MxBase {
 namespace {
-
-OrtOwned<OrtValue> NoValue() {
-  return {nullptr, Ort().ReleaseValue};
-}
 
 // Knowing them, ONNX Runtime folds the arithmetic on shapes away. Some files give one name to axes that differ.
 std::map<std::string, int64_t> NamedAxes(const OnnxSession::Ports& declared, const NetworkInputs& inputs) {
@@ -28,60 +25,24 @@ std::map<std::string, int64_t> NamedAxes(const OnnxSession::Ports& declared, con
   return axes;
 }
 
-class InferenceKernel final : public Kernel {
+class CpuInference final : public Kernel {
  public:
-  /// The outputs for which `inPlace` is set are written straight into the command's tensors.
-  InferenceKernel(std::shared_ptr<const OnnxSession> session, const NetworkInputs& inputs, std::vector<bool> inPlace)
-      : session_(std::move(session)),
-        picture_(inputs.picture),
-        shape_(inputs.shapes[picture_]),
-        inPlace_(std::move(inPlace)) {
-    for (size_t i = 0; i < inputs.shapes.size(); ++i) {
-      constants_.push_back(i == picture_ ? NoValue()
-                                         : Converted(inputs.values[i], inputs.shapes[i], session_->Inputs().types[i]));
-    }
-  }
+  CpuInference(std::shared_ptr<const OnnxSession> session, const NetworkInputs& inputs, std::vector<bool> inPlace)
+      : session_(std::move(session), inputs, std::move(inPlace), memory_) {}
 
-  void Run(const Command& command) const override {
-    std::vector<OrtOwned<OrtValue>> results;
-    for (size_t i = 0; i < inPlace_.size(); ++i)
-      results.push_back(inPlace_[i] ? Lend(command.outputs[i], command.outputs[i].GetShape()) : NoValue());
-    Infer(command.inputs[0], results);
-    for (size_t i = 0; i < inPlace_.size(); ++i) {
-      if (!inPlace_[i]) CopyAsFloats(*results[i], command.outputs[i]);
-    }
-  }
-
-  std::vector<Shape> ShapesFor(const Tensor& batch) const {
-    std::vector<OrtOwned<OrtValue>> results;
-    while (results.size() < session_->Outputs().ports.size()) results.push_back(NoValue());
-    Infer(batch, results);
-    std::vector<Shape> shapes;
-    for (const OrtOwned<OrtValue>& result : results) shapes.push_back(ShapeOf(*result));
-    return shapes;
-  }
+  void Run(const Command& command) const override { session_.Run(command); }
 
  private:
-  void Infer(const Tensor& batch, std::vector<OrtOwned<OrtValue>>& results) const {
-    const OrtType type = session_->Inputs().types[picture_];
-    const OrtOwned<OrtValue> picture =
-        type == OrtTypeOf(batch.Type()) ? Lend(batch, shape_) : Converted(batch, shape_, type);
-    std::vector<const OrtValue*> inputs;
-    for (const OrtOwned<OrtValue>& constant : constants_) inputs.push_back(constant ? constant.get() : picture.get());
-    session_->Run(inputs, results);
-  }
-
-  std::shared_ptr<const OnnxSession> session_;
-  size_t picture_;
-  Shape shape_;
-  std::vector<bool> inPlace_;
-  std::vector<OrtOwned<OrtValue>> constants_;
+  OnnxMemory memory_;
+  mutable BoundSession session_;  // A compiled network is on one stream at a time.
 };
 
+// Its own session is on the CPU even for a GPU, since it serves only to settle the shapes.
 class OnnxRuntimeNetwork final : public Network {
  public:
   explicit OnnxRuntimeNetwork(const NetworkSpec& spec)
       : weights_(spec.weights),
+        gpu_(spec.gpu),
         session_(std::make_shared<OnnxSession>(weights_, OnnxSession::Options{})),
         inputs_(SettleInputs(session_->Inputs().ports, spec)),
         axes_(NamedAxes(session_->Inputs(), inputs_)) {
@@ -91,24 +52,36 @@ class OnnxRuntimeNetwork final : public Network {
     outputs_ = declared.ports;
     // A file whose input was opened after its export still states the outputs for the old size.
     if (openPicture || std::ranges::any_of(outputs_, [](const Port& port) { return IsOpen(port.desc.shape); })) {
-      const InferenceKernel kernel(session_, inputs_, {});
+      OnnxMemory host;
+      BoundSession trial(session_, inputs_, std::vector<bool>(outputs_.size()), host);
       outputs_ = SettleOutputs(outputs_, inputs_.batch, OnnxFileSelects(weights_),
-                               [&](const Tensor& batch) { return kernel.ShapesFor(batch); });
+                               [&](const Tensor& batch) { return trial.ShapesFor(batch); });
     }
     for (size_t i = 0; i < outputs_.size(); ++i) {
       outputs_[i].desc.type = DataType::Float32;
       inPlace_.push_back(declared.types[i] == OrtTypeOf(DataType::Float32) && declared.ports[i] == outputs_[i]);
     }
+    if (gpu_) session_.reset();
   }
 
   const TensorDesc& Input() const override { return inputs_.batch; }
   const std::vector<Port>& Outputs() const override { return outputs_; }
   std::string Engine() const override { return "ONNX Runtime " + OrtLibrary::Get().version; }
-  std::string ResolvePrecision(const std::string&) const override { return "fp32"; }
+  std::string ResolvePrecision(const std::string& precision) const override {
+    return gpu_ && precision != "fp32" ? "tf32" : "fp32";
+  }
 
   // Slots of one thread share a session, and so one copy of the weights.
-  std::shared_ptr<const Kernel> Compile(const std::string&, int threads) const override {
-    return std::make_shared<InferenceKernel>(threads == 1 ? session_ : Open(threads), inputs_, inPlace_);
+  std::shared_ptr<const Kernel> Compile([[maybe_unused]] const std::string& precision, int threads) const override {
+    if (gpu_) {
+#ifdef MXBASE_WITH_CUDA
+      const OnnxSession::Cuda cuda{gpu_->State().Backend().CudaOrdinal().value_or(0), precision == "tf32"};
+      return CompileForGpu(*gpu_, weights_, {threads, axes_, cuda}, inputs_, outputs_, inPlace_);
+#else
+      Fail(ErrorCode::Unsupported, "MxBase was built without CUDA");
+#endif
+    }
+    return std::make_shared<CpuInference>(threads == 1 ? session_ : Open(threads), inputs_, inPlace_);
   }
 
  private:
@@ -117,6 +90,7 @@ class OnnxRuntimeNetwork final : public Network {
   }
 
   std::filesystem::path weights_;
+  std::optional<Device> gpu_;
   std::shared_ptr<const OnnxSession> session_;
   NetworkInputs inputs_;
   std::map<std::string, int64_t> axes_;
@@ -126,6 +100,15 @@ class OnnxRuntimeNetwork final : public Network {
 
 }  // namespace
 
+bool OnnxRuntimeLoads() {
+  try {
+    OrtLibrary::Get();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 ModelFileInfo InspectWithOnnxRuntime(const std::filesystem::path& weights) {
   const OnnxSession session(weights, {});
   return {session.Inputs().ports, session.Outputs().ports, session.Metadata()};
@@ -133,8 +116,9 @@ ModelFileInfo InspectWithOnnxRuntime(const std::filesystem::path& weights) {
 
 std::unique_ptr<Network> ReadWithOnnxRuntime(const NetworkSpec& spec) {
   if (!spec.architecture.empty() || Lowercase(spec.weights.extension().string()) == ".xml") {
-    Fail(ErrorCode::Unsupported, "ONNX Runtime reads only ONNX files; use 'engine: openvino' for this one");
+    Fail(ErrorCode::Unsupported, "ONNX Runtime reads only ONNX files; use 'engine: openvino' on the CPU for this one");
   }
+  if (spec.gpu) CheckCudaProvider();
   return std::make_unique<OnnxRuntimeNetwork>(spec);
 }
 

@@ -1,11 +1,31 @@
 #include "MxBase/Model/OnnxRuntime/Session.h"
 
+#include <algorithm>
+
 #include "MxBase/Core/Fail.h"
 
 namespace MxBase {
 namespace {
 
-// An execution provider other than the CPU's would be appended to `settings`.
+void AppendCudaProvider(OrtSessionOptions& settings, const OnnxSession::Cuda& cuda) {
+  const auto provider = OrtMake(Ort().ReleaseCUDAProviderOptions, Ort().CreateCUDAProviderOptions);
+  const std::string ordinal = std::to_string(cuda.ordinal);
+  // By default it times every algorithm for each convolution, and the winner may change from run to run.
+  const std::array keys{"device_id", "cudnn_conv_algo_search", "use_tf32"};
+  const std::array values{ordinal.c_str(), "HEURISTIC", cuda.allowsTf32 ? "1" : "0"};
+  // This resets all other options, so it comes first.
+  CheckOrt(Ort().UpdateCUDAProviderOptions(provider.get(), keys.data(), values.data(), keys.size()));
+  CheckOrt(Ort().UpdateCUDAProviderOptionsWithValue(provider.get(), "user_compute_stream", cuda.stream));
+  try {
+    CheckOrt(Ort().SessionOptionsAppendExecutionProvider_CUDA_V2(&settings, provider.get()));
+  } catch (const Error& error) {
+    Fail(ErrorCode::Unsupported,
+         "ONNX Runtime's CUDA provider does not load; it needs the cuDNN and CUDA libraries that it was built for on "
+         "LD_LIBRARY_PATH: {}",
+         error.what());
+  }
+}
+
 OrtOwned<OrtSession> Open(const std::filesystem::path& weights, const OnnxSession::Options& options) {
   const auto settings = OrtMake(Ort().ReleaseSessionOptions, Ort().CreateSessionOptions);
   CheckOrt(Ort().SetIntraOpNumThreads(settings.get(), options.threads));
@@ -13,6 +33,7 @@ OrtOwned<OrtSession> Open(const std::filesystem::path& weights, const OnnxSessio
   CheckOrt(Ort().AddSessionConfigEntry(settings.get(), "session.intra_op.allow_spinning", "0"));
   for (const auto& [name, extent] : options.axes)
     CheckOrt(Ort().AddFreeDimensionOverrideByName(settings.get(), name.c_str(), extent));
+  if (options.cuda) AppendCudaProvider(*settings, *options.cuda);
   return OrtMake(Ort().ReleaseSession, Ort().CreateSession, OrtLibrary::Get().environment, weights.c_str(),
                  settings.get());
 }
@@ -44,12 +65,6 @@ OnnxSession::Ports ReadPorts(const OrtSession* session, auto getCount, auto getN
   return all;
 }
 
-std::vector<const char*> NamesOf(const OnnxSession::Ports& all) {
-  std::vector<const char*> names;
-  for (const Port& port : all.ports) names.push_back(port.name.c_str());
-  return names;
-}
-
 }  // namespace
 
 OnnxSession::OnnxSession(const std::filesystem::path& weights, const Options& options)
@@ -75,19 +90,18 @@ std::map<std::string, std::string> OnnxSession::Metadata() const {
   return entries;
 }
 
-void OnnxSession::Run(const std::vector<const OrtValue*>& inputs, std::vector<OrtOwned<OrtValue>>& outputs) const {
-  std::vector<OrtValue*> results;
-  for (const OrtOwned<OrtValue>& output : outputs) results.push_back(output.get());
-  OrtStatus* status = Ort().Run(session_.get(), nullptr, NamesOf(inputs_).data(), inputs.data(), inputs.size(),
-                                NamesOf(outputs_).data(), results.size(), results.data());
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (!outputs[i]) outputs[i].reset(results[i]);
-  }
-  try {
-    CheckOrt(status);
-  } catch (const Error& error) {
-    Fail(ErrorCode::Model, "inference failed: {}", error.what());
-  }
+void CheckCudaProvider() {
+  char** names = nullptr;
+  int count = 0;
+  CheckOrt(Ort().GetAvailableProviders(&names, &count));
+  const bool found = std::find(names, names + count, std::string_view("CUDAExecutionProvider")) != names + count;
+  CheckOrt(Ort().ReleaseAvailableProviders(names, count));
+  if (found) return;
+  Fail(ErrorCode::Unsupported,
+       "this ONNX Runtime {} has no CUDA provider; install its GPU build (the Python package onnxruntime-gpu) with "
+       "cuDNN, and set MXBASE_ONNXRUNTIME to its libonnxruntime.so. Or leave the model on the CPU, and give "
+       "'device: cuda' to the decode stage",
+       OrtLibrary::Get().version);
 }
 
 }  // namespace MxBase

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 
 #include "MxBase/Core/Port.h"
 #include "MxBase/Model/OnnxRuntime/Values.h"
@@ -11,11 +12,19 @@ namespace MxBase {
 /// A model that ONNX Runtime has read and optimized. Any number of threads can run it at once.
 class OnnxSession {
  public:
+  struct Cuda {
+    int ordinal = 0;
+    bool allowsTf32 = true;
+    /// The cudaStream_t on which all its runs are queued. It must outlive the session.
+    void* stream = nullptr;
+  };
+
   struct Options {
     /// With one, a run stays on the thread that calls it.
     int threads = 1;
     /// Extents for open axes of the inputs, by the names that the file gives those axes.
     std::map<std::string, int64_t> axes;
+    std::optional<Cuda> cuda;
   };
 
   struct Ports {
@@ -30,13 +39,15 @@ class OnnxSession {
   const Ports& Outputs() const { return outputs_; }
   std::map<std::string, std::string> Metadata() const;
 
-  /// Writes into the outputs that are there, and makes those that are null.
-  void Run(const std::vector<const OrtValue*>& inputs, std::vector<OrtOwned<OrtValue>>& outputs) const;
+  OrtSession* Handle() const { return session_.get(); }
 
  private:
   OrtOwned<OrtSession> session_;
   Ports inputs_;
   Ports outputs_;
 };
+
+/// Throws, saying what to install, if the library was built for the CPU only.
+void CheckCudaProvider();
 
 }  // namespace MxBase

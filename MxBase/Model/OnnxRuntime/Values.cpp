@@ -46,12 +46,6 @@ To Saturate(double value) {
   return static_cast<To>(value);
 }
 
-void* DataOf(OrtValue& value) {
-  void* data = nullptr;
-  CheckOrt(Ort().GetTensorMutableData(&value, &data));
-  return data;
-}
-
 OrtOwned<OrtTensorTypeAndShapeInfo> InfoOf(const OrtValue& value) {
   return OrtMake(Ort().ReleaseTensorTypeAndShapeInfo, Ort().GetTensorTypeAndShape, &value);
 }
@@ -97,10 +91,26 @@ Shape ShapeOf(const OrtValue& value) {
   return ShapeOf(*InfoOf(value));
 }
 
-OrtOwned<OrtValue> Lend(const Tensor& tensor, const Shape& shape) {
+OrtType TypeOf(const OrtValue& value) {
+  OrtType type{};
+  CheckOrt(Ort().GetTensorElementType(InfoOf(value).get(), &type));
+  return type;
+}
+
+void* DataOf(OrtValue& value) {
+  void* data = nullptr;
+  CheckOrt(Ort().GetTensorMutableData(&value, &data));
+  return data;
+}
+
+const OrtMemoryInfo& HostMemoryInfo() {
   const OrtMemoryInfo* host = nullptr;
   CheckOrt(Ort().AllocatorGetInfo(OrtLibrary::Get().allocator, &host));
-  return OrtMake(Ort().ReleaseValue, Ort().CreateTensorWithDataAsOrtValue, host, tensor.Data<void>(),
+  return *host;
+}
+
+OrtOwned<OrtValue> Lend(const Tensor& tensor, const Shape& shape, const OrtMemoryInfo& where) {
+  return OrtMake(Ort().ReleaseValue, Ort().CreateTensorWithDataAsOrtValue, &where, tensor.Data<void>(),
                  tensor.Desc().ByteSize(), shape.begin(), shape.Rank(), OrtTypeOf(tensor.Type()));
 }
 
@@ -114,10 +124,8 @@ OrtOwned<OrtValue> Converted(const Tensor& picture, const Shape& shape, OrtType 
 }
 
 void CopyAsFloats(OrtValue& value, const Tensor& output) {
-  const OrtOwned<OrtTensorTypeAndShapeInfo> info = InfoOf(value);
-  const Shape shape = ShapeOf(*info);
-  OrtType type{};
-  CheckOrt(Ort().GetTensorElementType(info.get(), &type));
+  const Shape shape = ShapeOf(value);
+  const OrtType type = TypeOf(value);
   const auto count = static_cast<int>(TensorDesc{shape}.ElementCount());
   if (count == 0 || type == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT) {
     return CopyPadded(static_cast<const float*>(DataOf(value)), shape, output);

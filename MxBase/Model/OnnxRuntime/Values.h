@@ -16,9 +16,13 @@ DataType DataTypeOf(OrtType type);
 
 Shape ShapeOf(const OrtTensorTypeAndShapeInfo& info);
 Shape ShapeOf(const OrtValue& value);
+OrtType TypeOf(const OrtValue& value);
+void* DataOf(OrtValue& value);
+
+const OrtMemoryInfo& HostMemoryInfo();
 
 /// Lends the memory of a contiguous tensor to ONNX Runtime, which sees it in `shape`.
-OrtOwned<OrtValue> Lend(const Tensor& tensor, const Shape& shape);
+OrtOwned<OrtValue> Lend(const Tensor& tensor, const Shape& shape, const OrtMemoryInfo& where);
 
 /// Copies in host memory, with the elements converted. All three throw for a type that is not a plain number.
 OrtOwned<OrtValue> Converted(std::span<const double> values, const Shape& shape, OrtType type);

@@ -49,7 +49,7 @@ class ReportWriter {
 Params CompleteKeys(const Params& given) {
   Schema schema{"option", "", EngineParams()};
   std::ranges::move(DecodeParams(), std::back_inserter(schema.params));
-  return schema.Complete(With({{"precision", "fp32"}}, given));
+  return schema.Complete(With({{"engine", "openvino"}, {"precision", "fp32"}}, given));
 }
 
 RawOutputs RunModel(const NetworkSpec& spec, const Params& keys, const Tensor& input) {

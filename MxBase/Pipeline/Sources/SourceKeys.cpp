@@ -24,6 +24,9 @@ const std::vector<Param>& PlaybackParams() {
             "Threads for a source's decoder. By default a file gets the workers divided by the sources, and a live "
             "source one.")
           .Range(1, kMostDecodeThreads),
+      Param("device", Text,
+            "Where video is decoded; by default on the GPU if a model is. `cuda` also moves the run's operators there.")
+          .OneOf({"cpu", "cuda"}),
       Param("realtime", Flag, "Plays a video file at its own speed, and drops frames as a camera does.").Default(false),
       Param("loop", Flag, "Starts a file again at its end. `frame` and `time` go on counting.").Default(false),
       Param("start_time", Text,

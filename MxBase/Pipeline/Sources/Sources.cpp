@@ -38,7 +38,10 @@ FrameReader ReaderFor(const SourceSpec& spec, const Device& device) {
   return {device,
           keys.Has("max_fps") ? keys.Number("max_fps") : 0,
           isSet("skip_unreferenced"),
-          {.skipLoopFilter = isSet("skip_loop_filter"), .threads = threads, .mayDelay = !spec.live}};
+          {.skipLoopFilter = isSet("skip_loop_filter"),
+           .threads = threads,
+           .mayDelay = !spec.live,
+           .hardware = !keys.Has("device") || keys.Text("device") == "cuda"}};
 }
 
 Packet Taped(Packet packet, const SourceSpec& spec) {

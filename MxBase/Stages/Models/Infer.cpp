@@ -108,7 +108,9 @@ std::vector<Param> InferParams() {
           .Range(0, 10)
           .Default(0.04));
   params.push_back(
-      Param("device", Text, "Where it runs. This build has the CPU only.").OneOf({"cpu", "cuda"}).Default("cpu"));
+      Param("device", Text, "Where the model runs. `cuda` also moves the run's decoding and operators to the GPU.")
+          .OneOf({"cpu", "cuda"})
+          .Default("cpu"));
   return params;
 }
 

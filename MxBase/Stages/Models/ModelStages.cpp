@@ -1,8 +1,10 @@
 #include "MxBase/Stages/Models/ModelStages.h"
 
 #include "MxBase/Core/Text.h"
+#include "MxBase/Model/Engines.h"
 #include "MxBase/Model/ModelKeys.h"
 #include "MxBase/Model/Preprocessing.h"
+#include "MxBase/Runtime/DeviceState.h"
 
 namespace MxBase {
 
@@ -19,11 +21,16 @@ const ModelCard* CardOf(const StageSetup& setup) {
 }
 
 std::shared_ptr<SharedModel> ModelOf(const StageSetup& setup) {
-  if (setup.keys.Text("device") != "cpu")
-    setup.diagnostics.Add(setup.node.Where("device"), "this build has no CUDA back end; use 'device: cpu'");
+  const bool asksForGpu = setup.keys.Text("device") == "cuda";
+  std::string engine;
+  const bool engineFits = setup.Attempt("engine", [&] { engine = EngineOf(setup.keys, asksForGpu); });
   const ModelCard* card = CardOf(setup);
-  if (card == nullptr) return nullptr;
-  std::shared_ptr<SharedModel> model = setup.models.Get(*card, setup.keys.Text("engine"));
+  if (card == nullptr || !engineFits) return nullptr;
+  // On a machine with no GPU such a pipeline is only checked, and either engine can tell the shapes.
+  const bool onGpu = asksForGpu && setup.device.State().Backend().CudaOrdinal();
+  if (asksForGpu && !onGpu && !OnnxRuntimeLoads()) engine = "openvino";
+  std::shared_ptr<SharedModel> model =
+      setup.models.Get(*card, engine, onGpu ? std::optional(setup.device) : std::nullopt);
   return setup.Attempt("model", [&] { model->LoadIfPresent(); }) ? model : nullptr;
 }
 

@@ -8,6 +8,7 @@
 #include "MxBase/Core/Text.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Stages/Models/ModelStages.h"
 
 namespace MxBase {
@@ -97,6 +98,7 @@ class Pace final : public Stage {
       setup.diagnostics.Add(setup.node.Where("interval"),
                             fmt::format("'interval' must be 'auto' or seconds from 0 to 3600, not '{}'", typed));
     }
+    onGpu_ = setup.device.State().Backend().CudaOrdinal().has_value();
     if (!interval_ || setup.keys.Flag("motion_gate"))
       comparison_ = PlanComparison(setup.device, setup.keys.Int("motion_threshold"));
   }
@@ -108,6 +110,7 @@ class Pace final : public Stage {
     std::vector<std::string> lines{interval_ ? fmt::format("detects every {} s", *interval_)
                                              : "detects as often as the tracker and new motion ask for"};
     if (comparison_) lines.push_back(fmt::format("while nothing moves, every {} s at most", Pacer::kLongestRest));
+    if (comparison_ && onGpu_) lines.emplace_back("on the GPU, from which only a grid of changes is downloaded");
     return lines;
   }
 
@@ -160,6 +163,7 @@ class Pace final : public Stage {
   std::string name_;
   size_t parts_;
   std::optional<double> interval_;
+  bool onGpu_ = false;
   std::optional<Plan> comparison_;
   PlanCache samplers_;
 };
