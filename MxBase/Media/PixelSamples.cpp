@@ -1,7 +1,6 @@
 #include "MxBase/Media/PixelSamples.h"
 
 #include "MxBase/Runtime/DeviceState.h"
-#include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/SingleOp/Launch.h"
 
 #ifdef MXBASE_WITH_CUDA
@@ -27,7 +26,6 @@ void GatherOnHost(const Command& command) {
 class GatherOnGpu final : public CudaKernel {
  public:
   void Launch(const Command& command, CUstream_st* stream) const override {
-    const DeviceAccess access;
     GpuPlanes picture;
     for (size_t i = 0; i + 1 < command.inputs.size(); ++i)
       picture.planes[i] = {command.inputs[i].Data<uint8_t>(), command.inputs[i].ByteStrides()[0]};

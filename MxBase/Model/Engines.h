@@ -9,6 +9,8 @@ ModelFileInfo InspectWithOpenVino(const std::filesystem::path& weights);
 std::unique_ptr<Network> ReadWithOpenVino(const NetworkSpec& spec);
 
 bool OnnxRuntimeLoads();
+/// Throws, saying what to install, if the library was built for the CPU only.
+void CheckCudaProvider();
 ModelFileInfo InspectWithOnnxRuntime(const std::filesystem::path& weights);
 std::unique_ptr<Network> ReadWithOnnxRuntime(const NetworkSpec& spec);
 

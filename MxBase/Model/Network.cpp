@@ -30,6 +30,10 @@ bool OnnxRuntimeLoads() {
   return false;
 }
 
+void CheckCudaProvider() {
+  ReadWithOnnxRuntime({});
+}
+
 ModelFileInfo InspectWithOnnxRuntime(const std::filesystem::path&) {
   Fail(ErrorCode::Unsupported, "MxBase was built without ONNX Runtime");
 }
@@ -56,6 +60,7 @@ std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpe
   if (engine != "openvino" && engine != "onnxruntime") {
     throw Error(ErrorCode::InvalidArgument, UnknownName("engine", engine, {"openvino", "onnxruntime"}));
   }
+  if (spec.gpu) CheckCudaProvider();
   try {
     std::unique_ptr<Network> network = engine == "openvino" ? ReadWithOpenVino(spec) : ReadWithOnnxRuntime(spec);
     CheckBatchAxes(*network);

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save_model
 
+from gpu import needs_cuda_provider, require_gpu
+
 WIDTH, HEIGHT = 12, 8
 PICTURE = np.random.default_rng(1).integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
 PLANES = PICTURE.transpose(2, 0, 1)
@@ -22,8 +24,16 @@ needs_onnxruntime = pytest.mark.skipif(
 )
 
 
-@pytest.fixture(params=["openvino", pytest.param("onnxruntime", marks=needs_onnxruntime)])
-def engine(request):
+@pytest.fixture(
+    params=[
+        "openvino",
+        pytest.param("onnxruntime", marks=needs_onnxruntime),
+        pytest.param("cuda", marks=needs_cuda_provider),
+    ]
+)
+def engine(request, workspace):
+    if request.param == "cuda":
+        require_gpu(workspace)
     return request.param
 
 
@@ -55,8 +65,9 @@ def run(workspace, engine="openvino", pictures=(PICTURE,), stage="embed", status
     folder.mkdir(exist_ok=True)
     for index, picture in enumerate(pictures):
         cv2.imwrite(str(folder / f"{index}.png"), picture[..., ::-1])
+    where = {"device": "cuda"} if engine == "cuda" else {"engine": engine}
     stages = [
-        {"type": stage, "model": "m", "engine": engine, "precision": "fp32"} | keys,
+        {"type": stage, "model": "m", "precision": "fp32"} | where | keys,
         {"type": "write_jsonl", "path": "results.jsonl"},
     ]
     pipeline = workspace.write("pipeline.yaml", json.dumps({"stages": stages}))

@@ -5,6 +5,7 @@
 #include "MxBase/Media/ReadImage.h"
 #include "MxBase/Model/Model.h"
 #include "MxBase/Model/SharedModel.h"
+#include "MxBase/Runtime/DeviceState.h"
 #include "tests/Core/ExpectError.h"
 #include "tests/Support/Scratch.h"
 
@@ -72,6 +73,23 @@ TEST_F(ModelApi, GivesRawOutputsForADecoderOfOnesOwn) {
   const Tensor output = model.Infer(model.Preprocess(flag_)).at(0);
   ASSERT_EQ(output.Desc().ElementCount(), 3);
   EXPECT_THAT(std::vector(output.Data<float>(), output.Data<float>() + 3), testing::ElementsAre(0, 1, 0));
+}
+
+TEST_F(ModelApi, OnASeparateCardItTakesPicturesOfTheHost) {
+  const Image flag = ReadImage("flag.ppm", Device::Open("cpu"));
+  if (!flag.Planes()[0].GetDevice().State().SharesHostMemory()) GTEST_SKIP() << "every device is a separate card";
+  const Model model = Model::Load("pixel.yaml", {}, Device::Open("cpu", {.checking = true}));
+  EXPECT_EQ(Best(model.Run(flag)), "green");
+  EXPECT_EQ(Best(model.Run(flag, std::array{Box{2, 0, 3, 1}}).at(0)), "blue");
+}
+
+TEST_F(ModelApi, AGpuNeedsTheCudaProvider) {
+  const char* library = std::getenv("MXBASE_ONNXRUNTIME");
+  if (library == nullptr || exists(std::filesystem::path(library).replace_filename("libonnxruntime_providers_cuda.so")))
+    GTEST_SKIP() << "needs the CPU build of ONNX Runtime";
+  // The library is looked at before the file or the device.
+  EXPECT_ERROR(ReadNetwork("onnxruntime", {.weights = "absent.onnx", .gpu = Device::Current()}), Unsupported,
+               "no CUDA provider; install its GPU build");
 }
 
 TEST_F(ModelApi, NamesWhatIsWrong) {

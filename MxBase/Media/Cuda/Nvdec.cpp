@@ -15,7 +15,7 @@ extern "C" {
 #include "MxBase/Media/AvImage.h"
 #include "MxBase/Media/Cuda/PixelKernels.h"
 #include "MxBase/Media/HardwareDecoding.h"
-#include "MxBase/Runtime/Cuda/CudaStatus.h"
+#include "MxBase/Runtime/Cuda/Handles.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/PixelLayout.h"
 #include "MxBase/Runtime/TensorStorage.h"
@@ -57,14 +57,8 @@ AVPixelFormat ChooseFormat(AVCodecContext* codec, const AVPixelFormat* offered) 
 // FFmpeg would make a context of its own, or refuse the runtime's unless it has the flags that FFmpeg likes.
 CUcontext CurrentContext() {
   void* function = nullptr;
-  constexpr unsigned kFirstCuda12 = 12000;
-#if CUDART_VERSION >= 12050
-  CheckCuda(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &function, kFirstCuda12, cudaEnableDefault, nullptr),
-            "find cuCtxGetCurrent");
-#else
-  static_assert(CUDART_VERSION >= kFirstCuda12);
-  CheckCuda(cudaGetDriverEntryPoint("cuCtxGetCurrent", &function, cudaEnableDefault), "find cuCtxGetCurrent");
-#endif
+  CheckCuda(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &function, 4000, cudaEnableDefault),
+            "find a driver call");
   CUcontext context = nullptr;
   if (function == nullptr || reinterpret_cast<decltype(&cuCtxGetCurrent)>(function)(&context) != CUDA_SUCCESS ||
       context == nullptr) {
@@ -75,18 +69,18 @@ CUcontext CurrentContext() {
 
 class Nvdec final : public HardwareDecoding {
  public:
-  Nvdec(AVCodecContext& codec, Device gpu) : gpu_(std::move(gpu)) {
-    ChooseGpu();
-    cudaStream_t stream = nullptr;
-    CheckCuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream for the decoder");
-    stream_.reset(stream);
+  Nvdec(AVCodecContext& codec, Device gpu)
+      : gpu_(std::move(gpu)),
+        ordinal_(gpu_.State().Backend().CudaOrdinal().value_or(0)),
+        stream_(MakeStream(ordinal_)) {
+    const GpuScope scope(ordinal_);
     CUcontext context = CurrentContext();
     codec.hw_device_ctx = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA);
     if (codec.hw_device_ctx == nullptr) throw std::bad_alloc();
     auto& cuda =
         *static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(codec.hw_device_ctx->data)->hwctx);
     cuda.cuda_ctx = context;
-    cuda.stream = stream;
+    cuda.stream = stream_.get();
     AvCheck(av_hwdevice_ctx_init(codec.hw_device_ctx), "cannot start the GPU's decoder");
     codec.get_format = &ChooseFormat;
     codec.thread_count = 1;  // More would only take more surfaces.
@@ -104,7 +98,7 @@ class Nvdec final : public HardwareDecoding {
     desc.size = {frame.width - left, frame.height - top};
     Image picture(desc, gpu_);
 
-    ChooseGpu();
+    const GpuScope scope(ordinal_);
     const DeviceAccess access;
     cudaError_t status = cudaSuccess;
     for (size_t i = 0; i < picture.Planes().size() && status == cudaSuccess; ++i) {
@@ -126,17 +120,9 @@ class Nvdec final : public HardwareDecoding {
   }
 
  private:
-  struct Destroy {
-    void operator()(cudaStream_t stream) const { WarnIfCudaFailed(cudaStreamDestroy(stream), "free a stream"); }
-  };
-
-  // A source's turns come on any worker.
-  void ChooseGpu() const {
-    CheckCuda(cudaSetDevice(gpu_.State().Backend().CudaOrdinal().value_or(0)), "choose the GPU for the decoder");
-  }
-
   Device gpu_;
-  std::unique_ptr<CUstream_st, Destroy> stream_;
+  int ordinal_;
+  StreamHandle stream_;
 };
 
 bool HasCudaPath(const AVCodec& decoder) {

@@ -118,7 +118,6 @@ std::unique_ptr<Network> ReadWithOnnxRuntime(const NetworkSpec& spec) {
   if (!spec.architecture.empty() || Lowercase(spec.weights.extension().string()) == ".xml") {
     Fail(ErrorCode::Unsupported, "ONNX Runtime reads only ONNX files; use 'engine: openvino' on the CPU for this one");
   }
-  if (spec.gpu) CheckCudaProvider();
   return std::make_unique<OnnxRuntimeNetwork>(spec);
 }
 

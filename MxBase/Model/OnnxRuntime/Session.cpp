@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Model/Engines.h"
 
 namespace MxBase {
 namespace {

@@ -47,7 +47,4 @@ class OnnxSession {
   Ports outputs_;
 };
 
-/// Throws, saying what to install, if the library was built for the CPU only.
-void CheckCudaProvider();
-
 }  // namespace MxBase

@@ -6,10 +6,9 @@
 #include "MxBase/Model/NetworkOutputs.h"
 #include "MxBase/Model/OnnxRuntime/Cuda/ConvertElements.h"
 #include "MxBase/Runtime/Cuda/CudaKernel.h"
-#include "MxBase/Runtime/Cuda/CudaStatus.h"
+#include "MxBase/Runtime/Cuda/Handles.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/Stream.h"
-#include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
 namespace {
@@ -48,8 +47,7 @@ ElementArray ArrayOf(void* data, OrtType type, const Shape& shape) {
 class SessionStream {
  public:
   // It is a blocking stream, since binding an input that a CPU node reads copies it on CUDA's default stream.
-  explicit SessionStream(int ordinal) {
-    CheckCuda(cudaSetDevice(ordinal), "choose the GPU for a model");
+  SessionStream() {
     cudaStream_t stream = nullptr;
     CheckCuda(cudaStreamCreateWithFlags(&stream, cudaStreamDefault), "make a stream for a model");
     stream_.reset(stream);
@@ -63,19 +61,14 @@ class SessionStream {
   void Precede(cudaStream_t other) const { Order(Get(), other); }
 
  private:
-  struct Destroy {
-    void operator()(cudaStream_t stream) const { WarnIfCudaFailed(cudaStreamDestroy(stream), "free a stream"); }
-    void operator()(cudaEvent_t event) const { WarnIfCudaFailed(cudaEventDestroy(event), "free an event"); }
-  };
-
   // A wait is for the event as it stands at the call, so one event serves for all.
   void Order(cudaStream_t first, cudaStream_t second) const {
     CheckCuda(cudaEventRecord(event_.get(), first), "order a model's work");
     CheckCuda(cudaStreamWaitEvent(second, event_.get(), cudaEventWaitDefault), "order a model's work");
   }
 
-  std::unique_ptr<CUstream_st, Destroy> stream_;
-  std::unique_ptr<CUevent_st, Destroy> event_;
+  StreamHandle stream_;
+  CudaHandle<cudaEvent_t, cudaEventDestroy> event_;
 };
 
 class GpuMemory final : public OnnxMemory {
@@ -89,7 +82,8 @@ class GpuMemory final : public OnnxMemory {
   const OrtMemoryInfo& Info() const override { return *info_; }
 
   OrtOwned<OrtValue> Convert(const Tensor& picture, const Shape& shape, OrtType type) override {
-    if (converted_.Empty()) converted_ = Tensor({{picture.Desc().ElementCount() * SizeOf(KindOf(type))}}, gpu_);
+    const auto count = static_cast<int64_t>(picture.Desc().ElementCount());
+    if (converted_.Empty()) converted_ = Tensor({{count, SizeOf(KindOf(type))}, DataType::UInt8}, gpu_);
     CheckCuda(ConvertElements(ArrayOf(picture.Data(), OrtTypeOf(picture.Type()), shape),
                               ArrayOf(converted_.Data(), type, shape), stream_),
               "convert a model's input");
@@ -117,12 +111,9 @@ class GpuInference final : public CudaKernel {
  public:
   GpuInference(const Device& gpu, const std::filesystem::path& weights, OnnxSession::Options options,
                const NetworkInputs& inputs, std::vector<bool> inPlace)
-      : stream_(options.cuda->ordinal),
-        memory_(gpu, stream_.Get()),
-        session_(Open(weights, std::move(options)), inputs, std::move(inPlace), memory_) {}
+      : memory_(gpu, stream_.Get()), session_(Open(weights, std::move(options)), inputs, std::move(inPlace), memory_) {}
 
   void Launch(const Command& command, CUstream_st* stream) const override {
-    const DeviceAccess access;
     stream_.Follow(stream);
     try {
       session_.Run(command);
@@ -153,6 +144,7 @@ class GpuInference final : public CudaKernel {
 std::shared_ptr<const Kernel> CompileForGpu(const Device& gpu, const std::filesystem::path& weights,
                                             OnnxSession::Options options, const NetworkInputs& inputs,
                                             std::span<const Port> outputs, std::vector<bool> inPlace) {
+  const GpuScope scope(options.cuda->ordinal);
   const auto kernel = std::make_shared<GpuInference>(gpu, weights, std::move(options), inputs, std::move(inPlace));
   Command trial{kernel, {Tensor(inputs.batch, gpu)}};
   for (const Port& output : outputs) trial.outputs.emplace_back(output.desc, gpu);
