@@ -47,8 +47,7 @@ def test_check_needs_no_gpu(no_gpu, hides_onnxruntime):
 def test_all_else_says_that_there_is_no_gpu(no_gpu, clip, command, stage):
     result = no_gpu.mxpipe(command, DETECT, "-i", clip, "--set", f"{stage}.device=cuda", status=2)
     (line,) = error_lines(result)
-    assert "the pipeline has 'device: cuda'" in line
-    assert "CUDA" in line
+    assert "the pipeline has 'device: cuda': cannot open the device 'cuda': " in line
     assert not no_gpu.out.exists()
 
 
