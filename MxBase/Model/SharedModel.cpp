@@ -76,7 +76,11 @@ SharedModel& SharedModel::Specialized(Size used) {
   for (const int step : MayShrink() ? std::vector{16, 32, 64} : std::vector<int>()) {
     if (step == 16 && card_.decoder.keys.Text("type") != "yolox") continue;
     const auto shrink = [&](int whole, int needed) {
-      return whole - (whole - std::max(needed, whole / 2)) / step * step;
+      // Each size is compiled and kept, so there are only those for 16:9 and 4:3.
+      for (const int spare : {whole * 7 / 16, whole / 4}) {
+        if (const int side = whole - spare / step * step; side >= needed) return side;
+      }
+      return whole;
     };
     const Size size{shrink(full.width, used.width), shrink(full.height, used.height)};
     if (SharedModel* model = TrySpecializing(size)) return *model;

@@ -58,7 +58,7 @@ class SharedModel {
 
   std::mutex mutex_;
   std::map<std::string, std::string> resolvedPrecisions_;
-  /// By width and height. Null where it failed. Sizes go in steps of 32, so there are few.
+  /// By width and height. Null where it failed. There are few.
   std::map<std::pair<int, int>, std::unique_ptr<SharedModel>> specialized_;
   std::map<std::string, ModelSlots> slots_;
 };
