@@ -139,7 +139,8 @@ std::string TuningTable(const std::vector<Tuning>& tunings) {
     text += tuning.problem + "\n";
     for (const Tuning::Trial& trial : tuning.trials) {
       text += trial.whySkipped.empty()
-                  ? fmt::format("  {:<12}{:9.3f} ms{}\n", trial.variant, 1000 * trial.medianSeconds,
+                  ? fmt::format("  {:<12}{:9.3f} ms{}{}\n", trial.variant, 1000 * trial.medianSeconds,
+                                trial.onCpu ? "  on the CPU, with copies" : "",
                                 trial.variant == tuning.winner ? "  kept" : "")
                   : fmt::format("  {:<12}skipped: {}\n", trial.variant, trial.whySkipped);
     }

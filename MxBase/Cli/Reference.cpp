@@ -7,6 +7,7 @@
 #include "MxBase/Model/ModelFolders.h"
 #include "MxBase/Pipeline/GraphBuilder.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
+#include "MxBase/SingleOp/Gpu.h"
 #include "MxBase/SingleOp/Operator.h"
 
 namespace MxBase::Cli {
@@ -28,7 +29,7 @@ std::string Row(const Schema& schema) {
 
 std::string Page(const Operator& op) {
   std::vector<std::string> variants;
-  variants.reserve(op.variants.size());
+  if (op.prepareForGpu) variants.emplace_back(kCudaVariant);
   for (const KernelVariant& variant : op.variants) variants.push_back(variant.name);
   return fmt::format("{}\nKernel variants: {}.\n", Page(op.schema), Join(variants));
 }

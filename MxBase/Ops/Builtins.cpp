@@ -3,6 +3,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Ops/Cpu/ByteTable.h"
 #include "MxBase/Ops/Cpu/PixelChain.h"
+#include "MxBase/Ops/Gpu/Kernels.h"
 #include "MxBase/Ops/ModuleKernel.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
@@ -22,6 +23,7 @@ const OperatorRegistry& Operators() {
     AddReductionOperators(all);
     AddLayoutOperators(all);
     all.operators.push_back(KernelOperator());
+    Gpu::AddKernels(all);
     return all;
   }();
   return registry;

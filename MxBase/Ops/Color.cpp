@@ -15,6 +15,12 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kMatrixNames{"bt601", "bt709", "bt2020"};
 
+ColorChange ChangeBetween(const PixelLayout& from, const PixelLayout& to) {
+  if (to.yuv) return from.yuv ? ColorChange::None : ColorChange::RgbToYuv;
+  if (from.yuv) return to.componentCount == 1 ? ColorChange::YuvToGray : ColorChange::YuvToRgb;
+  return to.componentCount < from.componentCount ? ColorChange::RgbToGray : ColorChange::None;
+}
+
 std::vector<TensorDesc> InferOutputs(const OpProblem& problem) {
   const PixelFormat target = ColorTargetOf(problem);
   const bool yuv = LayoutOf(target).yuv || LayoutOf(PixelFormatNamed(problem.attributes.Text("from"))).yuv;
@@ -70,10 +76,8 @@ void CheckPlanes(const OpProblem& problem, size_t count, DataType type) {
 }
 
 ColorReader::ColorReader(const ImageDesc& source, PixelFormat target, std::span<const Tensor> planes)
-    : source_(source),
-      from_(LayoutOf(source.format)),
-      to_(LayoutOf(target)),
-      yuv_(source.matrix, source.range),
+    : from_(LayoutOf(source.format)),
+      rule_(ColorRuleOf<double>(source, target)),
       planes_(planes.begin(), planes.end()) {}
 
 std::array<double, 3> ColorReader::At(int x, int y) const {
@@ -86,17 +90,8 @@ std::array<double, 3> ColorReader::At(int x, int y) const {
 }
 
 std::array<double, 3> ColorReader::Convert(const std::array<double, 3>& in) const {
-  if (to_.yuv) return from_.yuv ? in : RgbToYuv(in, source_.matrix, source_.range);
-  if (!from_.yuv) {
-    if (to_.componentCount >= from_.componentCount) return in;
-    const std::array<double, 3> weights = LumaWeights(source_.matrix);
-    return {weights[0] * in[0] + weights[1] * in[1] + weights[2] * in[2]};
-  }
-  const double gray = (in[0] - yuv_.lumaOffset) * yuv_.lumaGain;
-  if (to_.componentCount == 1) return {gray};
-  const double u = in[1] - 128;
-  const double v = in[2] - 128;
-  return {gray + yuv_.redV * v, gray + yuv_.greenU * u + yuv_.greenV * v, gray + yuv_.blueU * u};
+  const Components<double> out = rule_({in[0], in[1], in[2]});
+  return {out.first, out.second, out.third};
 }
 
 std::array<double, 3> LumaWeights(ColorMatrix matrix) {
@@ -117,11 +112,26 @@ YuvToRgb::YuvToRgb(ColorMatrix matrix, ColorRange range) {
   greenV = -redV * red / green;
 }
 
+template <typename Real>
+ColorRule<Real> ColorRuleOf(const ImageDesc& source, PixelFormat target) {
+  const auto real = [](double value) { return static_cast<Real>(value); };
+  const auto [red, green, blue] = LumaWeights(source.matrix);
+  const YuvToRgb yuv(source.matrix, source.range);
+  return {ChangeBetween(LayoutOf(source.format), LayoutOf(target)),
+          {real(red), real(green), real(blue)},
+          real(yuv.lumaOffset),
+          real(yuv.lumaGain),
+          real(yuv.redV),
+          real(yuv.greenU),
+          real(yuv.greenV),
+          real(yuv.blueU)};
+}
+
+template ColorRule<float> ColorRuleOf(const ImageDesc&, PixelFormat);
+template ColorRule<double> ColorRuleOf(const ImageDesc&, PixelFormat);
+
 std::array<double, 3> RgbToYuv(const std::array<double, 3>& rgb, ColorMatrix matrix, ColorRange range) {
-  const YuvToRgb yuv(matrix, range);
-  const std::array<double, 3> weights = LumaWeights(matrix);
-  const double gray = weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2];
-  return {gray / yuv.lumaGain + yuv.lumaOffset, (rgb[2] - gray) / yuv.blueU + 128, (rgb[0] - gray) / yuv.redV + 128};
+  return ColorReader({{}, PixelFormat::Rgb, matrix, range}, PixelFormat::I444).Convert(rgb);
 }
 
 OperatorDesc ConvertColorDesc(const ImageDesc& from, PixelFormat to) {

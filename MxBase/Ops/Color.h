@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "MxBase/Ops/ColorFunctions.h"
 #include "MxBase/Ops/Pictures.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
@@ -22,6 +23,10 @@ struct YuvToRgb {
   double greenV;
   double blueU;
 };
+
+/// For float and double.
+template <typename Real>
+ColorRule<Real> ColorRuleOf(const ImageDesc& source, PixelFormat target);
 
 /// The samples that show `rgb` in a YUV picture.
 std::array<double, 3> RgbToYuv(const std::array<double, 3>& rgb, ColorMatrix matrix, ColorRange range);
@@ -45,10 +50,8 @@ class ColorReader {
   std::array<double, 3> Convert(const std::array<double, 3>& in) const;
 
  private:
-  ImageDesc source_;
   const PixelLayout& from_;
-  const PixelLayout& to_;
-  YuvToRgb yuv_;
+  ColorRule<double> rule_;
   std::vector<PictureView> planes_;
 };
 

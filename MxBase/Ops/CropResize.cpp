@@ -11,32 +11,6 @@
 namespace MxBase {
 namespace {
 
-// What happens to each box, but for where it lies.
-PixelChain ChainOf(const OpProblem& problem) {
-  const Params& attributes = problem.attributes;
-  PixelChain chain{ColorSourceOf(problem), ColorTargetOf(problem)};
-  chain.outputSize = {attributes.Int("width"), attributes.Int("height")};
-  chain.placement.from = {0, 0, chain.source.size.width, chain.source.size.height};
-  chain.placement.to = {0, 0, chain.outputSize.width, chain.outputSize.height};
-  chain.toFloat = attributes.Text("output_type") == "float32";
-  chain.channelsFirst = attributes.Text("layout") == "nchw";
-  const auto channels = static_cast<int64_t>(LayoutOf(chain.target).componentCount);
-  if (problem.Name() == "crop_warp" || attributes.Text("fit") == "letterbox") {
-    for (const double value : PerChannel(problem, "value", channels))
-      chain.placement.border.value.push_back(SaturateTo<uint8_t>(value));
-  }
-  const std::vector<double> means = PerChannel(problem, "mean", channels);
-  const std::vector<double> deviations = PerChannel(problem, "std", channels);
-  for (size_t c = 0; c < means.size(); ++c) {
-    if (deviations[c] == 0) Fail(ErrorCode::InvalidArgument, "'std' cannot be 0");
-    chain.scales[c] = {1 / (attributes.Number("divide_by") * deviations[c]), -means[c] / deviations[c]};
-    if (!chain.toFloat && (chain.scales[c].gain != 1 || chain.scales[c].bias != 0)) {
-      Fail(ErrorCode::InvalidArgument, "'divide_by', 'mean' and 'std' need the 'output_type' float32, not uint8");
-    }
-  }
-  return chain;
-}
-
 std::vector<TensorDesc> InferOutputs(const OpProblem& problem) {
   if (problem.inputs.size() < 2) {
     Fail(ErrorCode::InvalidArgument, "it takes a picture's planes and then the boxes, not {} input(s)",
@@ -48,7 +22,7 @@ std::vector<TensorDesc> InferOutputs(const OpProblem& problem) {
     Fail(ErrorCode::InvalidArgument, "the last input must be float32[N,{}], not {}", length, ToString(boxes));
   }
   CheckPlanes(problem, problem.inputs.size() - 1, DataType::UInt8);
-  const PixelChain chain = ChainOf(problem);
+  const PixelChain chain = CropChainOf(problem);
   const Shape crop = ImageDesc{chain.outputSize, chain.target}.Planes()[0].shape;
   return {{chain.channelsFirst ? Shape{boxes.shape[0], crop[2], crop[0], crop[1]}
                                : Shape{boxes.shape[0], crop[0], crop[1], crop[2]},
@@ -87,7 +61,7 @@ void WriteBlack(const PixelChain& chain, std::byte* out) {
 }
 
 void RunReference(const OpProblem& problem, const Command& command) {
-  PixelChain chain = ChainOf(problem);
+  PixelChain chain = CropChainOf(problem);
   const ColorReader reader(chain.source, chain.target, std::span(command.inputs).first(command.inputs.size() - 1));
   const PixelLayout& to = LayoutOf(chain.target);
   const CropFit fit(problem.attributes, chain.source.size);
@@ -118,26 +92,21 @@ void RunReference(const OpProblem& problem, const Command& command) {
 // Bilinear, from the four pixels around the point that `matrix` takes an output pixel's center to.
 std::array<double, 3> WarpedPixel(const PixelChain& chain, const ColorReader& reader, const float* matrix, int x,
                                   int y) {
-  const double sourceX = matrix[0] * (x + 0.5) + matrix[1] * (y + 0.5) + matrix[2] - 0.5;
-  const double sourceY = matrix[3] * (x + 0.5) + matrix[4] * (y + 0.5) + matrix[5] - 0.5;
   const std::vector<double>& border = chain.placement.border.value;
   const PixelLayout& to = LayoutOf(chain.target);
   std::array<double, 3> pixel{};
   std::ranges::copy(border, pixel.begin());
-  for (const double row : {std::floor(sourceY), std::floor(sourceY) + 1}) {
-    for (const double column : {std::floor(sourceX), std::floor(sourceX) + 1}) {
-      if (!(column >= 0 && column < chain.source.size.width && row >= 0 && row < chain.source.size.height)) continue;
-      const double weight = (1 - std::abs(sourceX - column)) * (1 - std::abs(sourceY - row));
-      const std::array<double, 3> color = reader.At(static_cast<int>(column), static_cast<int>(row));
-      for (size_t c = 0; c < border.size(); ++c)
-        pixel[c] += weight * (SaturateTo<uint8_t>(color[to.components[c].offset]) - border[c]);
-    }
-  }
+  const Size size = chain.source.size;
+  VisitAround(matrix, x, y, size.width, size.height, [&](int column, int row, double weight) {
+    const std::array<double, 3> color = reader.At(column, row);
+    for (size_t c = 0; c < border.size(); ++c)
+      pixel[c] += weight * (SaturateTo<uint8_t>(color[to.components[c].offset]) - border[c]);
+  });
   return pixel;
 }
 
 void RunWarp(const OpProblem& problem, const Command& command) {
-  const PixelChain chain = ChainOf(problem);
+  const PixelChain chain = CropChainOf(problem);
   const ColorReader reader(chain.source, chain.target, std::span(command.inputs).first(command.inputs.size() - 1));
   for (int64_t n = 0; n < problem.outputs[0].shape[0]; ++n) {
     const float* matrix = Row<float>(command.inputs.back(), n);
@@ -183,7 +152,7 @@ class CropKernel final : public Kernel {
 };
 
 Offer PrepareSimd(const OpProblem& problem) {
-  const PixelChain chain = ChainOf(problem);
+  const PixelChain chain = CropChainOf(problem);
   std::string refusal = PixelProgram::Refusal(chain.source);
   if (!refusal.empty()) return {nullptr, std::move(refusal)};
   if (InterpolationOf(problem.attributes) > Interpolation::Nearest) return {nullptr, "it samples bilinear or nearest"};
@@ -191,6 +160,31 @@ Offer PrepareSimd(const OpProblem& problem) {
 }
 
 }  // namespace
+
+PixelChain CropChainOf(const OpProblem& problem) {
+  const Params& attributes = problem.attributes;
+  PixelChain chain{ColorSourceOf(problem), ColorTargetOf(problem)};
+  chain.outputSize = {attributes.Int("width"), attributes.Int("height")};
+  chain.placement.from = {0, 0, chain.source.size.width, chain.source.size.height};
+  chain.placement.to = {0, 0, chain.outputSize.width, chain.outputSize.height};
+  chain.toFloat = attributes.Text("output_type") == "float32";
+  chain.channelsFirst = attributes.Text("layout") == "nchw";
+  const auto channels = static_cast<int64_t>(LayoutOf(chain.target).componentCount);
+  if (problem.Name() == "crop_warp" || attributes.Text("fit") == "letterbox") {
+    for (const double value : PerChannel(problem, "value", channels))
+      chain.placement.border.value.push_back(SaturateTo<uint8_t>(value));
+  }
+  const std::vector<double> means = PerChannel(problem, "mean", channels);
+  const std::vector<double> deviations = PerChannel(problem, "std", channels);
+  for (size_t c = 0; c < means.size(); ++c) {
+    if (deviations[c] == 0) Fail(ErrorCode::InvalidArgument, "'std' cannot be 0");
+    chain.scales[c] = {1 / (attributes.Number("divide_by") * deviations[c]), -means[c] / deviations[c]};
+    if (!chain.toFloat && (chain.scales[c].gain != 1 || chain.scales[c].bias != 0)) {
+      Fail(ErrorCode::InvalidArgument, "'divide_by', 'mean' and 'std' need the 'output_type' float32, not uint8");
+    }
+  }
+  return chain;
+}
 
 CropFit::CropFit(const Params& attributes, Size picture)
     : picture_(picture),
@@ -200,15 +194,10 @@ CropFit::CropFit(const Params& attributes, Size picture)
 }
 
 Placement CropFit::Place(const Box& box) const {
-  if (!(box.x0 < box.x1 && box.y0 < box.y1)) return {};  // Also where one is NaN.
-  const auto edge = [](float value, int length) {
-    return static_cast<int>(std::lround(std::clamp(value, 0.0F, static_cast<float>(length))));
-  };
-  const int x = edge(box.x0, picture_.width);
-  const int y = edge(box.y0, picture_.height);
-  const Size size{edge(box.x1, picture_.width) - x, edge(box.y1, picture_.height) - y};
-  if (size.width == 0 || size.height == 0) return {};
-  return {{x, y, size.width, size.height},
+  const Region part = PixelsOfBox(box.x0, box.y0, box.x1, box.y1, picture_.width, picture_.height);
+  if (part.width == 0) return {};
+  const Size size{part.width, part.height};
+  return {{part.x, part.y, size.width, size.height},
           letterbox_ ? letterbox_->Place(size, output_) : Rect{0, 0, output_.width, output_.height},
           interpolation_};
 }

@@ -2,9 +2,12 @@
 
 #include <optional>
 
-#include "MxBase/Ops/Resample.h"
+#include "MxBase/Ops/PixelChainBuilder.h"
 
 namespace MxBase {
+
+/// What crop_resize or crop_warp does to each box, but for where it lies and how it is sampled.
+PixelChain CropChainOf(const OpProblem& problem);
 
 /// How crop_resize takes a box of the picture to a crop.
 class CropFit {

@@ -2,14 +2,10 @@
 
 #include <cmath>
 
-#ifdef __CUDACC__
-#define MXBASE_HOST_DEVICE __host__ __device__
-#else
-#define MXBASE_HOST_DEVICE
-#endif
+#include "MxBase/Ops/HostDevice.h"
 
-// What every element-wise operator computes, for one element. It is C++17 and stands alone, so that any back end can
-// include it. Inputs become float32, and the result is rounded and saturated to the output's type.
+// What every element-wise operator computes, for one element. Inputs become float32, and the result is rounded
+// and saturated to the output's type.
 namespace MxBase {
 
 enum class ElementFunction {

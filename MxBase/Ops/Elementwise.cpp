@@ -5,6 +5,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Ops/Builtins.h"
+#include "MxBase/Ops/Normalize.h"
 
 namespace MxBase {
 namespace {
@@ -103,8 +104,8 @@ void CheckBits(const OpProblem& problem, ElementTask& task) {
   }
 }
 
-std::vector<Entry> Table() {
-  return {
+const std::vector<Entry>& Table() {
+  static const std::vector<Entry> table{
       {"add",
        "Computes a + b. Here and in all arithmetic, uint8 rounds to the nearest and saturates.",
        2,
@@ -164,6 +165,12 @@ std::vector<Entry> Table() {
       {"or", "Keeps the bits that are set in a or b, which are uint8.", 2, F::Or, {}, &CheckBits},
       {"xor", "Keeps the bits that differ between a and b, which are uint8.", 2, F::Xor, {}, &CheckBits},
       {"not", "Inverts the bits of uint8 elements.", 1, F::Not, {}, &CheckBits}};
+  return table;
+}
+
+const Entry* FindEntry(std::string_view name) {
+  const auto found = std::ranges::find_if(Table(), [&](const Entry& entry) { return entry.name == name; });
+  return found == Table().end() ? nullptr : &*found;
 }
 
 Shape Broadcast(const TensorDesc& a, const TensorDesc& b) {
@@ -215,14 +222,28 @@ ElementTask TaskOf(const Entry& entry, const OpProblem& problem) {
 
 }  // namespace
 
+bool IsElementOperator(std::string_view name) {
+  return name == "normalize" || name == "convert" || FindEntry(name) != nullptr;
+}
+
+ElementTask ElementTaskOf(const OpProblem& problem) {
+  if (problem.Name() == "convert") return {{F::Copy}};
+  if (problem.Name() != "normalize") return TaskOf(*FindEntry(problem.Name()), problem);
+  ElementTask task{{F::MultiplyAdd}};
+  for (const ChannelScale& scale : ScalesOf(problem)) {
+    task.b.push_back(static_cast<float>(scale.gain));
+    task.c.push_back(static_cast<float>(scale.bias));
+  }
+  return task;
+}
+
 void CheckArithmeticType(const TensorDesc& input) {
   if (input.type != DataType::Int32 && input.type != DataType::Int64) return;
   Fail(ErrorCode::InvalidArgument, "the input must be uint8, float16 or float32, not {}", ToString(input));
 }
 
 void AddElementwiseOperators(OperatorRegistry& registry) {
-  static const std::vector<Entry> table = Table();
-  for (const Entry& entry : table) {
+  for (const Entry& entry : Table()) {
     Schema schema{entry.name, entry.summary, entry.params};
     if (entry.operands == 2) {
       schema.params.emplace(schema.params.begin(), "value", Numbers,

@@ -15,6 +15,10 @@ struct ElementTask {
   std::vector<float> c{};
 };
 
+/// The table's operators, normalize and convert.
+bool IsElementOperator(std::string_view name);
+ElementTask ElementTaskOf(const OpProblem& problem);
+
 using TaskMaker = std::function<ElementTask(const OpProblem&)>;
 
 /// The "vector" and "reference" variants.

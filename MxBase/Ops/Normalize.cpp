@@ -21,22 +21,9 @@ std::vector<TensorDesc> InferNormalize(const OpProblem& problem) {
   return {{input.shape, DataType::Float32}};
 }
 
-ElementTask NormalizeTask(const OpProblem& problem) {
-  ElementTask task{{ElementFunction::MultiplyAdd}};
-  for (const ChannelScale& scale : ScalesOf(problem)) {
-    task.b.push_back(static_cast<float>(scale.gain));
-    task.c.push_back(static_cast<float>(scale.bias));
-  }
-  return task;
-}
-
 std::vector<TensorDesc> InferConvert(const OpProblem& problem) {
   const auto name = [](DataType type) { return ToString(type); };
   return {{OnlyInput(problem).shape, *std::ranges::find(kTypes, problem.attributes.Text("to"), name)}};
-}
-
-ElementTask ConvertTask(const OpProblem& /*problem*/) {
-  return {{ElementFunction::Copy}};
 }
 
 }  // namespace
@@ -63,7 +50,7 @@ Operator NormalizeOperator() {
             Param("mean", Numbers, "One value, or one for each channel.").Default(0),
             Param("std", Numbers, "One value, or one for each channel.").Default(1)}},
           &InferNormalize,
-          {VectorElements(&NormalizeTask), PixelChainVariant(), ReferenceElements(&NormalizeTask)}};
+          {VectorElements(&ElementTaskOf), PixelChainVariant(), ReferenceElements(&ElementTaskOf)}};
 }
 
 Operator ConvertOperator() {
@@ -74,7 +61,7 @@ Operator ConvertOperator() {
            "Changes the element type. Integers round to the nearest and saturate.",
            {Param("to", Text, "The output's type.").OneOf(names).Required()}},
           &InferConvert,
-          {VectorElements(&ConvertTask), PixelChainVariant(), ReferenceElements(&ConvertTask)}};
+          {VectorElements(&ElementTaskOf), PixelChainVariant(), ReferenceElements(&ElementTaskOf)}};
 }
 
 }  // namespace MxBase

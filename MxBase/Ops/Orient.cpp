@@ -1,4 +1,6 @@
 // Flips and quarter turns.
+#include "MxBase/Ops/Orient.h"
+
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Ops/Builtins.h"
 #include "MxBase/Ops/Cpu/PictureKernels.h"
@@ -9,36 +11,11 @@ namespace {
 
 using enum Param::Type;
 
-// Mirrors the input, then swaps its rows and columns.
-struct Orientation {
-  bool mirrorX;
-  bool mirrorY;
-  bool swap;
-};
-
-Orientation OrientationOf(const OpProblem& problem) {
-  if (problem.Name() == "flip") {
-    const std::string& direction = problem.attributes.Text("direction");
-    return {direction != "vertical", direction != "horizontal", false};
-  }
-  const int degrees = problem.attributes.Int("degrees");
-  if (degrees % 90 != 0) Fail(ErrorCode::InvalidArgument, "'degrees' must be a multiple of 90, not {}", degrees);
-  const int turns = (degrees / 90 + 4) % 4;
-  return {turns >= 2, turns == 1 || turns == 2, turns % 2 == 1};
-}
-
 void Reorient(const OpProblem& problem, const Command& command) {
-  const Orientation orientation = OrientationOf(problem);
   const Tensor& input = command.inputs[0];
-  const std::byte* start = input.Data();
   Shape strides = input.ByteStrides();
-  for (const size_t axis : {0, 1}) {
-    if (!(axis == 0 ? orientation.mirrorY : orientation.mirrorX)) continue;
-    start += (input.GetShape()[axis] - 1) * strides[axis];
-    strides[axis] = -strides[axis];
-  }
-  if (orientation.swap) std::swap(strides[0], strides[1]);
-  CopyStrided(start, strides, command.outputs[0]);
+  const int64_t start = OrientationOf(problem).Turn(input.GetShape(), strides);
+  CopyStrided(input.Data() + start, strides, command.outputs[0]);
 }
 
 // For a problem that swaps nothing.
@@ -77,6 +54,28 @@ Operator OrientingOperator(Schema schema) {
 }
 
 }  // namespace
+
+int64_t Orientation::Turn(const Shape& shape, Shape& byteStrides) const {
+  int64_t start = 0;
+  for (const size_t axis : {0, 1}) {
+    if (!(axis == 0 ? mirrorY : mirrorX)) continue;
+    start += (shape[axis] - 1) * byteStrides[axis];
+    byteStrides[axis] = -byteStrides[axis];
+  }
+  if (swap) std::swap(byteStrides[0], byteStrides[1]);
+  return start;
+}
+
+Orientation OrientationOf(const OpProblem& problem) {
+  if (problem.Name() == "flip") {
+    const std::string& direction = problem.attributes.Text("direction");
+    return {direction != "vertical", direction != "horizontal", false};
+  }
+  const int degrees = problem.attributes.Int("degrees");
+  if (degrees % 90 != 0) Fail(ErrorCode::InvalidArgument, "'degrees' must be a multiple of 90, not {}", degrees);
+  const int turns = (degrees / 90 + 4) % 4;
+  return {turns >= 2, turns == 1 || turns == 2, turns % 2 == 1};
+}
 
 void AddOrientingOperators(OperatorRegistry& registry) {
   registry.operators.push_back(OrientingOperator({"flip",

@@ -13,22 +13,7 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kBorderNames{"constant", "replicate", "reflect", "reflect_101", "wrap"};
 
-int Modulo(int value, int period) {
-  return (value % period + period) % period;
-}
-
 }  // namespace
-
-int Border::Index(int position, int length) const {
-  if (position >= 0 && position < length) return position;
-  if (mode == Mode::Constant) return kOutside;
-  if (mode == Mode::Replicate || length == 1) return std::clamp(position, 0, length - 1);
-  if (mode == Mode::Wrap) return Modulo(position, length);
-  const bool repeatsEdge = mode == Mode::Reflect;
-  const int period = repeatsEdge ? 2 * length : 2 * length - 2;
-  const int phase = Modulo(position, period);
-  return phase < length ? phase : period - phase - (repeatsEdge ? 1 : 0);
-}
 
 Border BorderOf(const OpProblem& problem) {
   Border border;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "MxBase/Ops/SampleFunctions.h"
 #include "MxBase/SingleOp/Operator.h"
 
 // What the operators on pictures share.
@@ -9,15 +10,15 @@ namespace MxBase {
 
 /// What lies outside a picture.
 struct Border {
-  enum class Mode { Constant, Replicate, Reflect, Reflect101, Wrap };
+  using Mode = BorderMode;
   /// Stands for `value` in place of a row or column.
-  static constexpr int kOutside = -1;
+  static constexpr int kOutside = kOutsidePicture;
 
   Mode mode = Mode::Constant;
   std::vector<double> value{};  ///< One for each channel, rounded to the picture's type.
 
   /// Which of `length` rows or columns shows at `position`.
-  int Index(int position, int length) const;
+  int Index(int position, int length) const { return BorderIndex(mode, position, length); }
 };
 
 /// From the attributes `border` and `value`, where the operator has them.

@@ -15,6 +15,8 @@ namespace {
 
 using enum Param::Type;
 
+static_assert(Limits::kPictureSide <= 1 << 14, "SampleFunctions.h multiplies sides in an int");
+
 constexpr std::array<std::string_view, 4> kInterpolationNames{"bilinear", "nearest", "area", "antialiased"};
 
 Rect Whole(const TensorDesc& picture) {
@@ -24,24 +26,6 @@ Rect Whole(const TensorDesc& picture) {
 
 Rect CropRect(const Params& attributes) {
   return {attributes.Int("x"), attributes.Int("y"), attributes.Int("width"), attributes.Int("height")};
-}
-
-// The inputs under output `i` of `count`: a box as wide as that output, or a triangle twice as wide.
-std::vector<Sampling::Term> WideTerms(int start, int length, int count, int i, bool box) {
-  const double scale = static_cast<double>(length) / count;
-  const double center = (i + 0.5) * scale;
-  const double reach = box ? scale / 2 : std::max(scale, 1.0);
-  std::vector<Sampling::Term> terms;
-  double total = 0;
-  for (int at = std::max(static_cast<int>(center - reach), 0); at < length && at < center + reach; ++at) {
-    const double weight = box ? std::min(at + 1.0, center + reach) - std::max<double>(at, center - reach)
-                              : 1 - std::abs(at + 0.5 - center) / reach;
-    if (weight < 1e-9) continue;
-    terms.push_back({start + at, weight});
-    total += weight;
-  }
-  for (Sampling::Term& term : terms) term.weight /= total;
-  return terms;
 }
 
 // Scales `length` inputs from `start` on to `count` outputs from `offset` on, out of `total`.
@@ -58,7 +42,8 @@ Sampling::Axis AxisFor(const Placement& placement, int start, int length, int of
       // A weight of 0 must not read its neighbor, which may be infinite.
       if (taps[i].weight > 0) terms.push_back({taps[i].second, taps[i].weight});
     } else {
-      terms = WideTerms(start, length, count, i, placement.interpolation == Interpolation::Area);
+      const Footprint under(length, count, i, placement.interpolation);
+      for (int at = under.first; at <= under.last; ++at) terms.push_back({start + at, under.Share<double>(at)});
     }
   }
   return axis;
@@ -169,19 +154,12 @@ std::vector<Param> Letterbox::Declare() {
 }
 
 Letterbox::Letterbox(const Params& attributes)
-    : centered(attributes.Text("align") == "center"),
-      roundsDown(attributes.Text("rounding") == "down"),
-      pixelAspect(attributes.Number("pixel_aspect")) {}
+    : rule{attributes.Text("align") == "center", attributes.Text("rounding") == "down",
+           attributes.Number("pixel_aspect")} {}
 
 Rect Letterbox::Place(Size in, Size out) const {
-  const double shownWidth = in.width * pixelAspect;
-  const double scale = std::min(out.width / shownWidth, static_cast<double>(out.height) / in.height);
-  // The small bias keeps a side that fits exactly from losing a pixel to rounding error. Halves go to the even
-  // number, as with Python's round.
-  const auto whole = [&](double side) { return static_cast<int>(roundsDown ? side + 1e-6 : std::nearbyint(side)); };
-  const int width = std::clamp(whole(shownWidth * scale), 1, out.width);
-  const int height = std::clamp(whole(in.height * scale), 1, out.height);
-  return centered ? Rect{(out.width - width) / 2, (out.height - height) / 2, width, height} : Rect{0, 0, width, height};
+  const Region placed = rule.Fit(in.width, in.height, out.width, out.height);
+  return {placed.x, placed.y, placed.width, placed.height};
 }
 
 TensorDesc SizedOutput(const OpProblem& problem, const TensorDesc& input) {
@@ -248,13 +226,7 @@ void Sampling::Apply(const Tensor& input, const Tensor& output) const {
 
 std::vector<Tap> TapsFor(int start, int length, int count, bool nearest) {
   std::vector<Tap> taps(static_cast<size_t>(count));
-  for (int i = 0; i < count; ++i) {
-    const double center = (i + 0.5) * length / count;
-    const double position = std::clamp(nearest ? std::floor(center) : center - 0.5, 0.0, length - 1.0);
-    const int first = static_cast<int>(position);
-    const double weight = position - first;
-    taps[i] = {start + first, start + first + (weight > 0 ? 1 : 0), weight};
-  }
+  for (int i = 0; i < count; ++i) taps[i] = TapAt<double>(start, length, count, i, nearest);
   return taps;
 }
 

@@ -6,21 +6,17 @@
 
 namespace MxBase {
 
-enum class Interpolation { Bilinear, Nearest, Area, Antialiased };
-
 Param InterpolationParam();
 Interpolation InterpolationOf(const Params& attributes);
 
-/// How a picture is fitted into a size with its proportions kept.
+/// A LetterboxRule, from attributes.
 struct Letterbox {
   static std::vector<Param> Declare();
   explicit Letterbox(const Params& attributes);
 
   Rect Place(Size in, Size out) const;
 
-  bool centered;
-  bool roundsDown;
-  double pixelAspect;
+  LetterboxRule rule;
 };
 
 /// What crop, resize, pad and letterbox all come down to: scale `from` of the input onto `to` of the output, and fill
@@ -39,12 +35,7 @@ struct Placement {
 /// For a problem of one of those four operators.
 Placement PlacementOf(const OpProblem& problem);
 
-/// One output position reads (1 - weight) of the input at `first` and `weight` of it at `second`.
-struct Tap {
-  int first = 0;
-  int second = 0;
-  double weight = 0;
-};
+using Tap = BasicTap<double>;
 
 /// The taps that scale `length` inputs, from `start` on, to `count` outputs. Pixel centers lie at halves.
 std::vector<Tap> TapsFor(int start, int length, int count, bool nearest);

@@ -28,35 +28,17 @@ Matrix Inverse(const Matrix& m, const Value::Numbers& given) {
   return inverse;
 }
 
-// The input coordinate (0 is x, 1 is y) of an output pixel. It is rounded in OpenCV's steps, to the same result.
-double Position(const Warp& warp, size_t axis, int x, int y) {
-  const Matrix& m = warp.toInput;
-  const double across = m[3 * axis] * x;
-  const double rest = m[3 * axis + 1] * y + m[3 * axis + 2];
-  const double steps = warp.nearest ? 1 : 32;
-  double position = 0;
-  if (!warp.perspective) {
-    position = std::floor((std::nearbyint(across * 1024) + std::nearbyint(rest * 1024)) / 1024 * steps + 0.5);
-  } else if (const double depth = m[6] * x + m[7] * y + m[8]; depth != 0) {
-    position = std::nearbyint((across + rest) * (steps / depth));
-  }
-  return std::clamp(position / steps, -32768.0, 32767.0);
-}
-
 void RunReference(const OpProblem& problem, const Command& command) {
   const Warp warp = WarpOf(problem);
   const PictureView in(command.inputs[0]);
-  const auto mix = [&](double position, int length, const auto& read) {
-    const int first = static_cast<int>(std::floor(position));
-    const double weight = position - first;
-    const double value = read(warp.border.Index(first, length));
-    return weight == 0 ? value : value * (1 - weight) + read(warp.border.Index(first + 1, length)) * weight;
-  };
   PictureView(command.outputs[0]).Fill([&](int x, int y, int c) {
-    const double inputX = Position(warp, 0, x, y);
-    return mix(Position(warp, 1, x, y), in.height, [&](int row) {
-      return mix(inputX, in.width, [&](int column) { return in.Get(column, row, c, warp.border); });
-    });
+    const auto tap = [&](int axis, int length) {
+      const double position = WarpPosition(warp.toInput.data(), warp.perspective, warp.nearest, axis, x, y);
+      return WarpTap<double>(position, length, warp.border.mode);
+    };
+    const Tap across = tap(0, in.width);
+    return Mix(tap(1, in.height),
+               [&](int row) { return Mix(across, [&](int column) { return in.Get(column, row, c, warp.border); }); });
   });
 }
 

@@ -6,7 +6,9 @@
 #include <map>
 
 #include "MxBase/Runtime/TensorStorage.h"
+#include "MxBase/SingleOp/Gpu.h"
 #include "MxBase/SingleOp/Tiling.h"
+#include "MxBase/SingleOp/TuningStore.h"
 
 namespace MxBase {
 namespace {
@@ -87,6 +89,9 @@ struct Group {
   std::optional<Command> command;
   std::string variant;
   std::string refusal;
+  std::string whyOnCpu{};
+  std::string problems{};
+  size_t mostPictures = 1;
 };
 
 Group ByRule(const std::vector<Work>& list, const Uses& uses, size_t first) {
@@ -106,8 +111,109 @@ Group ByRule(const std::vector<Work>& list, const Uses& uses, size_t first) {
   return best;
 }
 
+constexpr const char* kReadLater = "a later operator reads an intermediate result too";
+constexpr const char* kOverlaps = "the output overlaps an input";
+
+bool IsReadLater(const Uses& uses, size_t first, size_t last) {
+  for (size_t i = first; i < last; ++i) {
+    if (uses.LastReader(i) > last) return true;
+  }
+  return false;
+}
+
+// Empty if work `index` may share a GPU's kernel with what follows it.
+std::string WhyNoGpuKernel(const std::vector<Work>& list, const Uses& uses, size_t index) {
+  if (std::string reason = uses.WhyKept(index); !reason.empty()) return reason;
+  for (const Work* work : {&list[index], &list[index + 1]}) {
+    if (work->op->forced) return fmt::format("a variant of {} was named", work->operators.back());
+    if (!work->op->problem.op->prepareForGpu) {
+      return work->operators.back() + (work->whyOnCpu.empty() ? " has a kernel of its own" : " runs on the CPU");
+    }
+  }
+  return {};
+}
+
+// Also lists the tensors that come from outside them.
+std::vector<FusionNode> NodesOf(std::span<const Work> members, std::vector<const Tensor*>& outerInputs) {
+  std::vector<FusionNode> nodes;
+  for (const Work& work : members) {
+    const auto earlier = members.first(nodes.size());
+    FusionNode& node = nodes.emplace_back(FusionNode{&work.op->problem});
+    for (const Tensor& input : work.command.inputs) {
+      const auto writer = std::ranges::find_if(
+          earlier, [&](const Work& other) { return Internals::SameView(other.command.outputs[0], input); });
+      node.writers.push_back(writer == earlier.end() ? FusionNode::kOutside
+                                                     : static_cast<int>(writer - earlier.begin()));
+      if (writer == earlier.end()) outerInputs.push_back(&input);
+    }
+  }
+  return nodes;
+}
+
+Group ByGpuKernel(const std::vector<Work>& list, const Uses& uses, size_t first) {
+  Group group{.variant = kCudaVariant};
+  size_t last = first;
+  while (last + 1 < list.size() && (group.refusal = WhyNoGpuKernel(list, uses, last)).empty() &&
+         last + 1 - first < kLongestGroup)
+    ++last;
+  if (last + 1 < list.size() && group.refusal.empty())
+    group.refusal = fmt::format("at most {} operators share a kernel", kLongestGroup);
+  for (; last > first; --last) {
+    if (IsReadLater(uses, first, last)) {
+      group.refusal = kReadLater;
+      continue;
+    }
+    const std::span<const Work> members(&list[first], last - first + 1);
+    std::vector<const Tensor*> inputs;
+    const GpuFusion fusion = Operators().fuseForGpu(NodesOf(members, inputs));
+    if (!fusion.offer.kernel || OverwritesAnInput(members, fusion.elementWise)) {
+      group.refusal = fusion.offer.kernel ? kOverlaps : fusion.offer.refusal;
+      continue;
+    }
+    group.count = members.size();
+    group.command = {fusion.offer.kernel, {}, members.back().command.outputs};
+    for (const Tensor* input : inputs) group.command->inputs.push_back(*input);
+    group.mostPictures = fusion.mostAtOnce;
+    for (const Work& work : members) group.problems += fusion.mostAtOnce > 1 ? ToString(work.op->problem) : "";
+    break;
+  }
+  return group;
+}
+
+bool AnyOverlap(const std::vector<Tensor>& some, const std::vector<Tensor>& others) {
+  return std::ranges::any_of(some, [&](const Tensor& one) {
+    return std::ranges::any_of(others, [&](const Tensor& other) { return Internals::MayOverlap(one, other); });
+  });
+}
+
+bool CanJoin(const Work& batch, const Work& next) {
+  const Command& a = batch.command;
+  const Command& b = next.command;
+  return batch.pictures < batch.mostPictures && batch.problems == next.problems && !AnyOverlap(a.outputs, b.inputs) &&
+         !AnyOverlap(b.outputs, a.inputs) && !AnyOverlap(a.outputs, b.outputs);
+}
+
+// A launch costs about as much as a pass over one picture, so like passes that are independent share one.
+std::vector<Work> JoinPictures(std::vector<Work> list) {
+  std::vector<Work> joined;
+  for (Work& work : list) {
+    if (joined.empty() || !CanJoin(joined.back(), work)) {
+      joined.push_back(std::move(work));
+      continue;
+    }
+    Work& batch = joined.back();
+    std::ranges::move(work.command.inputs, std::back_inserter(batch.command.inputs));
+    std::ranges::move(work.command.outputs, std::back_inserter(batch.command.outputs));
+    batch.whyNotFusedWithNext = std::move(work.whyNotFusedWithNext);
+    ++batch.pictures;
+  }
+  return joined;
+}
+
 // Empty if work `index` may share tiles with what follows it.
 std::string WhyNoTiles(const std::vector<Work>& list, const Uses& uses, size_t index) {
+  if (IsGpuKernel(*list[index].command.kernel) || IsGpuKernel(*list[index + 1].command.kernel))
+    return list[index].whyNotFusedWithNext;
   if (std::string reason = uses.WhyKept(index); !reason.empty()) return reason;
   for (const Work* work : {&list[index], &list[index + 1]}) {
     if (work->op && work->op->forced) return fmt::format("a variant of {} was named", work->operators.back());
@@ -121,7 +227,7 @@ std::string WhyNoTiles(const std::vector<Work>& list, const Uses& uses, size_t i
 }
 
 Group ByTiles(const std::vector<Work>& list, const Uses& uses, size_t first) {
-  Group group{.variant = "tiles"};
+  Group group{.variant = "tiles", .whyOnCpu = list[first].whyOnCpu};
   size_t last = first;
   while (last + 1 < list.size() && (group.refusal = WhyNoTiles(list, uses, last)).empty() &&
          last + 1 - first < kLongestGroup)
@@ -131,15 +237,11 @@ Group ByTiles(const std::vector<Work>& list, const Uses& uses, size_t first) {
   for (; last > first; --last) {
     const std::span<const Work> members(&list[first], last - first + 1);
     std::vector<const Command*> commands;
-    size_t lastReader = 0;
-    for (size_t i = first; i <= last; ++i) {
-      commands.push_back(&list[i].command);
-      if (i < last) lastReader = std::max(lastReader, uses.LastReader(i));
-    }
-    if (lastReader > last) {
-      group.refusal = "a later operator reads an intermediate result too";
+    for (const Work& member : members) commands.push_back(&member.command);
+    if (IsReadLater(uses, first, last)) {
+      group.refusal = kReadLater;
     } else if (OverwritesAnInput(members, IsElementWise(commands))) {
-      group.refusal = "the output overlaps an input";
+      group.refusal = kOverlaps;
     } else if (Tiling tiling = Tile(commands); !tiling.command) {
       group.refusal = tiling.refusal;
     } else {
@@ -164,7 +266,14 @@ std::vector<Work> Regroup(std::vector<Work> list, Group (*find)(const std::vecto
     Work& work = fused.emplace_back(std::move(*member++));
     for (size_t i = 1; i < group.count; ++i, ++member)
       work.operators.insert(work.operators.end(), member->operators.begin(), member->operators.end());
-    if (group.count > 1) work = {std::move(*group.command), std::move(work.operators), group.variant};
+    if (group.count > 1) {
+      work = {.command = std::move(*group.command),
+              .operators = std::move(work.operators),
+              .variant = group.variant,
+              .whyOnCpu = group.whyOnCpu,
+              .problems = group.problems,
+              .mostPictures = group.mostPictures};
+    }
     work.whyNotFusedWithNext = member == list.end() ? "" : group.refusal;
   }
   return fused;
@@ -173,8 +282,10 @@ std::vector<Work> Regroup(std::vector<Work> list, Group (*find)(const std::vecto
 }  // namespace
 
 std::vector<Work> Fuse(std::vector<Work> launches) {
-  launches = Regroup(std::move(launches), &ByRule);
-  return Regroup(std::move(launches), &ByTiles);
+  if (launches.empty()) return launches;
+  const DeviceScope scope(launches[0].op->device);
+  launches = Regroup(std::move(launches), TakesGpuKernels(Device::Current()) ? &ByGpuKernel : &ByRule);
+  return JoinPictures(Regroup(std::move(launches), &ByTiles));
 }
 
 }  // namespace MxBase

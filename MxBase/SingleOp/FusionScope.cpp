@@ -9,10 +9,9 @@ namespace {
 
 constexpr size_t kLongestName = 255;
 
-std::vector<TensorDesc> DescsOf(const std::vector<Tensor>& tensors) {
+std::vector<TensorDesc> DescsOf(const std::vector<Tensor>& tensors, size_t pictures) {
   std::vector<TensorDesc> descs;
-  descs.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) descs.push_back(tensor.Desc());
+  for (const Tensor& tensor : std::span(tensors).first(tensors.size() / pictures)) descs.push_back(tensor.Desc());
   return descs;
 }
 
@@ -28,9 +27,12 @@ std::string Describe(const std::vector<TensorDesc>& descs) {
 std::vector<std::string> FusionReport::Lines() const {
   std::vector<std::string> lines;
   for (const Pass& pass : passes) {
+    std::string how = pass.variant + (pass.whyOnCpu.empty() ? "" : ", on the CPU");
+    if (pass.pictures > 1) how += fmt::format(", {} pictures at once", pass.pictures);
     lines.push_back(fmt::format("{} ({}{}): {} -> {}", Join(pass.operators, " + "),
-                                pass.operators.size() > 1 ? "fused, " : "", pass.variant, Describe(pass.inputs),
+                                pass.operators.size() > 1 ? "fused, " : "", how, Describe(pass.inputs),
                                 Describe(pass.outputs)));
+    if (!pass.whyOnCpu.empty()) lines.push_back("not on the GPU: " + pass.whyOnCpu);
     if (!pass.whyNotFusedWithNext.empty()) lines.push_back("not fused with the next: " + pass.whyNotFusedWithNext);
   }
   return lines;
@@ -44,15 +46,18 @@ void HeldLaunches::Add(const std::shared_ptr<const PreparedOp>& op, std::vector<
   launches_.push_back({{op->chosen.kernel, std::move(inputs), std::move(outputs)},
                        {label + op->problem.Name()},
                        op->chosen.variant,
-                       op});
+                       op,
+                       {},
+                       op->chosen.whyOnCpu});
 }
 
 void HeldLaunches::Release(const char* cause) {
   if (launches_.empty()) return;
   lastCause_ = cause;
   for (Work& work : Fuse(std::exchange(launches_, {}))) {
-    passes.push_back({work.operators, work.variant, DescsOf(work.command.inputs), DescsOf(work.command.outputs),
-                      work.whyNotFusedWithNext});
+    passes.push_back({work.operators, work.variant, DescsOf(work.command.inputs, work.pictures),
+                      DescsOf(work.command.outputs, work.pictures), work.whyNotFusedWithNext, work.whyOnCpu,
+                      work.pictures});
     SubmitStaged(stream_, std::move(work.command));
   }
 }

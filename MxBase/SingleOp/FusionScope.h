@@ -17,6 +17,10 @@ struct FusionReport {
     std::vector<TensorDesc> inputs;
     std::vector<TensorDesc> outputs;
     std::string whyNotFusedWithNext;
+    /// Empty unless the device is a GPU and the pass runs on the CPU, on copies of its tensors.
+    std::string whyOnCpu{};
+    /// A GPU does like passes over several pictures in one launch. The inputs and outputs are those of one.
+    size_t pictures = 1;
   };
 
   std::vector<std::string> Lines() const;

@@ -50,6 +50,8 @@ struct Operator {
   std::function<Mapping(const OpProblem&)> mapping{};
   /// It moves points in a way that no Mapping describes, so results cannot be taken back through it.
   bool bendsLines = false;
+  /// The "cuda" variant, if there is one. A GPU tries it first, and else runs one of the others on the CPU.
+  std::function<Offer(const OpProblem&)> prepareForGpu{};
 };
 
 /// One kernel for the first `count` operators of a chain. The refusal says why the next one stayed out.
@@ -63,10 +65,31 @@ struct FusionRule {
   std::function<Fusion(std::span<const OpProblem>)> fuse;
 };
 
+/// One of several operators that may become one kernel on a GPU.
+struct FusionNode {
+  static constexpr int kOutside = -1;
+  static FusionNode Alone(const OpProblem& problem) { return {&problem, std::vector(problem.inputs.size(), kOutside)}; }
+
+  const OpProblem* problem = nullptr;
+  /// For each input, the earlier node that writes it. Those from outside are the kernel's inputs, in this order.
+  std::vector<int> writers;
+};
+
+struct GpuFusion {
+  Offer offer;
+  /// Whether an output element depends only on its own element of each input, so that it may be written over one.
+  bool elementWise = false;
+  /// How many sets of inputs, one after another, and as many outputs a command may have.
+  size_t mostAtOnce = 1;
+};
+
 struct OperatorRegistry {
   /// The built-in ones. Names and Find, which are thread-safe, also know those of AddOperator.
   std::vector<Operator> operators;
+  /// For the CPU.
   std::vector<FusionRule> fusionRules;
+  /// One kernel for all the nodes. It writes only the last one's output; every other is read by a later node.
+  std::function<GpuFusion(std::span<const FusionNode>)> fuseForGpu{};
 
   std::vector<std::string> Names() const;
   /// Throws, with the nearest name, if there is no such operator.

@@ -81,7 +81,7 @@ Tuning TuneProblem(const OpProblem& problem, const Device& device, int runs, std
   std::minstd_rand random;
   for (size_t i = inputs.size(); i < problem.inputs.size(); ++i)
     inputs.push_back(MadeUp(problem.inputs[i], *stream, random));
-  const std::vector<KernelVariant>& variants = problem.op->variants;
+  const std::vector<KernelVariant> variants = VariantsFor(device, *problem.op);
   const std::vector<Tensor> expected =
       LaunchOp(std::make_shared<PreparedOp>(device, problem, variants.back().name), *stream, inputs);
 
@@ -94,6 +94,7 @@ Tuning TuneProblem(const OpProblem& problem, const Device& device, int runs, std
     }
     try {
       const auto op = std::make_shared<const PreparedOp>(device, problem, variant.name);
+      trial.onCpu = !op->chosen.whyOnCpu.empty();
       const std::vector<Tensor> outputs = LaunchOp(op, *stream, inputs);
       stream->Synchronize();
       for (size_t i = 0; i < outputs.size() && trial.whySkipped.empty(); ++i)

@@ -13,6 +13,8 @@ struct Tuning {
     double medianSeconds = 0;
     /// Why it was not timed: it cannot do this problem, or its result differs from the reference's.
     std::string whySkipped;
+    /// The device is a GPU, but the variant ran on the CPU. Its time includes the copies there and back.
+    bool onCpu = false;
   };
 
   std::string problem;
