@@ -1,3 +1,8 @@
+if(MXBASE_CUDA)
+  add_executable(gpu_preprocess_benchmark GpuPreprocessBenchmark.cpp)
+  target_link_libraries(gpu_preprocess_benchmark PRIVATE MxBaseCompute)
+endif()
+
 if(MXBASE_COMPUTE_ONLY)
   return()
 endif()

@@ -4,12 +4,16 @@
 
 #include <algorithm>
 
+#include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/Elements.h"
 #include "MxBase/Runtime/StreamLease.h"
+#include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/SingleOp/FusionScope.h"
+#include "MxBase/SingleOp/Gpu.h"
 #include "MxBase/SingleOp/OpLauncher.h"
 #include "MxBase/SingleOp/Operator.h"
 #include "tests/Ops/Cases/Cases.h"
+#include "tests/Ops/Gpus.h"
 
 namespace MxBase {
 namespace {
@@ -68,8 +72,10 @@ void Launch(const Device& device, Mode mode, const OpLauncher& launcher, const s
 }
 
 // A view whose heap block ends with its last element. The pool rounds sizes up, which would hide overruns.
+// A GPU gets a copy of the block, with a margin after it, so that its kernels see the gaps too.
 struct ExactView {
   std::shared_ptr<std::vector<std::byte>> block;
+  Tensor onGpu;
   Tensor tensor;
 
   ExactView(const TensorDesc& desc, const Device& device, Gaps gaps) {
@@ -83,13 +89,21 @@ struct ExactView {
       stride *= desc.shape[axis];
     }
     block = std::make_shared<std::vector<std::byte>>(desc.ByteSize() == 0 ? 0 : bytes, kUntouched);
-    tensor = Tensor::Borrow(block->data(), desc, device, strides, block);
+    if (!device.State().Backend().CudaOrdinal()) {
+      tensor = Tensor::Borrow(block->data(), desc, device, strides, block);
+      return;
+    }
+    block->resize(block->size() + 64, kUntouched);
+    tensor = onGpu = Tensor({{std::ssize(*block)}}, device);
+    onGpu.CopyFromHost(*block);
+    TensorInternals::Aim(tensor, desc, strides, 0);
   }
 
   // Erases the elements.
   bool GapsAreUntouched() const {
     const std::vector<std::byte> blank(block->size(), kUntouched);
     tensor.CopyFromHost(std::span(blank).first(tensor.Desc().ByteSize()));
+    if (!onGpu.Empty()) onGpu.CopyToHost(*block);
     return *block == blank;
   }
 };
@@ -211,6 +225,35 @@ void CheckCase(const OpCase& use, const std::vector<int64_t>& targets) {
   }
 }
 
+// The kernel that a GPU chooses: its own wherever the operator has one, and else one that runs on the CPU.
+void CheckForGpu(const Device& device, const std::string& op, bool emulates) {
+  for (const Size size : kSizes) {
+    for (const OpCase& use : AllCases(size)) {
+      if (use.op != op) continue;
+      std::mt19937 random(1);
+      const std::vector<Tensor> data = use.MakeInputs(random);
+      const OpLauncher reference(use.Desc(), Device::Default(), "reference");
+      const std::vector<TensorDesc>& descs = reference.OutputDescs();
+      const std::vector<Bytes> exact = Evaluate(Device::Default(), Mode::Direct, reference, data, Gaps::None);
+
+      std::optional<GpuEmulation> emulation;
+      if (emulates) emulation.emplace();
+      const OpLauncher launcher(use.Desc(), device);
+      ASSERT_EQ(launcher.Variant() == kCudaVariant, Operators().Find(op).prepareForGpu != nullptr) << use.Label();
+      for (const auto& [mode, gaps] : {std::pair{Mode::Direct, Gaps::None},
+                                       {Mode::Direct, Gaps::BetweenRows},
+                                       {Mode::Direct, Gaps::BetweenElements},
+                                       {Mode::Replayed, Gaps::None},
+                                       {Mode::Fused, Gaps::BetweenRows}}) {
+        const std::vector<Bytes> results = Evaluate(device, mode, launcher, data, gaps);
+        if (results == exact) continue;
+        ASSERT_TRUE(Agree(Flatten(results, descs), Flatten(exact, descs), descs, use.tolerance))
+            << use.Label() << ", mode " << static_cast<int>(mode) << ", gaps " << static_cast<int>(gaps);
+      }
+    }
+  }
+}
+
 class Conformance : public testing::TestWithParam<std::string> {
  protected:
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
@@ -229,6 +272,16 @@ TEST_P(Conformance, EveryVariantAgreesWithTheReference) {
     }
   }
   EXPECT_GT(count, 0) << "every operator needs a case in tests/Ops/Cases";
+}
+
+TEST_P(Conformance, AGpusKernelsAgreeWhenTheHostRunsTheirThreads) {
+  CheckForGpu(Device::Default(), GetParam(), /*emulates=*/true);
+}
+
+TEST_P(Conformance, OnAGpuItAgreesWithTheReference) {
+  std::optional<Device> gpu;
+  FindGpu(gpu);
+  if (gpu) CheckForGpu(*gpu, GetParam(), /*emulates=*/false);
 }
 
 // The sizes above fit one tile.

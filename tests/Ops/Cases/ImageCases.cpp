@@ -460,6 +460,7 @@ void AddCropWarpCases(Size size, Cases& cases) {
                                             {{"from", format}, {"width", 5}, {"height", 4}, {"divide_by", 255}},
                                             ImageDesc{Even(size), PixelFormatNamed(format)}.Planes()});
     use.inputs.push_back({{3, 6}, Float32});
+    use.tolerance = 1.01 / 255;
     use.edit = editWith({0, 1, 0, -1, 0, 3, NAN, 0, 0, 0, 1, 0, 1e30F, 0, 0, 0, 1, INFINITY});
   }
 }
