@@ -1,4 +1,6 @@
 if(MXBASE_CUDA)
+  add_executable(gpu_launch_benchmark GpuLaunchBenchmark.cpp)
+  target_link_libraries(gpu_launch_benchmark PRIVATE MxBaseCompute)
   add_executable(gpu_preprocess_benchmark GpuPreprocessBenchmark.cpp)
   target_link_libraries(gpu_preprocess_benchmark PRIVATE MxBaseCompute)
 endif()

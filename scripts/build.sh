@@ -3,6 +3,7 @@
 : "${root:?}"
 
 readonly MEGABYTES_PER_JOB=1200
+readonly NVCC_VERSION=13.0
 
 usable_cores() {
   local cores quota period
@@ -39,11 +40,26 @@ build_folder() {
 install_for_preset() {
   grep -qsF "\"name\": \"$1\"" "$root/CMakePresets.json" "$root/CMakeUserPresets.json" ||
     wrong_usage "unknown preset '$1'"
-  if [[ $1 == compute ]]; then
+  if [[ $1 == *compute ]]; then
     install_packages "${COMPUTE_PACKAGES[@]}" "${@:2}"
   else
     install_packages "${BUILD_PACKAGES[@]}" "${@:2}"
   fi
+  if [[ $1 == cuda* ]]; then use_nvcc; fi
+}
+
+# Names a CUDA compiler in CUDACXX, where CMake looks. Debian's is too old, so a missing one comes from conda-forge.
+use_nvcc() {
+  local prefix=$CACHE/nvcc-$NVCC_VERSION
+  export CUDACXX=${CUDACXX:-$(command -v nvcc /usr/local/cuda/bin/nvcc | head -n 1)}
+  [[ -z $CUDACXX ]] || return 0
+  if [[ ! -x $prefix/bin/nvcc ]]; then
+    command -v micromamba >/dev/null || fail "install the CUDA toolkit, 12.8 or later, or else micromamba, which can get it"
+    say "installing nvcc $NVCC_VERSION from conda-forge into $prefix"
+    micromamba create --yes --quiet -p "$prefix" --override-channels -c conda-forge "cuda-nvcc-impl=$NVCC_VERSION" >&2 ||
+      { rm -rf "$prefix" && fail "nvcc could not be installed"; }
+  fi
+  CUDACXX=$prefix/bin/nvcc
 }
 
 # Runs before every build, so that CMake notices the libraries installed since the last one.
@@ -57,6 +73,8 @@ configure() {
 build() {
   local preset=$1 targets=("${@:2}")
   configure "$preset"
+  # With this ccache sees relative paths, and so shares objects between the folders of presets with like options.
+  [[ -n $(ccache --get-config base_dir 2>/dev/null) ]] || export CCACHE_BASEDIR=$root
   cmake --build "$(build_folder "$preset")" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(compile_jobs)}" \
     --target "${targets[@]:-all}" >&2
 }

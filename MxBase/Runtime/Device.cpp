@@ -55,7 +55,8 @@ GpuCensus Gpus() {
 
 }  // namespace
 
-DeviceState::DeviceState(std::string name, std::vector<CpuNode> nodes, std::optional<int> gpu, const DeviceOptions& options)
+DeviceState::DeviceState(std::string name, std::vector<CpuNode> nodes, std::optional<int> gpu,
+                         const DeviceOptions& options)
     : name_(std::move(name)),
       nodes_(std::move(nodes)),
       sharesHostMemory_(!gpu && !options.checking && !CheckingIsOn()),

@@ -6,6 +6,7 @@
 #include "MxBase/Runtime/Stream.h"
 #include "MxBase/SingleOp/OpLauncher.h"
 #include "tests/Core/ExpectError.h"
+#include "tests/Runtime/EachDevice.h"
 #include "tests/Support/Scratch.h"
 
 namespace MxBase {
@@ -19,7 +20,9 @@ Tensor Holding(const Bytes& bytes, const Device& device = Device::Current()) {
   return tensor;
 }
 
-TEST(Capture, RecordsWithoutRunningAndReplaysOnNewBuffers) {
+MXBASE_TEST_ON_EACH_DEVICE(Captures);
+
+TEST_P(Captures, RecordsWithoutRunningAndReplaysOnNewBuffers) {
   Stream stream;
   const Tensor in = Holding({1, 2, 3, 4});
   const Tensor out = Holding({0, 0, 0, 0});
@@ -49,7 +52,7 @@ TEST(Capture, RecordsWithoutRunningAndReplaysOnNewBuffers) {
   EXPECT_ERROR(graph.Replay(elsewhere), InvalidArgument, "another device");
 }
 
-TEST(Capture, ReplaysAtOnceHaveTheirOwnIntermediates) {
+TEST_P(Captures, ReplaysAtOnceHaveTheirOwnIntermediates) {
   const OpLauncher flip(OperatorDesc("flip").AddInputTensorDesc({64, 64, 1}, DataType::UInt8));
   const Tensor in(flip.OutputDescs()[0]);
   const Tensor out(in.Desc());
@@ -58,6 +61,7 @@ TEST(Capture, ReplaysAtOnceHaveTheirOwnIntermediates) {
   flip.Launch(stream, flip.Launch(stream, {in}), {out});
   const CapturedGraph graph = stream.EndCapture();
   const auto replay = [&](uint8_t value) {
+    const DeviceScope scope(stream.GetDevice());
     Stream own;
     const Tensor mine(in.Desc());
     const Tensor result(in.Desc());
@@ -74,7 +78,7 @@ TEST(Capture, ReplaysAtOnceHaveTheirOwnIntermediates) {
   EXPECT_TRUE(other.get());
 }
 
-TEST(Capture, OtherStreamsJoinThroughEventsAndMustJoinBack) {
+TEST_P(Captures, OtherStreamsJoinThroughEventsAndMustJoinBack) {
   Stream first;
   Stream second;
   const Tensor a = Holding({0});
@@ -96,7 +100,7 @@ TEST(Capture, OtherStreamsJoinThroughEventsAndMustJoinBack) {
   }
 }
 
-TEST(Capture, WhatCannotBeCapturedInvalidatesItUntilItEnds) {
+TEST_P(Captures, WhatCannotBeCapturedInvalidatesItUntilItEnds) {
   Stream stream;
   Stream other;
   const Tensor tensor = Holding({1});
@@ -128,7 +132,7 @@ TEST(Capture, WhatCannotBeCapturedInvalidatesItUntilItEnds) {
   EXPECT_ERROR(stream.EndCapture(), Capture, "not capturing");
 }
 
-TEST(Capture, ModesStopUnsafeCallsAsCudaDoes) {
+TEST_P(Captures, ModesStopUnsafeCallsAsCudaDoes) {
   using enum CaptureMode;
   struct Row {
     CaptureMode capture;
@@ -162,7 +166,7 @@ TEST(Capture, ModesStopUnsafeCallsAsCudaDoes) {
   }
 }
 
-TEST(Capture, OnlyARelaxedOneMayEndOnAnotherThread) {
+TEST_P(Captures, OnlyARelaxedOneMayEndOnAnotherThread) {
   Stream stream;
   const auto endElsewhere = [&] { return std::async(std::launch::async, [&] { return stream.EndCapture(); }).get(); };
   stream.BeginCapture(CaptureMode::ThreadLocal);

@@ -8,15 +8,16 @@
 #include <future>
 
 #include "MxBase/Runtime/Cpu/Cores.h"
-#include "MxBase/Runtime/Tensor.h"
+#include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/Runtime/WorkerPool.h"
 #include "tests/Core/ExpectError.h"
+#include "tests/Runtime/EachDevice.h"
 
 namespace MxBase {
 namespace {
 
-Device OpenCpu(size_t cap = 0) {
-  return Device::Open("cpu", {.workers = 1, .poolCapBytes = cap});
+Device OpenAnother(size_t cap = 0) {
+  return Device::Open(Device::Current().Name(), {.workers = 1, .poolCapBytes = cap});
 }
 
 Tensor Bytes(int64_t count, const Device& device, AllocationOptions options = {}) {
@@ -29,9 +30,21 @@ TEST(Device, ChecksItsNameAndOptions) {
   EXPECT_ERROR(Device::Open("cpu", {.workers = -1}), InvalidArgument, "not -1");
 }
 
+TEST(Device, SaysWhyThereIsNoSuchGpu) {
+  if (HasGpu()) {
+    EXPECT_ERROR(Device::Open("cuda:99"), NotFound, "cuda:0");
+    return;
+  }
+#ifdef MXBASE_WITH_CUDA
+  EXPECT_ERROR(Device::Open("cuda"), Unsupported, "NVIDIA driver");
+#else
+  EXPECT_ERROR(Device::Open("cuda:1"), Unsupported, "this build has no CUDA");
+#endif
+}
+
 TEST(Device, ScopesNestAndBelongToOneThread) {
-  const Device outer = OpenCpu();
-  const Device inner = OpenCpu();
+  const Device outer = OpenAnother();
+  const Device inner = OpenAnother();
   {
     const DeviceScope outerScope(outer);
     {
@@ -44,8 +57,11 @@ TEST(Device, ScopesNestAndBelongToOneThread) {
   EXPECT_TRUE(Device::Current() == Device::Default());
 }
 
-TEST(MemoryPool, AlignsEveryBlockTo512Bytes) {
-  const Device device = OpenCpu();
+MXBASE_TEST_ON_EACH_DEVICE(MemoryPools);
+
+TEST_P(MemoryPools, AlignsEveryBlockTo512Bytes) {
+  const DeviceAccess access;
+  const Device device = OpenAnother();
   for (const MemoryKind memory : {MemoryKind::Device, MemoryKind::Host}) {
     for (const int64_t size : {1, 511, 513, 4097, 1'000'003}) {
       EXPECT_EQ(reinterpret_cast<uintptr_t>(Bytes(size, device, {.memory = memory}).Data()) % 512, 0U) << size;
@@ -53,8 +69,9 @@ TEST(MemoryPool, AlignsEveryBlockTo512Bytes) {
   }
 }
 
-TEST(MemoryPool, ReusesABlockForASimilarSizeAndZeroesItOnRequest) {
-  const Device device = OpenCpu();
+TEST_P(MemoryPools, ReusesABlockForASimilarSizeAndZeroesItOnRequest) {
+  const DeviceAccess access;
+  const Device device = OpenAnother();
   Tensor first = Bytes(1000, device);
   const std::byte* address = first.Data();
   first.CopyFromHost(std::vector(1000, std::byte{7}));
@@ -66,8 +83,8 @@ TEST(MemoryPool, ReusesABlockForASimilarSizeAndZeroesItOnRequest) {
   EXPECT_EQ(device.Statistics().allocations, 1U);
 }
 
-TEST(MemoryPool, CountsDeviceAndHostMemoryApart) {
-  const Device device = OpenCpu();
+TEST_P(MemoryPools, CountsDeviceAndHostMemoryApart) {
+  const Device device = OpenAnother();
   const Tensor kept = Bytes(1024, device);
   const Tensor staging = Bytes(1, device, {.memory = MemoryKind::Host});
   Bytes(2048, device);
@@ -80,8 +97,8 @@ TEST(MemoryPool, CountsDeviceAndHostMemoryApart) {
   EXPECT_EQ(device.Statistics().bytesInUse, 1024U);
 }
 
-TEST(MemoryPool, EvictsToStayUnderItsCapAndRecoversFromARefusal) {
-  const Device device = OpenCpu(4096);
+TEST_P(MemoryPools, EvictsToStayUnderItsCapAndRecoversFromARefusal) {
+  const Device device = OpenAnother(4096);
   Bytes(2048, device);
   Tensor large = Bytes(3072, device);
   EXPECT_EQ(device.Statistics().bytesCached, 0U);
@@ -90,14 +107,14 @@ TEST(MemoryPool, EvictsToStayUnderItsCapAndRecoversFromARefusal) {
   EXPECT_NO_THROW(Bytes(4096, device));
 }
 
-TEST(MemoryPool, DoesNotHoardBlocksOfEverChangingSizes) {
-  const Device device = OpenCpu();
+TEST_P(MemoryPools, DoesNotHoardBlocksOfEverChangingSizes) {
+  const Device device = OpenAnother();
   for (int64_t megabytes = 1; megabytes <= 32; ++megabytes) Bytes(megabytes << 20, device);
   EXPECT_LE(device.Statistics().bytesCached, size_t{128} << 20);
 }
 
-TEST(MemoryPool, RefusesSizesThatOverflow) {
-  const Device device = OpenCpu();
+TEST_P(MemoryPools, RefusesSizesThatOverflow) {
+  const Device device = OpenAnother();
   constexpr int64_t kHuge = int64_t{1} << 32;
   EXPECT_ERROR(Tensor({{kHuge, kHuge}}, device), InvalidArgument, "too large");
   EXPECT_ERROR(Tensor({{0, kHuge, kHuge}}, device), InvalidArgument, "too large");

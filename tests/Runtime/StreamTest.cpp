@@ -9,6 +9,7 @@
 
 #include "MxBase/Runtime/StreamLease.h"
 #include "tests/Core/ExpectError.h"
+#include "tests/Runtime/EachDevice.h"
 
 namespace MxBase {
 namespace {
@@ -16,8 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 using Bytes = std::vector<uint8_t>;
 
-Device OpenCpu(int workers) {
-  return Device::Open("cpu", {.workers = workers});
+Device OpenWith(int workers) {
+  return Device::Open(Device::Current().Name(), {.workers = workers});
 }
 
 void Break() {
@@ -37,8 +38,10 @@ class Gate {
   std::promise<void> opened_;
 };
 
-TEST(Stream, RunsCommandsInOrderOnManyWorkers) {
-  Stream stream(OpenCpu(4));
+MXBASE_TEST_ON_EACH_DEVICE(Streams);
+
+TEST_P(Streams, RunsCommandsInOrderOnManyWorkers) {
+  Stream stream(OpenWith(4));
   std::vector<int> expected(1000);
   std::iota(expected.begin(), expected.end(), 0);
   std::vector<int> order;
@@ -47,14 +50,14 @@ TEST(Stream, RunsCommandsInOrderOnManyWorkers) {
   EXPECT_EQ(order, expected);
 }
 
-TEST(Stream, StartsWorkThatNobodyWaitsFor) {
+TEST_P(Streams, StartsWorkThatNobodyWaitsFor) {
   std::promise<std::thread::id> ranOn;
-  Stream stream(OpenCpu(1));
+  Stream stream(OpenWith(1));
   stream.Call([&] { ranOn.set_value(std::this_thread::get_id()); });
   EXPECT_NE(ranOn.get_future().get(), std::this_thread::get_id());
 }
 
-TEST(Stream, CopiesAndFillsViews) {
+TEST_P(Streams, CopiesAndFillsViews) {
   Stream stream;
   const Tensor target({{2, 4}});
   const Tensor staging({{2, 2}}, stream.GetDevice(), {.memory = MemoryKind::Host});
@@ -68,7 +71,7 @@ TEST(Stream, CopiesAndFillsViews) {
   EXPECT_ERROR(stream.Copy(staging, target), InvalidArgument, "uint8[2,2], but the destination is uint8[2,4]");
 }
 
-TEST(Stream, FillRoundsAndSaturates) {
+TEST_P(Streams, FillRoundsAndSaturates) {
   Stream stream;
   const Tensor bytes({{5}});
   int64_t next = 0;
@@ -82,13 +85,13 @@ TEST(Stream, FillRoundsAndSaturates) {
   stream.Fill(halves, 1);
   stream.Synchronize();
   EXPECT_EQ(bytes.ToVector<uint8_t>(), (Bytes{0, 2, 4, 255, 0}));
-  EXPECT_EQ(*scalar.Data<int64_t>(), INT64_MAX);
+  EXPECT_EQ(scalar.ToVector<int64_t>()[0], INT64_MAX);
   EXPECT_EQ(halves.ToVector<uint16_t>(), std::vector<uint16_t>(2, 0x3C00));
 }
 
-TEST(Stream, WaitingForAnEventDoesNotTakeUpTheOnlyWorker) {
-  Stream producer(OpenCpu(1));
-  const Device device = OpenCpu(1);
+TEST_P(Streams, WaitingForAnEventDoesNotTakeUpTheOnlyWorker) {
+  Stream producer(OpenWith(1));
+  const Device device = OpenWith(1);
   Stream consumer(device);
   Stream bystander(device);
   std::string order;
@@ -105,9 +108,9 @@ TEST(Stream, WaitingForAnEventDoesNotTakeUpTheOnlyWorker) {
   EXPECT_EQ(order, "passed produced consumed");
 }
 
-TEST(Stream, TwoStreamsTakeTurnsThroughEvents) {
+TEST_P(Streams, TwoStreamsTakeTurnsThroughEvents) {
   for (const int workers : {1, 4}) {
-    const Device device = OpenCpu(workers);
+    const Device device = OpenWith(workers);
     std::array streams{Stream(device), Stream(device)};
     std::string order;
     std::string expected;
@@ -122,7 +125,7 @@ TEST(Stream, TwoStreamsTakeTurnsThroughEvents) {
   }
 }
 
-TEST(Stream, TheFirstFailureSticksUntilItIsCleared) {
+TEST_P(Streams, TheFirstFailureSticksUntilItIsCleared) {
   Stream stream;
   int runs = 0;
   const Event before = stream.Record();
@@ -142,8 +145,8 @@ TEST(Stream, TheFirstFailureSticksUntilItIsCleared) {
   EXPECT_ERROR(after.Synchronize(), Model, "the first failure");
 }
 
-TEST(Stream, AFailureTravelsThroughEventsAndNoFurther) {
-  const Device device = OpenCpu(1);
+TEST_P(Streams, AFailureTravelsThroughEventsAndNoFurther) {
+  const Device device = OpenWith(1);
   Stream first(device);
   Stream second(device);
   Stream third(device);
@@ -157,14 +160,14 @@ TEST(Stream, AFailureTravelsThroughEventsAndNoFurther) {
   EXPECT_NO_THROW(apart.Synchronize());
 }
 
-TEST(Stream, ForeignExceptionsBecomeErrors) {
+TEST_P(Streams, ForeignExceptionsBecomeErrors) {
   Stream stream;
   stream.Call([] { throw std::out_of_range("too far"); });
   EXPECT_ERROR(stream.Synchronize(), Internal, "too far");
 }
 
-TEST(Stream, AWaitThatTimesOutCancelsAndFreesNothing) {
-  const Device device = OpenCpu(1);
+TEST_P(Streams, AWaitThatTimesOutCancelsAndFreesNothing) {
+  const Device device = OpenWith(1);
   Stream stream(device);
   const Tensor result({{4}}, device, {.zeroed = true});
   Gate gate(stream);
@@ -181,8 +184,8 @@ TEST(Stream, AWaitThatTimesOutCancelsAndFreesNothing) {
   EXPECT_EQ(device.Statistics().bytesInUse, 512U);
 }
 
-TEST(Stream, SkippedCommandsGiveTheirBuffersBack) {
-  const Device device = OpenCpu(1);
+TEST_P(Streams, SkippedCommandsGiveTheirBuffersBack) {
+  const Device device = OpenWith(1);
   Stream stream(device);
   stream.Call(&Break);
   stream.Fill(Tensor({{4}}, device), 1);
@@ -190,13 +193,13 @@ TEST(Stream, SkippedCommandsGiveTheirBuffersBack) {
   EXPECT_EQ(device.Statistics().bytesInUse, 0U);
 }
 
-TEST(Stream, WorkFinishesAfterEveryHandleToItsDeviceHasGone) {
-  Stream other(OpenCpu(1));
+TEST_P(Streams, WorkFinishesAfterEveryHandleToItsDeviceHasGone) {
+  Stream other(OpenWith(1));
   Bytes result(4);
   std::optional<Event> done;
   Gate gate(other);
   {
-    const Device device = OpenCpu(2);
+    const Device device = OpenWith(2);
     Stream stream(device);
     stream.Wait(other.Record());
     // The fill holds the device's last owner, so one of its own workers destroys it.
@@ -209,13 +212,13 @@ TEST(Stream, WorkFinishesAfterEveryHandleToItsDeviceHasGone) {
   EXPECT_EQ(result, (Bytes{6, 5, 5, 5}));
 }
 
-TEST(Stream, WorkFinishesAfterItsWorkersHaveGone) {
-  Stream other(OpenCpu(1));
+TEST_P(Streams, WorkFinishesAfterItsWorkersHaveGone) {
+  Stream other(OpenWith(1));
   bool ran = false;
   std::optional<Event> done;
   Gate gate(other);
   {
-    Stream stream(OpenCpu(1));
+    Stream stream(OpenWith(1));
     stream.Wait(other.Record());
     stream.Call([&] { ran = true; });
     done = stream.Record();
@@ -225,8 +228,32 @@ TEST(Stream, WorkFinishesAfterItsWorkersHaveGone) {
   EXPECT_TRUE(ran);
 }
 
-TEST(Stream, ThreadsCanShareOne) {
-  Stream stream(OpenCpu(2));
+TEST_P(Streams, EventsCrossBetweenKindsOfDevice) {
+  for (const bool checking : {false, true}) {
+    Stream own;
+    Stream cpu(Device::Open("cpu", {.workers = 1, .checking = checking}));
+    const Tensor staging({{1 << 22}}, own.GetDevice(), {.memory = MemoryKind::Host, .zeroed = true});
+    const Tensor filled(staging.Desc());
+    own.Fill(filled, 7);
+    own.Copy(filled, staging);
+    cpu.Wait(own.Record());
+    cpu.Call([&] { ++staging.Data<uint8_t>()[(1 << 22) - 1]; });
+    own.Wait(cpu.Record());
+    own.Copy(staging, filled);
+    own.Synchronize();
+    EXPECT_EQ(filled.ToVector<uint8_t>().back(), 8);
+
+    cpu.Call(&Break);
+    own.Wait(cpu.Record());
+    EXPECT_ERROR(own.Synchronize(), Model, "the first failure");
+    cpu.ClearFailure();
+    cpu.Wait(own.Record());
+    EXPECT_ERROR(cpu.Synchronize(), Model, "the first failure");
+  }
+}
+
+TEST_P(Streams, ThreadsCanShareOne) {
+  Stream stream(OpenWith(2));
   int total = 0;
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
@@ -244,16 +271,18 @@ TEST(Stream, ThreadsCanShareOne) {
   EXPECT_EQ(total, 1200);
 }
 
-TEST(StreamLease, TheThreadThatWaitsDoesTheWork) {
-  StreamLease stream(OpenCpu(2));
+MXBASE_TEST_ON_EACH_DEVICE(StreamLeases);
+
+TEST_P(StreamLeases, TheThreadThatWaitsDoesTheWork) {
+  StreamLease stream(OpenWith(2));
   std::thread::id ranOn;
   stream->Call([&] { ranOn = std::this_thread::get_id(); });
   stream->Synchronize();
   EXPECT_EQ(ranOn, std::this_thread::get_id());
 }
 
-TEST(StreamLease, EndsItsWorkAndHidesItsFailureFromOthers) {
-  const Device device = OpenCpu(1);
+TEST_P(StreamLeases, EndsItsWorkAndHidesItsFailureFromOthers) {
+  const Device device = OpenWith(1);
   int runs = 0;
   {
     StreamLease failing(device);

@@ -6,6 +6,7 @@
 
 #include "MxBase/Runtime/Image.h"
 #include "tests/Core/ExpectError.h"
+#include "tests/Runtime/EachDevice.h"
 
 namespace MxBase {
 namespace {
@@ -14,7 +15,9 @@ using Ints = std::vector<int32_t>;
 
 Tensor Counting(const Shape& shape) {
   Tensor tensor({shape, DataType::Int32});
-  std::iota(tensor.Data<int32_t>(), tensor.Data<int32_t>() + tensor.Desc().ElementCount(), 0);
+  Ints values(tensor.Desc().ElementCount());
+  std::iota(values.begin(), values.end(), 0);
+  tensor.CopyFromHost(std::as_bytes(std::span(values)));
   return tensor;
 }
 
@@ -24,7 +27,9 @@ std::string PlaneShapes(PixelFormat format, Size size) {
   return shapes;
 }
 
-TEST(Tensor, ASliceSharesMemoryAndKeepsTheStrides) {
+MXBASE_TEST_ON_EACH_DEVICE(Tensors);
+
+TEST_P(Tensors, ASliceSharesMemoryAndKeepsTheStrides) {
   const Tensor whole = Counting({3, 4});
   const Tensor part = whole.Slice(0, 1, 3).Slice(1, 1, 3);
   EXPECT_EQ(ToString(part.ByteStrides()), "[16,4]");
@@ -37,17 +42,17 @@ TEST(Tensor, ASliceSharesMemoryAndKeepsTheStrides) {
   EXPECT_EQ(whole.ToVector<int32_t>(), (Ints{0, 1, 2, 3, 4, -1, -2, 7, 8, -3, -4, 11}));
 }
 
-TEST(Tensor, AViewOutlivesItsTensorAndItsDeviceHandle) {
+TEST_P(Tensors, AViewOutlivesItsTensorAndItsDeviceHandle) {
   Tensor view;
   {
-    const DeviceScope scope(Device::Open("cpu", {.workers = 1}));
+    const DeviceScope scope(Device::Open(GetParam(), {.workers = 1}));
     view = Counting({4}).Slice(0, 2, 4);
   }
   EXPECT_EQ(view.ToVector<int32_t>(), (Ints{2, 3}));
   EXPECT_EQ(view.GetDevice().Statistics().bytesInUse, 512U);
 }
 
-TEST(Tensor, RefusesViewsAndCopiesThatDoNotFit) {
+TEST_P(Tensors, RefusesViewsAndCopiesThatDoNotFit) {
   const Tensor tensor = Counting({3, 4});
   EXPECT_EQ(tensor.Reshape({6, 2}).Slice(1, 1, 2).ToVector<int32_t>(), (Ints{1, 3, 5, 7, 9, 11}));
   EXPECT_ERROR(tensor.Reshape({5, 2}), InvalidArgument, "cannot view tensor int32[3,4] as [5,2]");
@@ -60,14 +65,14 @@ TEST(Tensor, RefusesViewsAndCopiesThatDoNotFit) {
   EXPECT_ERROR(Shape({1, 1, 1, 1, 1, 1, 1, 1, 1}), InvalidArgument, "at most 8 axes");
 }
 
-TEST(Tensor, AScalarHasOneElement) {
+TEST_P(Tensors, AScalarHasOneElement) {
   const Tensor scalar = Counting({5}).Slice(0, 3, 4).Reshape({});
   EXPECT_FALSE(scalar.Empty());
   EXPECT_EQ(scalar.ToVector<int32_t>(), Ints{3});
 }
 
-TEST(Tensor, AnEmptyOneTakesNoMemory) {
-  const Device device = Device::Open("cpu", {.workers = 1});
+TEST_P(Tensors, AnEmptyOneTakesNoMemory) {
+  const Device device = Device::Open(GetParam(), {.workers = 1});
   const Tensor empty({{0, 4}, DataType::Int32}, device, {.zeroed = true});
   EXPECT_TRUE(empty.Empty());
   EXPECT_EQ(empty.Slice(1, 2, 4).Reshape({7, 0}).ToVector<int32_t>(), Ints{});
@@ -76,10 +81,10 @@ TEST(Tensor, AnEmptyOneTakesNoMemory) {
   EXPECT_ERROR(Tensor().GetDevice(), InvalidArgument, "no device");
 }
 
-TEST(Tensor, BorrowsMemoryWithAnyStrides) {
+TEST_P(Tensors, BorrowsMemoryWithAnyStrides) {
   Ints values{0, 1, 2, 3, 4, 5};
   const auto read = [&](int32_t* first, const Shape& strides) {
-    return Tensor::Borrow(first, {{3, 2}, DataType::Int32}, Device::Default(), strides).ToVector<int32_t>();
+    return Tensor::Borrow(first, {{3, 2}, DataType::Int32}, Device::Current(), strides).ToVector<int32_t>();
   };
   EXPECT_EQ(read(values.data(), {}), values);
   EXPECT_EQ(read(values.data(), {4, 12}), (Ints{0, 3, 1, 4, 2, 5}));

@@ -57,7 +57,8 @@ void CheckElf(std::span<const std::byte> binary) {
   }
   CheckHolds(binary, header.e_phoff, header.e_phnum * sizeof(ProgramHeader), "the program headers");
   for (size_t i = 0; i < header.e_phnum; ++i) {
-    const auto segment = ReadPart<ProgramHeader>(binary, header.e_phoff + i * sizeof(ProgramHeader), "a program header");
+    const auto segment =
+        ReadPart<ProgramHeader>(binary, header.e_phoff + i * sizeof(ProgramHeader), "a program header");
     if (segment.p_filesz > 0) CheckHolds(binary, segment.p_offset, segment.p_filesz, "a segment");
   }
   // These come last, so they show a cut that spares the segments.

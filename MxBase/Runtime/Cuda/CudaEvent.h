@@ -5,7 +5,8 @@
 
 namespace MxBase {
 
-/// It is placed in the CUDA stream once the host's work before it has ended, and is done when the GPU passes that place.
+/// It is placed in the CUDA stream once the host's work before it has ended, and is done when the GPU passes that
+/// place.
 class CudaEvent final : public EventBackend, public std::enable_shared_from_this<CudaEvent> {
  public:
   explicit CudaEvent(std::shared_ptr<InFlight> stream) : stream_(std::move(stream)) {}

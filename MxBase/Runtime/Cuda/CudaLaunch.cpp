@@ -34,8 +34,9 @@ int FitToGpu(cudaKernel_t function, const LaunchOptions& options, const cudaDevi
   CheckCuda(cudaFuncGetAttributes(&attributes, function), "load it on this GPU");
   const size_t most = gpu.sharedMemPerBlockOptin - attributes.sharedSizeBytes;
   if (options.scratchBytes > most) {
-    Fail(ErrorCode::InvalidArgument, "{} bytes of scratch for each block are past the {} of shared memory that it can have",
-         options.scratchBytes, most);
+    Fail(ErrorCode::InvalidArgument,
+         "{} bytes of scratch for each block are past the {} of shared memory that it can have", options.scratchBytes,
+         most);
   }
   // Always the most, since all launches of the function share this setting.
   if (options.scratchBytes + attributes.sharedSizeBytes > kPlainSharedBytes) {
@@ -76,12 +77,11 @@ class CudaLaunch final : public GpuLaunch {
     if (options_.timeLimit.count() == 0) return Queue(command, stream);
     Await(stream);
     Queue(command, stream);
-    const std::chrono::nanoseconds noOverflow = std::chrono::years(100);
-    const Mark end(stream);
-    if (!end.Wait(std::chrono::steady_clock::now() + std::min(options_.timeLimit, noOverflow))) {
+    const auto start = std::chrono::steady_clock::now();
+    Await(stream);  // Nothing can interrupt it, and the stream has to wait for its end in any case.
+    if (std::chrono::steady_clock::now() - start > options_.timeLimit) {
       Fail(ErrorCode::Timeout, "it ran past its time limit of {} s", ToSeconds(options_.timeLimit));
     }
-    end.ThrowIfFailed();
   }
 
  private:

@@ -26,8 +26,8 @@ CudaModule::CudaModule(std::span<const std::byte> binary) : binary_(binary.begin
   // NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA takes the size so.
   std::array<void*, 2> values{compilerLog_.data(), reinterpret_cast<void*>(compilerLog_.size() - 1)};
   cudaLibrary_t library = nullptr;
-  CheckLoaded(
-      cudaLibraryLoadData(&library, binary_.data(), options.data(), values.data(), options.size(), nullptr, nullptr, 0));
+  CheckLoaded(cudaLibraryLoadData(&library, binary_.data(), options.data(), values.data(), options.size(), nullptr,
+                                  nullptr, 0));
   library_.reset(library);
 
   const std::optional version = ReadGlobal<uint32_t>("mxGpuKernelVersion");
@@ -59,7 +59,8 @@ std::optional<T> CudaModule::ReadGlobal(const std::string& name) const {
   }
   CheckLoaded(status);
   T value{};
-  if (bytes != sizeof value) Fail(ErrorCode::InvalidArgument, "its '{}' has {} bytes, not {}", name, bytes, sizeof value);
+  if (bytes != sizeof value)
+    Fail(ErrorCode::InvalidArgument, "its '{}' has {} bytes, not {}", name, bytes, sizeof value);
   CheckCuda(cudaMemcpyAsync(&value, address, bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread), "read the module");
   CheckCuda(cudaStreamSynchronize(cudaStreamPerThread), "read the module");
   return value;

@@ -88,8 +88,8 @@ class HostTwin {
   // Work in place stays so.
   void Replace(Tensor& tensor, bool read, bool written) {
     if (!OnGpu(tensor)) return;
-    auto pair =
-        std::ranges::find_if(pairs_, [&](const Pair& other) { return TensorInternals::SameView(other.original, tensor); });
+    auto pair = std::ranges::find_if(
+        pairs_, [&](const Pair& other) { return TensorInternals::SameView(other.original, tensor); });
     if (pair == pairs_.end()) pair = pairs_.insert(pair, {tensor, PinnedLike(tensor)});
     pair->read |= read;
     pair->written |= written;

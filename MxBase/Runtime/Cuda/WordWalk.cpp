@@ -13,7 +13,8 @@ static_assert(WordWalk::kMaxAxes == Shape::kMaxRank + 1);
 
 WordWalk Plan(const unsigned char* from, const Shape& fromStrides, const Tensor& to) {
   WordWalk walk{.from = from, .to = to.Data<unsigned char>(), .axisCount = 1};
-  // An element's bytes are the innermost axis. Each axis that carries on where the one inside it ends is merged with it.
+  // An element's bytes are the innermost axis. Each axis that carries on where the one inside it ends is merged with
+  // it.
   WordWalk::Axis& run = walk.axes[0];
   run = {static_cast<int64_t>(SizeOf(to.Type())), 1, 1};
   for (size_t i = to.GetShape().Rank(); i-- > 0;) {

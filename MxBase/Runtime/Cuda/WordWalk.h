@@ -38,7 +38,8 @@ struct WordWalk {
       toOffset += place * axes[i].toStride;
       index = outer;
     }
-    *reinterpret_cast<Word*>(to + toOffset) = *reinterpret_cast<const Word*>(from != nullptr ? from + fromOffset : pattern);
+    *reinterpret_cast<Word*>(to + toOffset) =
+        *reinterpret_cast<const Word*>(from != nullptr ? from + fromOffset : pattern);
   }
 
   alignas(16) unsigned char pattern[16];  // NOLINT(modernize-avoid-c-arrays): std::array is not for device code.
