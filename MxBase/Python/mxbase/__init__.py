@@ -1,0 +1,45 @@
+"""Video analytics from one short YAML file or dict. The public API is what `__all__` lists."""
+
+from mxbase._errors import ClosedError, ConfigError, Error, InvalidArgumentError, NotFoundError, RunError
+from mxbase._findings import Attributes, Box, ClassScore, Findings, Keypoint, Mask, Object, ReadText
+from mxbase._logging import configure_logging
+from mxbase._model import Model
+from mxbase._native import __version__
+from mxbase._operator import Operator
+from mxbase._picture import Picture, read_image
+from mxbase._pipeline import Pipeline
+from mxbase._result import Crossings, Event, LineCount, Result, ZoneCount
+from mxbase._summary import Progress, SourceSummary, StageSummary, Summary
+
+__all__ = [
+    "Attributes",
+    "Box",
+    "ClassScore",
+    "ClosedError",
+    "ConfigError",
+    "Crossings",
+    "Error",
+    "Event",
+    "Findings",
+    "InvalidArgumentError",
+    "Keypoint",
+    "LineCount",
+    "Mask",
+    "Model",
+    "NotFoundError",
+    "Object",
+    "Operator",
+    "Picture",
+    "Pipeline",
+    "Progress",
+    "ReadText",
+    "Result",
+    "RunError",
+    "SourceSummary",
+    "StageSummary",
+    "Summary",
+    "ZoneCount",
+    "__version__",
+    "configure_logging",
+    "read_image",
+]

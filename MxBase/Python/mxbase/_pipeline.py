@@ -1,0 +1,185 @@
+"""The pipeline."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from mxbase import _native
+from mxbase._config import ConfigText, override_text
+from mxbase._errors import ClosedError, ConfigError, InvalidArgumentError
+from mxbase._picture import Picture, native_picture
+from mxbase._result import Result
+from mxbase._run import WAIT_SECONDS, Results, Run
+from mxbase._summary import Progress, SourceSummary, Summary, source_from
+from mxbase._values import Path, Value, native_params
+
+
+class Pipeline:
+    """A checked pipeline, which runs once: by `run()`, by `start()`, or by iterating over its results.
+
+    Making it opens no source and writes nothing, and raises one ConfigError that lists every mistake. Its methods may
+    be called from any thread.
+
+    Args:
+        config: The path of a YAML file, or the same as a dict, whose input paths are relative to the working folder.
+        inputs: Replace its sources, as `mxpipe run -i` does: one URI, several, or a dict of them by name.
+        output_folder: Where relative output paths go.
+        overrides: As `mxpipe run --set`, such as `{"detect.min_score": 0.5}`.
+        settings: A file like config/settings.yaml. The log's keys are left to `configure_logging`.
+        threads: Workers of its own. By default all pipelines share one for each core.
+        run_until_stopped: Goes on while there are no sources, for an application that adds them.
+        summary_file: Where to keep the summary up to date as JSON.
+        resume: Leaves out the files that `summary_file` lists as done.
+    """
+
+    def __init__(
+        self,
+        config: Path | Mapping[str, Any],
+        *,
+        inputs: Path | Iterable[Path] | Mapping[str, Path] = (),
+        output_folder: Path = "out",
+        overrides: Mapping[str, object] | None = None,
+        settings: Path | None = None,
+        threads: int | None = None,
+        run_until_stopped: bool = False,
+        summary_file: Path | None = None,
+        resume: bool = False,
+    ) -> None:
+        if threads is not None and threads < 1:
+            raise InvalidArgumentError(f"threads must be at least 1, not {threads}")
+        text = ConfigText(config) if isinstance(config, Mapping) else None
+
+        def explained(error: BaseException) -> BaseException:
+            return text.with_places(error) if text and isinstance(error, ConfigError) else error
+
+        try:
+            self._native = _native.Pipeline(
+                path="" if isinstance(config, Mapping) else os.fspath(config),
+                text=text.text if text else None,
+                inputs=_input_texts(inputs),
+                output_folder=os.fspath(output_folder),
+                overrides=[override_text(key, value) for key, value in (overrides or {}).items()],
+                settings=os.fspath(settings or ""),
+                threads=threads or 0,
+                run_until_stopped=run_until_stopped,
+                summary_file=os.fspath(summary_file or ""),
+                resume=resume,
+            )
+        except ConfigError as error:
+            raise explained(error) from None
+        self._run = Run(self._native, explained)
+        self._started = threading.Lock()
+
+    def run(self) -> Summary:
+        """`start()`, then `wait()`."""
+        self.start()
+        return self.wait()
+
+    def start(self) -> None:
+        """Runs in the background, and keeps no results."""
+        self._claim()
+        self._run.start()
+
+    def __iter__(self) -> Iterator[Result]:
+        """Starts the run, and gives each frame's result, in order within each source. A slow loop slows the pipeline.
+
+        At the end it raises what `wait()` would. Leaving early stops the run and finishes the outputs.
+        """
+        self._claim()
+        self._native.keep_results()
+        results = Results(self._native, self._run)
+        self._run.start()
+        return results
+
+    def wait(self) -> Summary:
+        """Waits until every source has ended, or until `stop()`, and the outputs are finished.
+
+        Raises RunError if a source or an output failed. Ctrl-C stops the run, and is raised once the outputs are
+        finished.
+        """
+        if not self._started.locked():
+            raise InvalidArgumentError("the pipeline has not been started")
+        return self._run.wait()
+
+    def stop(self) -> None:
+        """Asks the run to end, and does not wait. Frames on their way still give results."""
+        self._native.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Stops whatever still runs, and finishes the outputs."""
+        self.stop()
+        self._run.abandon()
+
+    @property
+    def summary(self) -> Summary:
+        """Of the run, once it is over."""
+        if self._run.summary is None:
+            raise InvalidArgumentError("there is no summary until the pipeline has run")
+        return self._run.summary
+
+    def progress(self) -> Progress:
+        return Progress(*self._native.progress())
+
+    def sources(self) -> list[SourceSummary]:
+        """Those that are pending or running."""
+        return [source_from(row) for row in self._native.sources()]
+
+    def add_source(self, name: str, /, **keys: Value) -> None:
+        """The keys are those of an entry under `sources`, such as `uri`. It does not wait for the source to open."""
+        self._native.add_source(name, native_params(keys))
+
+    def remove_source(self, name: str) -> None:
+        """Does not wait. Frames on their way, and all pushed pictures, still give results."""
+        self._native.remove_source(name)
+
+    def push(
+        self,
+        source: str,
+        picture: Picture | NDArray[Any] | bytes,
+        *,
+        time: float | None = None,
+        tag: str = "",
+        wait: bool = True,
+    ) -> bool:
+        """Gives a copy of a picture to a source with `push: true`, which holds eight.
+
+        A plain array is BGR or gray, and bytes are an image file. `time` is in seconds on any clock, by default now.
+        The tag comes back in the result. Gives False if the source is full and `wait` is off.
+        """
+        native = picture if isinstance(picture, bytes) else native_picture(picture)
+        while (status := self._native.push(source, native, time, tag, WAIT_SECONDS if wait else 0)) == "full" and wait:
+            pass
+        if status == "closed":
+            raise ClosedError(f"cannot push into '{source}': it has ended")
+        return status == "accepted"
+
+    def end_of_stream(self, source: str) -> None:
+        """That source ends after the pictures pushed so far."""
+        self._native.end_of_stream(source)
+
+    def explain(self) -> str:
+        """As `mxpipe explain`. Call it before the run."""
+        if self._started.locked():
+            raise InvalidArgumentError("a pipeline can be explained only before it runs")
+        return self._native.explain()
+
+    def _claim(self) -> None:
+        if not self._started.acquire(blocking=False):
+            raise InvalidArgumentError("a pipeline runs only once")
+
+
+def _input_texts(inputs: Path | Iterable[Path] | Mapping[str, Path]) -> list[str]:
+    if isinstance(inputs, str | os.PathLike):
+        return [os.fspath(inputs)]
+    if not isinstance(inputs, Mapping):
+        return [os.fspath(uri) for uri in inputs]
+    for name in inputs:
+        if not name or set(name) & set("=:/"):
+            raise InvalidArgumentError(f"an input's name must be a text without '=', ':' and '/', not {name!r}")
+    return [f"{name}={os.fspath(uri)}" for name, uri in inputs.items()]

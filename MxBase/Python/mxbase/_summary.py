@@ -1,0 +1,72 @@
+"""How a run went, and how far it is."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mxbase._result import LineCount, ZoneCount, lines_from, zones_from
+
+
+@dataclass(frozen=True, slots=True)
+class SourceSummary:
+    name: str
+    uri: str
+    """Without any password."""
+    status: Literal["done", "failed", "interrupted", "pending", "running"]
+    error: str
+    """The first failure of the source, of one of its frames or of one of its outputs, if any."""
+    frames: int
+    objects: int
+    live: bool
+    dropped: int
+    outages: int
+    down: bool
+    lines: dict[str, LineCount]
+    zones: dict[str, ZoneCount]
+
+
+@dataclass(frozen=True, slots=True)
+class StageSummary:
+    name: str
+    frames: int
+    seconds: float
+    """Added up over all threads."""
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    frames: int
+    objects: int
+    seconds: float
+    failed: bool
+    interrupted: bool
+    """Whether a stop left some of the files unfinished."""
+    finished_earlier: int
+    sources: list[SourceSummary]
+    stages: list[StageSummary]
+    _json: str = field(repr=False)
+
+    def to_json(self) -> str:
+        return self._json
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    frames: int
+    dropped: int
+    sources_done: int
+    sources_down: int
+    sources: int
+    live: bool
+    fraction: float
+    """An estimate, from 0 to 1. It means little in a live run."""
+
+
+def source_from(row: Any) -> SourceSummary:
+    return SourceSummary(*row[:-2], lines_from(row[-2]), zones_from(row[-1]))  # type: ignore[call-arg, arg-type]
+
+
+def summary_from(row: Any) -> Summary:
+    frames, objects, seconds, failed, interrupted, earlier, sources, stages, text = row
+    sources = [source_from(source) for source in sources]
+    stages = [StageSummary(*stage) for stage in stages]
+    return Summary(frames, objects, seconds, failed, interrupted, earlier, sources, stages, text)
