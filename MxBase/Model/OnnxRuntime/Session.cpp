@@ -14,10 +14,10 @@ void AppendCudaProvider(OrtSessionOptions& settings, const OnnxSession::Cuda& cu
   // By default it times every algorithm for each convolution, and the winner may change from run to run.
   const std::array keys{"device_id", "cudnn_conv_algo_search", "use_tf32"};
   const std::array values{ordinal.c_str(), "HEURISTIC", cuda.allowsTf32 ? "1" : "0"};
-  // This resets all other options, so it comes first.
-  CheckOrt(Ort().UpdateCUDAProviderOptions(provider.get(), keys.data(), values.data(), keys.size()));
-  CheckOrt(Ort().UpdateCUDAProviderOptionsWithValue(provider.get(), "user_compute_stream", cuda.stream));
   try {
+    // This loads the provider. It also resets all other options, so it comes first.
+    CheckOrt(Ort().UpdateCUDAProviderOptions(provider.get(), keys.data(), values.data(), keys.size()));
+    CheckOrt(Ort().UpdateCUDAProviderOptionsWithValue(provider.get(), "user_compute_stream", cuda.stream));
     CheckOrt(Ort().SessionOptionsAppendExecutionProvider_CUDA_V2(&settings, provider.get()));
   } catch (const Error& error) {
     Fail(ErrorCode::Unsupported,
