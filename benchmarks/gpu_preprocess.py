@@ -74,8 +74,9 @@ def median_seconds(work: Callable[[], Tensor]) -> float:
 
 def copy_bandwidth() -> float:
     """Bytes read plus bytes written in a second, by a copy of 1 GiB within the device."""
-    source = torch.randint(0, 256, (1 << 30,), dtype=torch.uint8, device="cuda")
-    return 2 * source.numel() / median_seconds(partial(torch.empty_like(source).copy_, source))
+    size = 1 << 30
+    source = torch.randint(0, 256, (size,), dtype=torch.uint8, device="cuda")
+    return 2 * size / median_seconds(partial(torch.empty_like(source).copy_, source))
 
 
 def bytes_needed(side: int) -> int:

@@ -13,7 +13,7 @@
 #include "MxBase/SingleOp/OpLauncher.h"
 #include "MxBase/SingleOp/Operator.h"
 #include "tests/Ops/Cases/Cases.h"
-#include "tests/Ops/Gpus.h"
+#include "tests/Runtime/EachDevice.h"
 
 namespace MxBase {
 namespace {
@@ -278,10 +278,10 @@ TEST_P(Conformance, AGpusKernelsAgreeWhenTheHostRunsTheirThreads) {
   CheckForGpu(Device::Default(), GetParam(), /*emulates=*/true);
 }
 
-TEST_P(Conformance, OnAGpuItAgreesWithTheReference) {
-  std::optional<Device> gpu;
-  FindGpu(gpu);
-  if (gpu) CheckForGpu(*gpu, GetParam(), /*emulates=*/false);
+class GpuConformance : public OnGpu, public testing::WithParamInterface<std::string> {};
+
+TEST_P(GpuConformance, AgreesWithTheReference) {
+  CheckForGpu(Device::Current(), GetParam(), /*emulates=*/false);
 }
 
 // The sizes above fit one tile.
@@ -309,6 +309,8 @@ std::vector<std::string> BuiltInNames() {
 }
 
 INSTANTIATE_TEST_SUITE_P(Operators, Conformance, testing::ValuesIn(BuiltInNames()),
+                         [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Operators, GpuConformance, testing::ValuesIn(BuiltInNames()),
                          [](const auto& test) { return test.param; });
 
 TEST(OperatorCases, NameRegisteredOperators) {

@@ -9,8 +9,8 @@
 #include "MxBase/SingleOp/OpLauncher.h"
 #include "MxBase/SingleOp/Tuner.h"
 #include "tests/Core/ExpectError.h"
-#include "tests/Ops/Gpus.h"
 #include "tests/Ops/RandomChains.h"
+#include "tests/Runtime/EachDevice.h"
 #include "tests/Support/Scratch.h"
 
 namespace MxBase {
@@ -24,17 +24,12 @@ using Tensors = std::vector<Tensor>;
 // and then in a blend of colors.
 constexpr double kMostLevelsOff = 1.001;
 
-class GpuFusion : public testing::TestWithParam<std::string> {
+class GpuFusion : public OnEachDevice {
  protected:
   void SetUp() override {
-    if (GetParam() == "Gpu") {
-      FindGpu(device_);
-    } else {
-      emulation_.emplace();
-      device_ = Device::Open("cpu");
-    }
-    if (!device_) return;
-    current_.emplace(*device_);
+    OnEachDevice::SetUp();
+    if (GetParam() == "emulated") emulation_.emplace();
+    device_ = Device::Current();
     stream_.emplace(*device_);
   }
 
@@ -79,7 +74,6 @@ class GpuFusion : public testing::TestWithParam<std::string> {
 
   std::optional<GpuEmulation> emulation_;
   std::optional<Device> device_;
-  std::optional<DeviceScope> current_;
   std::optional<Stream> stream_;
   std::mt19937 random_{3};
   std::string variant_;
@@ -311,7 +305,7 @@ TEST_P(GpuFusion, TheTunerSaysWhichVariantsRanOnTheCpu) {
   EXPECT_THAT(trials, ElementsAre("cuda", "vector on the CPU", "reference on the CPU"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, GpuFusion, testing::Values("Host", "Gpu"),
+INSTANTIATE_TEST_SUITE_P(Kernels, GpuFusion, testing::Values("emulated", "cuda"),
                          [](const auto& test) { return test.param; });
 
 TEST(GpuVariant, IsAClearErrorOnTheCpu) {
