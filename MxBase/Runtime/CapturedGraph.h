@@ -48,8 +48,8 @@ class CapturedGraph {
 
   size_t CommandCount() const;
 
-  /// Queues the work. Outputs that operators allocated, and that nobody held when the capture ended, are new each time.
-  /// So replays may run at once, if the other tensors that they write are rebound.
+  /// Queues the work. Outputs that operators allocated, and that nobody held when the capture ended, are not shared
+  /// between streams. So replays may run at once, if the other tensors that they write are rebound.
   void Replay(Stream& stream, const std::vector<Rebinding>& rebindings = {}) const;
 
  private:

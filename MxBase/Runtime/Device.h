@@ -38,7 +38,7 @@ struct PoolStatistics {
 class Device {
  public:
   /// The names that Open accepts: "cpu:N" for each NUMA node that MXBASE_VISIBLE_DEVICES leaves, and "cpu" for all of
-  /// those together.
+  /// those together; "cuda:N" for each GPU, and "cuda" for the first.
   static std::vector<std::string> Available();
   /// A device with workers and pools of its own. They last as long as any handle, stream or tensor of it.
   static Device Open(std::string_view name, const DeviceOptions& options = {});

@@ -16,11 +16,11 @@ class Kernel;
 class ModuleBackend;
 
 struct LaunchOptions {
-  /// 0 means as many as the device runs at once: on the CPU, one for each worker.
+  /// 0 means as many as the device runs at once: on the CPU, one for each worker; on a GPU, for each multiprocessor.
   int blocks = 0;
   /// The index of the first block.
   int blockOffset = 0;
-  /// For each block.
+  /// For each block. On a GPU it is dynamic shared memory.
   size_t scratchBytes = 0;
   /// All blocks run together and may use the barrier. There cannot be more than the device runs at once.
   bool cooperative = false;
@@ -68,7 +68,7 @@ class KernelFunction {
 };
 
 /// A loaded kernel binary, for every device of the kind that it was loaded on. For the CPU it is an ELF shared object
-/// built with MxBase/Runtime/KernelAbi.h. Loading a module runs its code. Copies refer to the same module. Thread-safe.
+/// built with KernelAbi.h; for a GPU, see GpuKernelAbi.h. Loading it runs its code. Copies refer to it. Thread-safe.
 class KernelModule {
  public:
   /// Each load is a copy of its own, so the file or the bytes may change at once.

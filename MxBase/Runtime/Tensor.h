@@ -42,8 +42,8 @@ class Tensor {
   /// Whether the elements lie without gaps along `axis` and all later axes.
   bool IsContiguousFrom(size_t axis) const;
 
-  /// The first element. Touch it only when no queued work uses the tensor. On a checking device it throws for device
-  /// memory.
+  /// The first element. Touch it only when no queued work uses the tensor. On a GPU or a checking device it throws for
+  /// device memory.
   template <typename T = std::byte>
   T* Data() const {
     return static_cast<T*>(Address());

@@ -41,6 +41,8 @@ class OnEachDevice : public OnGpu, public testing::WithParamInterface<std::strin
 }  // namespace MxBase
 
 /// Declares a suite whose tests run once with the CPU as the current device, and once with a GPU.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name.
 #define MXBASE_TEST_ON_EACH_DEVICE(suite) \
   class suite : public OnEachDevice {};   \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values("cpu", "cuda"), [](const auto& run) { return run.param; })
+// NOLINTEND(bugprone-macro-parentheses)

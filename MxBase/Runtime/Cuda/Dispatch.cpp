@@ -127,7 +127,8 @@ void Dispatch(const Command& command, const GpuTarget& target) {
     const DeviceAccess access;
     cudaGetLastError();  // The application's, or an old one, is not this launch's.
     kernel->Launch(command, target.stream);
-    CheckCuda(cudaGetLastError(), "launch a kernel");
+    // The others wait or call a library, which may leave an error behind that it has dealt with.
+    if (kernel->CanBeCaptured()) CheckCuda(cudaGetLastError(), "launch a kernel");
   } else if (!IsTransfer(command) || !GpuCanTransfer(command)) {
     RunOnHost(command, target);
   } else if (command.inputs.empty()) {

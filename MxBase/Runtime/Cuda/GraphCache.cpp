@@ -46,6 +46,7 @@ bool Update(cudaGraphExec_t executable, cudaGraph_t graph) {
   cudaGraphExecUpdateResultInfo result{};
   const cudaError_t status = cudaGraphExecUpdate(executable, graph, &result);
   if (status != cudaErrorGraphExecUpdateFailure) CheckCuda(status, "update a graph");
+  cudaGetLastError();
   return status == cudaSuccess;
 }
 
