@@ -68,17 +68,30 @@ void ReadClasses(const ConfigNode& root, const Params& keys, ModelCard& card) {
   card.decoder.unusedClasses.assign(unused.begin(), unused.end());
 }
 
-// `decoder: yolox` is short for `decoder: {type: yolox}`.
-Params ReadDecoder(const ConfigNode& root, Diagnostics& diagnostics) {
+void ReadDecoder(const ConfigNode& root, const std::vector<CustomDecoder>& ownDecoders, ModelCard& card,
+                 Diagnostics& diagnostics) {
   const ConfigNode* node = root.Find("decoder");
-  if (node == nullptr) {
-    diagnostics.Add(root.where, "card needs the key 'decoder', which says how to read the outputs");
-    return {};
+  if (node == nullptr)
+    return diagnostics.Add(root.where, "card needs the key 'decoder', which says how to read the outputs");
+  ConfigNode map = *node;
+  // `decoder: yolox` is short for `decoder: {type: yolox}`.
+  if (node->kind == ConfigNode::Kind::Scalar) {
+    map = {.kind = ConfigNode::Kind::Map, .where = node->where};
+    map.Set("type", *node);
   }
-  if (node->kind != ConfigNode::Kind::Scalar) return ReadParams(*node, DecoderSchema(), diagnostics);
-  ConfigNode map{.kind = ConfigNode::Kind::Map, .where = node->where};
-  map.Set("type", *node);
-  return ReadParams(map, DecoderSchema(), diagnostics);
+  const ConfigNode* type = map.Find("type");
+  Schema schema = DecoderSchema();
+  for (const CustomDecoder& custom : CustomDecoders(ownDecoders)) {
+    schema.params.front().choices.push_back(custom.name);
+    if (type != nullptr && Lowercase(Trim(type->text)) == custom.name)
+      card.decoder.custom = std::make_shared<CustomDecoder>(custom);
+  }
+  if (card.decoder.custom) schema = DecoderSchema(*card.decoder.custom);
+  Params& keys = card.decoder.keys = ReadParams(map, schema, diagnostics);
+  for (const Param& param : schema.params) {
+    if (param.isPath && keys.Has(param.name))
+      keys.Set(param.name, ResolvePath(card.path.parent_path(), keys.Text(param.name)).string());
+  }
 }
 
 void ReadConstants(const ConfigNode& map, ModelCard& card, Diagnostics& diagnostics) {
@@ -102,7 +115,8 @@ void ReadWeights(const ConfigNode& node, ModelCard& card, Diagnostics& diagnosti
   }
 }
 
-ModelCard CardFrom(const ConfigNode& root, const std::filesystem::path& path, Diagnostics& diagnostics) {
+ModelCard CardFrom(const ConfigNode& root, const std::filesystem::path& path, Diagnostics& diagnostics,
+                   const std::vector<CustomDecoder>& ownDecoders = {}) {
   const Params keys = ReadParams(root, CardSchema(), diagnostics, {"weights", "preprocess", "decoder", "constants"});
   ModelCard card{path, path.stem().string(), keys.Text("description"), keys.Text("license")};
   const auto section = [&](const char* key) {
@@ -112,7 +126,7 @@ ModelCard CardFrom(const ConfigNode& root, const std::filesystem::path& path, Di
   ReadWeights(section("weights"), card, diagnostics);
   card.preprocessing = ReadParams(section("preprocess"), PreprocessingSchema(), diagnostics);
   card.batch = keys.Int("batch");
-  card.decoder.keys = ReadDecoder(root, diagnostics);
+  ReadDecoder(root, ownDecoders, card, diagnostics);
   ReadConstants(section("constants"), card, diagnostics);
   try {
     ReadClasses(root, keys, card);
@@ -130,9 +144,9 @@ ModelCard CardFrom(const ConfigNode& root, const std::filesystem::path& path, Di
 
 }  // namespace
 
-ModelCard ModelCard::Read(const std::filesystem::path& path) {
+ModelCard ModelCard::Read(const std::filesystem::path& path, const std::vector<CustomDecoder>& ownDecoders) {
   Diagnostics diagnostics;
-  return CardFrom(ReadYamlFile(path, diagnostics), path, diagnostics);
+  return CardFrom(ReadYamlFile(path, diagnostics), path, diagnostics, ownDecoders);
 }
 
 ModelCard ModelCard::Parse(const std::string& text, const std::filesystem::path& path) {

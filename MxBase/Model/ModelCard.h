@@ -12,7 +12,7 @@ namespace MxBase {
 /// Everything about a model but its weights.
 struct ModelCard {
   /// Both throw one Error that lists every mistake. `path` says where the files that the text names lie.
-  static ModelCard Read(const std::filesystem::path& path);
+  static ModelCard Read(const std::filesystem::path& path, const std::vector<CustomDecoder>& ownDecoders = {});
   static ModelCard Parse(const std::string& text, const std::filesystem::path& path);
 
   std::filesystem::path path;

@@ -39,7 +39,9 @@ bool IsCardName(const fs::path& path) {
 
 }  // namespace
 
-ModelFolders::ModelFolders(const std::vector<std::string>& fromSettings) {
+ModelFolders::ModelFolders(const std::vector<std::string>& fromSettings, std::vector<CustomDecoder> ownDecoders)
+    : ownDecoders_(std::move(ownDecoders)) {
+  CustomDecoders(ownDecoders_);  // A wrong one is the application's mistake, and not a card's.
   for (const std::string& folder : Split(Environment("MXBASE_MODEL_PATH"), ':')) {
     if (!folder.empty()) folders_.emplace_back(folder);
   }
@@ -81,7 +83,7 @@ fs::path ModelFolders::Find(const std::string& reference, const fs::path& base) 
 
 ModelCard ModelFolders::ReadCard(const std::string& reference, const fs::path& base) const {
   const fs::path path = Find(reference, base);
-  if (IsCardName(path)) return ModelCard::Read(path);
+  if (IsCardName(path)) return ModelCard::Read(path, ownDecoders_);
   const CardGuess guess = GuessCard(path, InspectModelFile(path));
   if (guess.openKeys.empty()) return ModelCard::Parse(guess.text, path);
   Fail(ErrorCode::NotFound,

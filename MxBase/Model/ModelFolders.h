@@ -14,7 +14,7 @@ namespace MxBase {
 /// user's cache.
 class ModelFolders {
  public:
-  explicit ModelFolders(const std::vector<std::string>& fromSettings = {});
+  explicit ModelFolders(const std::vector<std::string>& fromSettings = {}, std::vector<CustomDecoder> ownDecoders = {});
 
   std::vector<std::string> CardNames() const;
   /// `reference` is a card's name, or a path from `base` to a card or to a model file. Gives the card's path, or
@@ -32,6 +32,7 @@ class ModelFolders {
   std::vector<std::filesystem::path> CardFolders() const;
 
   std::vector<std::filesystem::path> folders_;
+  std::vector<CustomDecoder> ownDecoders_;
 };
 
 }  // namespace MxBase

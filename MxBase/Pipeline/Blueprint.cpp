@@ -9,6 +9,7 @@
 #include "MxBase/Pipeline/GraphBuilder.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/SourceList.h"
+#include "MxBase/Pipeline/StageCatalog.h"
 
 namespace MxBase {
 namespace {
@@ -49,7 +50,7 @@ std::string CanonicalText(const ConfigNode& node) {
 
 Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
                      const Edit& edit)
-    : place(options.settings.device), models(ModelFolders(options.settings.modelFolders)) {
+    : place(options.settings.device), models(ModelFolders(options.settings.modelFolders, options.decoders)) {
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   const bool replacesSources = !options.inputs.empty();
   // Replaced sources go first, so that their variables need not be set.
@@ -72,7 +73,7 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
   place.MoveToGpuIfAsked({}, sources);
   const std::vector<SourceSpec> anyMayCome;
   graph = BuildGraph(stages, options.runUntilStopped ? anyMayCome : sources,
-                     {place.device, models, folder, options.outputFolder}, diagnostics);
+                     {place.device, models, folder, options.outputFolder, StageCatalog(options.stages)}, diagnostics);
   CheckFlow(graph, diagnostics);
   CheckDerivedSources(graph, sources, diagnostics);
   MeetNeeds(graph, sources, diagnostics);

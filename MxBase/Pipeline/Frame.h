@@ -84,6 +84,8 @@ struct FrameShape {
   SharedModel* specialized = nullptr;
   /// The labels that its objects can have, if models have found them.
   std::vector<std::string> labels;
+  /// Those that applications' stages give.
+  std::vector<std::string> customLabels;
   bool tracked = false;
   std::vector<std::string> associated;
   std::vector<Counter> lines;

@@ -12,6 +12,7 @@ namespace {
 
 void Join(const FrameShape& other, FrameShape& into) {
   AddMissing(other.labels, into.labels);
+  AddMissing(other.customLabels, into.customLabels);
   AddMissing(other.associated, into.associated);
   AddMissing(other.lines, into.lines);
   AddMissing(other.zones, into.zones);

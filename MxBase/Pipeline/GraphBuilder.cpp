@@ -117,7 +117,7 @@ class Builder {
       return nullptr;
     }
     try {
-      const StageType& type = FindStageType(TextOf(stage, "type"));
+      const StageType& type = FindStageType(TextOf(stage, "type"), surroundings_.types);
       schema.name = type.schema.name;
       schema.params.insert(schema.params.end(), type.schema.params.begin(), type.schema.params.end());
       if (type.furtherKeys) std::ranges::move(type.furtherKeys(stage), std::back_inserter(schema.params));

@@ -10,6 +10,7 @@ struct Surroundings {
   ModelLibrary& models;
   std::filesystem::path fileFolder;
   std::filesystem::path outputFolder;
+  std::vector<StageType> types;
 };
 
 /// The keys that every stage takes.

@@ -6,10 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "MxBase/Pipeline/CustomStage.h"
 #include "MxBase/Pipeline/Push.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Pipeline/Settings.h"
 #include "MxBase/Pipeline/Summary.h"
+#include "MxBase/PostProcess/CustomDecoder.h"
 #include "MxBase/SingleOp/Tuner.h"
 
 namespace MxBase {
@@ -24,6 +26,9 @@ struct PipelineOptions {
   Settings settings;
   /// For an application that adds sources: Run goes on while there are none.
   bool runUntilStopped = false;
+  /// For this pipeline alone. They hide registered ones of the same name.
+  std::vector<CustomStage> stages;
+  std::vector<CustomDecoder> decoders;
 };
 
 struct RunOptions {

@@ -107,6 +107,7 @@ class Scheduler {
   void PostVisit(JobPointer job);
   void Travel(const JobPointer& job);
   Gate* GateFor(const Job& job) const;
+  bool LeavesPool(const Job& job) const;
   bool Visit(const JobPointer& job);
   void Call(Job& job, Context& context);
   void Leave(const JobPointer& job, const std::optional<Error>& failure);

@@ -25,9 +25,13 @@ class Scheduler::Context final : public StageContext {
 
   void Announce(std::string type, Params fields) override {
     Feed& feed = *job_->feed;
-    ResultEvent& event = job_->frame.events.emplace_back(ResultEvent{"", std::move(type), std::move(fields)});
-    event.id = EventId(feed.eventSeed, fmt::format("{} {}", job_->node, feed.eventsAnnounced[job_->node]++), job_->time,
-                       event);
+    std::vector<ResultEvent>& events = job_->frame.events;
+    // An unordered stage cannot count a source's events, so it counts the frame's.
+    const std::string place = scheduler_.graph_[job_->node].stage->GetOrder() == Stage::Order::Any
+                                  ? fmt::format("{} {}.{}", job_->node, job_->sequence, events.size())
+                                  : fmt::format("{} {}", job_->node, feed.eventsAnnounced[job_->node]++);
+    ResultEvent& event = events.emplace_back(ResultEvent{"", std::move(type), std::move(fields)});
+    event.id = EventId(feed.eventSeed, place, job_->time, event);
   }
 
   std::vector<Frame*> Batch() override {
@@ -88,6 +92,10 @@ void Scheduler::Travel(const JobPointer& job) {
       const Lock lock(mutex_);
       if (!JoinBatch(job)) return;
     }
+    if (LeavesPool(*job)) {
+      const Lock lock(mutex_);
+      return PostVisit(job);
+    }
     if (!Visit(job)) return;
   }
   for (const std::function<void()>& call : std::exchange(job->whenThrough, {})) call();
@@ -101,8 +109,19 @@ Gate* Scheduler::GateFor(const Job& job) const {
   return passes ? nullptr : nodes_[job.node].gate.get();
 }
 
+bool Scheduler::LeavesPool(const Job& job) const {
+  return job.feed->actedOn[job.node] && graph_[job.node].stage->Blocks();
+}
+
 void Scheduler::PostVisit(JobPointer job) {
   const auto priority = static_cast<int>(job->node);
+  if (LeavesPool(*job)) {
+    return nodes_[priority].offloaded.Post([this, priority, job = std::move(job)]() mutable {
+      if (!Visit(job)) return;
+      const Lock lock(mutex_);
+      Post(priority, [this, job = std::move(job)] { Travel(job); });
+    });
+  }
   Post(priority, [this, job = std::move(job)] {
     if (Visit(job)) Travel(job);
   });

@@ -15,9 +15,9 @@ bool StageSetup::Attempt(std::string_view key, const std::function<void()>& step
   }
 }
 
-const StageType& FindStageType(std::string_view name) {
+const StageType& FindStageType(std::string_view name, const std::vector<StageType>& types) {
   std::vector<std::string> names;
-  for (const StageType& type : StageTypes()) {
+  for (const StageType& type : types) {
     if (type.schema.name == name) return type;
     names.push_back(type.schema.name);
   }

@@ -41,8 +41,8 @@ class StageContext {
   /// Calls `call` on a worker once the frame has been through every stage, even if one of them fails it.
   virtual void WhenThrough(std::function<void()> call) = 0;
 
-  /// For an ordered stage: adds an event, with an id, to the frame. Outside Process it belongs to no frame, and later
-  /// stages get it in OnEvents.
+  /// Adds an event, with an id, to the frame. Outside Process it belongs to no frame, and later stages get it in
+  /// OnEvents.
   virtual void Announce(std::string type, Params fields) = 0;
 
   /// For a stage that takes batches: the frame that Process was given, and the others that it must process with it.
@@ -94,6 +94,8 @@ class Stage {
   virtual ~Stage() = default;
 
   virtual Order GetOrder() const { return Order::Any; }
+  /// Whether its calls for sources may block. They then run one at a time, on a thread of its own.
+  virtual bool Blocks() const { return false; }
   /// An output's failure leaves the frame good for the stages after it.
   virtual bool IsOutput() const { return false; }
   /// Whether the stages after it get a new source, named after it, in place of those that it acts on.
@@ -171,6 +173,6 @@ struct StageType {
 /// The built-in types. Stages/ defines it.
 const std::vector<StageType>& StageTypes();
 /// Throws, with the nearest name, if there is no such type.
-const StageType& FindStageType(std::string_view name);
+const StageType& FindStageType(std::string_view name, const std::vector<StageType>& types = StageTypes());
 
 }  // namespace MxBase

@@ -32,7 +32,10 @@ constexpr std::array kFamilies{Family{"yolox", Task::Detect, &MakeYolox},
                                Family{"segment", Task::Segment, &MakeSegment},
                                Family{"ctc", Task::ReadText, &MakeCtc}};
 
+constexpr Family kCustomFamily{"", Task::Detect, &MakeCustom};
+
 const Family& FamilyOf(const DecoderSpec& spec) {
+  if (spec.custom) return kCustomFamily;
   const auto* found = std::ranges::find(kFamilies, spec.keys.Text("type"), &Family::type);
   if (found == kFamilies.end()) Fail(ErrorCode::NotFound, "there is no decoder '{}'", spec.keys.Text("type"));
   return *found;
@@ -128,7 +131,7 @@ Task TaskOf(const DecoderSpec& spec) {
 std::unique_ptr<const Decoder> MakeDecoder(const DecoderSpec& spec, const std::vector<Port>& outputs, Size input,
                                            const DecodeOptions& options) {
   DecoderSpec complete = spec;
-  complete.keys = DecoderSchema().Complete(spec.keys);
+  complete.keys = (spec.custom ? DecoderSchema(*spec.custom) : DecoderSchema()).Complete(spec.keys);
   return std::make_unique<Checked>(complete, outputs, input, options);
 }
 

@@ -11,6 +11,7 @@
 #include "MxBase/Core/Object.h"
 #include "MxBase/Core/Port.h"
 #include "MxBase/Core/Schema.h"
+#include "MxBase/PostProcess/CustomDecoder.h"
 #include "MxBase/Runtime/Tensor.h"
 
 namespace MxBase {
@@ -20,6 +21,10 @@ enum class Task { Detect, Classify, Embed, Segment, ReadText };
 
 /// The keys of a card's `decoder` section. `type` names the family.
 const Schema& DecoderSchema();
+Schema DecoderSchema(const CustomDecoder& decoder);
+
+/// `own`, and the registered ones that they do not hide. Throws if one of `own` is wrong.
+std::vector<CustomDecoder> CustomDecoders(const std::vector<CustomDecoder>& own);
 
 /// What a card says about a model's outputs.
 struct DecoderSpec {
@@ -28,6 +33,8 @@ struct DecoderSpec {
   std::vector<std::string> labels;
   /// Class outputs that have no label, and that class ids do not count. Sorted.
   std::vector<int> unusedClasses;
+  /// Set if `type` names one.
+  std::shared_ptr<const CustomDecoder> custom{};
 };
 
 Task TaskOf(const DecoderSpec& spec);

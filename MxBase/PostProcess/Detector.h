@@ -11,6 +11,8 @@ struct Candidate {
   int64_t classOutput = 0;
   /// Where it came from, for Detector::Enrich.
   int64_t row = 0;
+  /// For a decoder that cannot find them again by `row`.
+  std::vector<Keypoint> keypoints{};
 };
 
 inline Box BoxAt(float centerX, float centerY, float width, float height) {

@@ -33,5 +33,6 @@ OwnedDecoder MakeClassify(const DecoderSetup& setup);
 OwnedDecoder MakeEmbed(const DecoderSetup& setup);
 OwnedDecoder MakeSegment(const DecoderSetup& setup);
 OwnedDecoder MakeCtc(const DecoderSetup& setup);
+OwnedDecoder MakeCustom(const DecoderSetup& setup);
 
 }  // namespace MxBase

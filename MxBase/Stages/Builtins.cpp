@@ -49,6 +49,7 @@ const std::vector<StageType>& StageTypes() {
 void CheckLabels(const FrameShape& shape, const std::vector<std::string>& labels) {
   for (const std::string& label : labels) {
     if (shape.labels.empty() || std::ranges::count(shape.labels, label) > 0) continue;
+    if (std::ranges::count(shape.customLabels, label) > 0) continue;
     throw Error(ErrorCode::InvalidArgument, UnknownName("class", label, shape.labels));
   }
 }

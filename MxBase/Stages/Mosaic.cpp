@@ -54,7 +54,7 @@ class Mosaic final : public Stage {
   double TimerSeconds() const override { return live_ ? 1 / fps_ : 0; }
 
   std::vector<std::string> Describe(FrameShape& shape) override {
-    shape = {.picture = {size_, PixelFormat::Bgr}, .labels = shape.labels};
+    shape = {.picture = {size_, PixelFormat::Bgr}, .labels = shape.labels, .customLabels = shape.customLabels};
     return {fmt::format("{}x{} bgr, {} frames a second", size_.width, size_.height, fps_)};
   }
 
