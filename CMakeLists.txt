@@ -12,6 +12,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+include(GNUInstallDirs)
 
 find_program(MXBASE_CCACHE ccache)
 if(MXBASE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -21,6 +23,7 @@ endif()
 # Aggregates with defaults are initialized in part on purpose; g++ 12's -Wrestrict is wrong about std::string.
 set(host_options -Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
     $<$<BOOL:${MXBASE_WARNINGS_AS_ERRORS}>:-Werror> -fno-semantic-interposition)
+list(APPEND host_options $<$<CONFIG:>:-O2>) # A project that fetches this one may have no build type.
 if(MXBASE_SANITIZE)
   list(APPEND host_options -fsanitize=${MXBASE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${MXBASE_SANITIZE})
@@ -37,6 +40,9 @@ if(NOT MXBASE_COMPUTE_ONLY)
 endif()
 
 add_subdirectory(MxBase)
+if(NOT MXBASE_COMPUTE_ONLY)
+  include(cmake/Install.cmake)
+endif()
 
 if(MXBASE_BUILD_TESTS)
   enable_language(C) # For the kernel modules of the tests and samples.

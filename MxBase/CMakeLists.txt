@@ -20,6 +20,9 @@ target_precompile_headers(MxBaseCompute PRIVATE ${standard_headers})
 # Highway changes the compiler's options within a file, which g++ mixes up with those of a precompiled header.
 mxbase_sources(vector_sources Ops/Cpu)
 set_source_files_properties(${vector_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+file(RELATIVE_PATH data_from_library "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/mxbase")
+set_source_files_properties(Core/Shipped.cpp PROPERTIES
+  COMPILE_DEFINITIONS MXBASE_DATA_FROM_LIBRARY="${data_from_library}")
 target_compile_features(MxBaseCompute PUBLIC cxx_std_20)
 target_link_libraries(MxBaseCompute PRIVATE fmt::fmt spdlog::spdlog hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 if(MXBASE_CUDA)
@@ -55,8 +58,15 @@ endif()
 if(NOT MXBASE_CUDA)
   list(FILTER sources EXCLUDE REGEX "/(Media|OnnxRuntime)/Cuda/")
 endif()
-add_library(MxBase STATIC Core/Yaml.cpp ${sources})
+# Shared, so that a program and its plugins have one runtime. No release promises another's binary interface.
+add_library(MxBase SHARED Core/Yaml.cpp ${sources})
 add_library(MxBase::MxBase ALIAS MxBase)
+set(exports "${PROJECT_SOURCE_DIR}/cmake/Exports.map")
+set_target_properties(MxBase PROPERTIES SOVERSION ${PROJECT_VERSION} DEFINE_SYMBOL "" LINK_DEPENDS "${exports}"
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+target_link_options(MxBase PRIVATE "LINKER:--version-script=${exports}" LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+target_include_directories(MxBase PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_compile_features(MxBase PUBLIC cxx_std_20)
 target_precompile_headers(MxBase PRIVATE ${standard_headers})
 # These layers only hand work on, so more optimization would lengthen the build and gain nothing.
 mxbase_sources(glue Model Pipeline Stages Delivery Cli)
@@ -69,13 +79,10 @@ endif()
 mxbase_uses_cuda(Media/Cuda/Nvdec.cpp Media/PixelSamples.cpp Media/VideoDecoder.cpp
                  Model/OnnxRuntime/Cuda/CudaInference.cpp Model/OnnxRuntime/OnnxRuntimeNetwork.cpp)
 target_link_libraries(MxBase
-  PUBLIC MxBaseCompute
-  PRIVATE fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime
+  PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,MxBaseCompute>"
+          fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime
           CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO "${MXBASE_CCTZ}" ${CMAKE_DL_LIBS})
-set_source_files_properties(Model/CardGuess.cpp Model/ModelFolders.cpp PROPERTIES
-  COMPILE_DEFINITIONS MXBASE_SHIPPED_CARDS="${PROJECT_SOURCE_DIR}/models")
 
 mxbase_sources(cli_sources Cli)
 add_executable(mxpipe ${cli_sources})
 target_link_libraries(mxpipe PRIVATE MxBase fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(mxpipe PRIVATE MXBASE_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,7 @@
 #include "MxBase/Media/ReadImage.h"
 #include "MxBase/Model/Model.h"
 #include "MxBase/Pipeline/Pipeline.h"
+#include "MxBase/Pipeline/Plugin.h"
 #include "MxBase/Runtime/Image.h"
 #include "MxBase/Runtime/KernelModule.h"
 #include "MxBase/Runtime/Stream.h"

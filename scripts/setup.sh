@@ -11,7 +11,9 @@ readonly BUILD_PACKAGES=(
   libyaml-cpp-dev nlohmann-json3-dev libcli11-dev libcurl4-openssl-dev libssl-dev libcctz-dev tzdata
   libsqlite3-dev libmosquitto-dev
 )
-readonly TEST_PACKAGES=(libgtest-dev libgmock-dev ffmpeg openssl python3-venv mosquitto mosquitto-clients)
+readonly TEST_PACKAGES=(
+  libgtest-dev libgmock-dev ffmpeg openssl python3-venv mosquitto mosquitto-clients git dpkg-dev file
+)
 readonly BENCHMARK_PACKAGES=(libbenchmark-dev libopencv-dnn-dev)
 
 say() { printf 'mx: %s\n' "$*" >&2; }

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "MxBase/Cli/Bench/Bench.h"
+#include "MxBase/Cli/JsonSchema.h"
 #include "MxBase/Cli/Models.h"
 #include "MxBase/Cli/Reference.h"
 #include "MxBase/Cli/Run.h"
@@ -10,8 +11,11 @@
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Log.h"
+#include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
+#include "MxBase/Core/Version.h"
+#include "MxBase/Pipeline/Plugin.h"
 
 namespace MxBase::Cli {
 namespace {
@@ -20,6 +24,7 @@ struct Arguments {
   std::string settingsFile;
   std::optional<int> threads;
   std::string logLevel;
+  std::vector<std::string> plugins;
   std::string pipelineFile;
   PipelineOptions pipeline;
   RunOptions run;
@@ -79,6 +84,9 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
   app.add_option("--threads", arguments.threads, "Workers; 0 is one for each core")
       ->check(CLI::Range(0, Limits::kThreads));
   app.add_option("--log-level", arguments.logLevel, "How much to log")->check(CLI::IsMember(LogLevelNames()));
+  app.add_option("--plugin", arguments.plugins, "A shared object with further stages or decoders")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
 
   CLI::App* run = app.add_subcommand("run", "Run a pipeline to its end, or to Ctrl-C");
   CLI::App* tune = app.add_subcommand("tune", "Find the fastest kernel for each operator, and keep it for later runs");
@@ -87,7 +95,8 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
   for (CLI::App* command :
        {run, tune, bench, app.add_subcommand("check", "Report every mistake in a pipeline, without running it"),
         app.add_subcommand("explain", "Show the expanded graph, its tensors and what is fused")}) {
-    command->add_option("pipeline", arguments.pipelineFile, "The pipeline's YAML file")->required();
+    command->add_option("pipeline", arguments.pipelineFile, "A YAML file, or the name of a shipped pipeline")
+        ->required();
     command->add_option("-i,--input", arguments.pipeline.inputs, "Replaces the file's sources")
         ->type_name("[NAME=]URI")
         ->allow_extra_args(false);
@@ -122,6 +131,9 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
       ->add_option("file", arguments.name, "An ONNX or OpenVINO IR file")
       ->required();
   DeclareVerify(app, arguments);
+  app.add_subcommand("pipelines", "List the shipped pipelines, or print one")
+      ->add_option("name", arguments.name, "A name");
+  app.add_subcommand("schema", "Print a JSON Schema of pipeline files, for editors");
   app.add_subcommand("devices", "List the devices");
 }
 
@@ -153,6 +165,8 @@ std::string Answer(const CLI::App& command, const Arguments& arguments) {
   const Settings& settings = arguments.pipeline.settings;
   if (name == "stages") return StagesReference(arguments.name);
   if (name == "ops") return OperatorsReference(arguments.name);
+  if (name == "pipelines") return PipelinesReference(arguments.name);
+  if (name == "schema") return PipelineJsonSchema();
   if (name == "devices") return DevicesReference(settings);
   if (name == "models") {
     if (command.got_subcommand("inspect")) return InspectModel(arguments.name);
@@ -176,6 +190,8 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kExitUsage;
   }
   arguments.pipeline.settings = ApplySettings(arguments);
+  arguments.pipelineFile = FindPipeline(arguments.pipelineFile);
+  for (const std::string& plugin : arguments.plugins) LoadPlugin(plugin);
   if (app.got_subcommand("run")) {
     Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
     return Run(pipeline, arguments.run, arguments.pipeline.outputFolder);

@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Model/ModelFolders.h"
 #include "MxBase/Pipeline/GraphBuilder.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
+#include "MxBase/Pipeline/StageCatalog.h"
 #include "MxBase/SingleOp/Gpu.h"
 #include "MxBase/SingleOp/Operator.h"
 
@@ -43,9 +47,10 @@ std::string WeightsState(const ModelFolders& folders, const ModelCard& card) {
 
 std::string StagesReference(const std::string& name) {
   if (name == "source") return Page(SourceSchema());
-  if (!name.empty() && name != "all") return Page(FindStageType(name).schema);
+  const std::vector<StageType> types = StageCatalog();
+  if (!name.empty() && name != "all") return Page(FindStageType(name, types).schema);
   std::string text = name.empty() ? "" : Page(SourceSchema()) + "\n" + Page(CommonStageSchema());
-  for (const StageType& type : StageTypes()) text += name.empty() ? Row(type.schema) : "\n" + Page(type.schema);
+  for (const StageType& type : types) text += name.empty() ? Row(type.schema) : "\n" + Page(type.schema);
   return text;
 }
 
@@ -54,6 +59,11 @@ std::string OperatorsReference(const std::string& name) {
   std::vector<std::string> parts;
   for (const Operator& op : Operators().operators) parts.push_back(name.empty() ? Row(op.schema) : Page(op));
   return Join(parts, name.empty() ? "" : "\n");
+}
+
+std::string PipelinesReference(const std::string& name) {
+  return name.empty() ? Join(ShippedPipelineNames(), "\n") + "\n"
+                      : ReadFile(ShippedPipeline(name), Limits::kTextFileBytes);
 }
 
 std::string ModelsReference(const Settings& settings) {

@@ -10,6 +10,7 @@ namespace MxBase::Cli {
 /// An empty name gives the list; "all" gives every page.
 std::string StagesReference(const std::string& name);
 std::string OperatorsReference(const std::string& name);
+std::string PipelinesReference(const std::string& name);
 std::string ModelsReference(const Settings& settings);
 std::string DevicesReference(const Settings& settings);
 

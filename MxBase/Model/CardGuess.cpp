@@ -5,6 +5,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Model/FamilyGuess.h"
 #include "MxBase/Model/MetadataText.h"
@@ -151,7 +152,7 @@ void WriteDecoder(CardWriter& card, const ModelFileInfo& file, const FamilyGuess
 }
 
 std::vector<std::string> CocoLabels() {
-  return Split(Trim(ReadFile(MXBASE_SHIPPED_CARDS "/coco.txt", Limits::kTextFileBytes)), '\n');
+  return Split(Trim(ReadFile(ShippedCards() / "coco.txt", Limits::kTextFileBytes)), '\n');
 }
 
 std::string ListOverLines(const std::vector<std::string>& items) {

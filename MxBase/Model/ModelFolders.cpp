@@ -6,6 +6,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Log.h"
+#include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Model/CardGuess.h"
@@ -50,7 +51,7 @@ ModelFolders::ModelFolders(const std::vector<std::string>& fromSettings, std::ve
 
 std::vector<fs::path> ModelFolders::CardFolders() const {
   std::vector<fs::path> folders = folders_;
-  folders.emplace_back(MXBASE_SHIPPED_CARDS);
+  folders.push_back(ShippedCards());
   return folders;
 }
 

@@ -65,8 +65,9 @@ ModelSlots& SharedModel::Slots(const std::string& precision, const Device& devic
 // Only these families find the same things whatever the size of the input. A batch needs one size for all sources.
 bool SharedModel::MayShrink() const {
   const std::string& family = card_.decoder.keys.Text("type");
-  return (family.starts_with("yolo") || family == "yunet") && card_.preprocessing.Text("fit") == "letterbox" &&
-         card_.constants.empty() && network_->BatchSize() == 1 && engine_ == "openvino";
+  return !card_.decoder.custom && (family.starts_with("yolo") || family == "yunet") &&
+         card_.preprocessing.Text("fit") == "letterbox" && card_.constants.empty() && network_->BatchSize() == 1 &&
+         engine_ == "openvino";
 }
 
 SharedModel& SharedModel::Specialized(Size used) {

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Model/Sha256.h"
 #include "MxBase/Pipeline/GraphBuilder.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Pipeline/Plugin.h"
 #include "MxBase/Pipeline/SourceList.h"
 #include "MxBase/Pipeline/StageCatalog.h"
 
@@ -28,12 +30,25 @@ class ResultStage final : public Stage {
   const bool& showsPictures_;
 };
 
-void CheckVersion(const ConfigNode& root, Diagnostics& diagnostics) {
-  const Schema schema{"pipeline", "", {Param("version", Param::Type::Int, "").Default(1)}};
-  if (const int version = ReadParams(root, schema, diagnostics, {"sources", "stages"}).Int("version"); version != 1) {
+void CheckVersion(const ConfigNode& root, const Params& keys, Diagnostics& diagnostics) {
+  if (const int version = keys.Int("version"); version != 1) {
     diagnostics.Add(root.Where("version"),
                     fmt::format("version {} is not supported; this release reads version 1", version));
   }
+}
+
+void LoadPlugins(const ConfigNode& list, const Value::Texts& paths, const std::filesystem::path& folder,
+                 Diagnostics& diagnostics) {
+  const size_t mistakesBefore = diagnostics.Count();
+  for (size_t i = 0; i < paths.size(); ++i) {
+    try {
+      LoadPlugin(ResolvePath(folder, paths[i]));
+    } catch (const Error& error) {
+      diagnostics.Add(list.children.empty() ? list.where : list.children[i].where, error.what());
+    }
+  }
+  // Every stage of a missing plugin would be reported too.
+  if (diagnostics.Count() != mistakesBefore) diagnostics.ThrowIfAny();
 }
 
 // The same for any layout of the file. Passwords stay out, since a checksum lets anyone test a guess.
@@ -48,6 +63,16 @@ std::string CanonicalText(const ConfigNode& node) {
 
 }  // namespace
 
+const Schema& PipelineSchema() {
+  static const Schema schema{
+      "pipeline",
+      "Sources, and the stages that their frames go through.",
+      {Param("version", Param::Type::Int, "").Default(1),
+       Param("plugins", Param::Type::Texts, "Shared objects with further stages, relative to this file.")
+           .Items(0, 64)}};
+  return schema;
+}
+
 Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
                      const Edit& edit)
     : place(options.settings.device), models(ModelFolders(options.settings.modelFolders, options.decoders)) {
@@ -56,7 +81,9 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
   // Replaced sources go first, so that their variables need not be set.
   if (replacesSources && root.kind == ConfigNode::Kind::Map) root.Set("sources", {});
   ExpandVariables(root, diagnostics);
-  CheckVersion(root, diagnostics);
+  const Params keys = ReadParams(root, PipelineSchema(), diagnostics, {"sources", "stages"});
+  CheckVersion(root, keys, diagnostics);
+  if (keys.Has("plugins")) LoadPlugins(*root.Find("plugins"), keys.Texts("plugins"), folder, diagnostics);
 
   ConfigNode stages = root.Find("stages") != nullptr ? *root.Find("stages") : ConfigNode{.where = root.where};
   CompleteStageList(stages, options.overrides, diagnostics);

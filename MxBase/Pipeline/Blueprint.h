@@ -7,6 +7,9 @@
 
 namespace MxBase {
 
+/// The keys at the top of a pipeline file, other than `sources` and `stages`.
+const Schema& PipelineSchema();
+
 /// A pipeline file, checked and built, before anything runs.
 struct Blueprint {
   /// Changes the list of stages once it is complete: named, with `decode`, variables and overrides.

@@ -1,5 +1,6 @@
 #include "MxBase/Pipeline/Pipeline.h"
 
+#include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Yaml.h"
 #include "MxBase/Pipeline/Runner.h"
 #include "MxBase/Pipeline/Sources/PushQueue.h"
@@ -12,8 +13,9 @@ class Pipeline::Impl : public Runner {
 };
 
 Pipeline Pipeline::FromFile(const std::string& path, const PipelineOptions& options) {
+  const std::string file = FindPipeline(path);
   Diagnostics diagnostics;
-  return Pipeline(std::make_unique<Impl>(ReadYamlFile(path, diagnostics), path, options, diagnostics));
+  return Pipeline(std::make_unique<Impl>(ReadYamlFile(file, diagnostics), file, options, diagnostics));
 }
 
 Pipeline Pipeline::FromText(const std::string& yaml, const PipelineOptions& options) {

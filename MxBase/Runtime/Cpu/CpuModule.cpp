@@ -43,28 +43,6 @@ std::string Architecture(const ElfHeader& header) {
                      bigEndian ? ", big-endian" : "");
 }
 
-// dlopen maps segments without looking at the file's size, and dies of SIGBUS when it touches a page past the end.
-void CheckElf(std::span<const std::byte> binary) {
-  if (std::memcmp(binary.data(), ELFMAG, std::min<size_t>(binary.size(), SELFMAG)) != 0) {
-    Fail(ErrorCode::InvalidArgument, "it is not an ELF file; the CPU takes a shared object");
-  }
-  const auto header = ReadPart<ElfHeader>(binary, 0, "the ELF header");
-  if (const std::string its = Architecture(header), ours = Architecture(OwnHeader()); its != ours) {
-    Fail(ErrorCode::Unsupported, "it was built for {}, but this machine is {}", its, ours);
-  }
-  if (header.e_type != ET_DYN || header.e_phentsize != sizeof(ProgramHeader)) {
-    Fail(ErrorCode::InvalidArgument, "it is an ELF file, but not a shared object; link it with -shared");
-  }
-  CheckHolds(binary, header.e_phoff, header.e_phnum * sizeof(ProgramHeader), "the program headers");
-  for (size_t i = 0; i < header.e_phnum; ++i) {
-    const auto segment =
-        ReadPart<ProgramHeader>(binary, header.e_phoff + i * sizeof(ProgramHeader), "a program header");
-    if (segment.p_filesz > 0) CheckHolds(binary, segment.p_offset, segment.p_filesz, "a segment");
-  }
-  // These come last, so they show a cut that spares the segments.
-  CheckHolds(binary, header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize, "the section headers");
-}
-
 void WriteAll(int descriptor, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
@@ -87,6 +65,28 @@ std::string UnusedPath(int descriptor) {
 
 }  // namespace
 
+// dlopen maps segments without looking at the file's size, and dies of SIGBUS when it touches a page past the end.
+void CheckSharedObject(std::span<const std::byte> binary) {
+  if (std::memcmp(binary.data(), ELFMAG, std::min<size_t>(binary.size(), SELFMAG)) != 0) {
+    Fail(ErrorCode::InvalidArgument, "it is not an ELF file; the CPU takes a shared object");
+  }
+  const auto header = ReadPart<ElfHeader>(binary, 0, "the ELF header");
+  if (const std::string its = Architecture(header), ours = Architecture(OwnHeader()); its != ours) {
+    Fail(ErrorCode::Unsupported, "it was built for {}, but this machine is {}", its, ours);
+  }
+  if (header.e_type != ET_DYN || header.e_phentsize != sizeof(ProgramHeader)) {
+    Fail(ErrorCode::InvalidArgument, "it is an ELF file, but not a shared object; link it with -shared");
+  }
+  CheckHolds(binary, header.e_phoff, header.e_phnum * sizeof(ProgramHeader), "the program headers");
+  for (size_t i = 0; i < header.e_phnum; ++i) {
+    const auto segment =
+        ReadPart<ProgramHeader>(binary, header.e_phoff + i * sizeof(ProgramHeader), "a program header");
+    if (segment.p_filesz > 0) CheckHolds(binary, segment.p_offset, segment.p_filesz, "a segment");
+  }
+  // These come last, so they show a cut that spares the segments.
+  CheckHolds(binary, header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize, "the section headers");
+}
+
 CpuModule::MemoryFile::MemoryFile() : descriptor(memfd_create("mxbase-kernels", MFD_CLOEXEC)) {
   if (descriptor < 0) Fail(ErrorCode::Io, "cannot make a memory file: {}", SystemErrorText());
 }
@@ -98,7 +98,7 @@ CpuModule::MemoryFile::~MemoryFile() {
 // Files come this way too. A copy has an inode of its own, which dlopen cannot take for an earlier build of the file,
 // and nobody can cut it short while it is mapped.
 CpuModule::CpuModule(std::span<const std::byte> binary) : library_(nullptr, &dlclose) {
-  CheckElf(binary);
+  CheckSharedObject(binary);
   WriteAll(file_.descriptor, binary);
   const std::string path = UnusedPath(file_.descriptor);
   library_.reset(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));

@@ -6,6 +6,9 @@
 
 namespace MxBase {
 
+/// Throws unless it is a whole shared object for this machine.
+void CheckSharedObject(std::span<const std::byte> binary);
+
 /// An ELF shared object with an MxKernelTable.
 class CpuModule final : public ModuleBackend {
  public:
