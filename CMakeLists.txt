@@ -42,6 +42,7 @@ endif()
 add_subdirectory(MxBase)
 if(NOT MXBASE_COMPUTE_ONLY)
   include(cmake/Install.cmake)
+  include(cmake/Python.cmake)
 endif()
 
 if(MXBASE_BUILD_TESTS)

@@ -9,6 +9,7 @@ from mxbase._operator import Operator
 from mxbase._picture import Picture, read_image
 from mxbase._pipeline import Pipeline
 from mxbase._result import Crossings, Event, LineCount, Result, ZoneCount
+from mxbase._stage import Frame, Stage
 from mxbase._summary import Progress, SourceSummary, StageSummary, Summary
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Error",
     "Event",
     "Findings",
+    "Frame",
     "InvalidArgumentError",
     "Keypoint",
     "LineCount",
@@ -36,6 +38,7 @@ __all__ = [
     "Result",
     "RunError",
     "SourceSummary",
+    "Stage",
     "StageSummary",
     "Summary",
     "ZoneCount",

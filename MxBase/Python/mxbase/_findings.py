@@ -1,10 +1,14 @@
 """What models find. All positions are in the pixels of the upright source picture."""
 
+import operator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from mxbase._errors import InvalidArgumentError
 
 
 class Box(NamedTuple):
@@ -94,7 +98,7 @@ class Findings:
 
 
 def attributes_from(row: Any) -> Attributes:
-    if row is None:
+    if not row:
         return Attributes()
     classes, texts, masks, embedding = row
     return Attributes(
@@ -134,3 +138,68 @@ def _object_from(row: Any) -> Object:
 
 def findings_from(row: Any) -> Findings:
     return Findings(objects=objects_from(row[0]), attributes=attributes_from(row[1]))
+
+
+# These convert each value, so that a wrong one is reported here, with a traceback that shows its field.
+
+
+def attributes_row(attributes: Attributes) -> tuple[object, ...]:
+    if not (attributes.classes or attributes.texts or attributes.masks or len(attributes.embedding)):
+        return ()
+    return (
+        {
+            _text(stage): [(_whole(class_id), _text(label), float(score)) for class_id, label, score in best]
+            for stage, best in attributes.classes.items()
+        },
+        {_text(stage): (_text(text), float(score)) for stage, (text, score) in attributes.texts.items()},
+        {_text(stage): _mask_row(mask) for stage, mask in attributes.masks.items()},
+        [float(value) for value in attributes.embedding],
+    )
+
+
+def object_rows(objects: Iterable[Object]) -> list[tuple[object, ...]]:
+    return [
+        (
+            box_row(one.box),
+            float(one.score),
+            _whole(one.class_id),
+            _text(one.label),
+            _text(one.stage),
+            _whole(one.number),
+            None if one.track is None else _whole(one.track, 63),
+            bool(one.predicted),
+            [_text(label) for label in one.with_],
+            None if one.owner is None else _whole(one.owner, 63),
+            None if one.speed is None else float(one.speed),
+            [Keypoint(*map(float, point)) for point in one.keypoints],
+            attributes_row(one.attributes),
+            object_rows(one.objects),
+        )
+        for one in objects
+    ]
+
+
+def box_row(box: Iterable[float]) -> tuple[float, ...]:
+    corners = tuple(map(float, box))
+    if len(corners) != len(Box._fields):
+        raise InvalidArgumentError(f"a box is x0, y0, x1, y1, not {len(corners)} numbers")
+    return corners
+
+
+def _mask_row(mask: Mask) -> tuple[object, ...]:
+    cells = np.asarray(mask.cells, np.uint16)
+    if cells.ndim != 2:
+        raise InvalidArgumentError(f"a mask's cells must be [rows, columns], not {list(cells.shape)}")
+    return box_row(mask.box), cells.shape[1], cells.shape[0], cells.tobytes()
+
+
+def _whole(value: int, bits: int = 31) -> int:
+    if (number := operator.index(value)).bit_length() > bits:
+        raise InvalidArgumentError(f"{number} does not fit in {bits + 1} bits")
+    return number
+
+
+def _text(value: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"expected a str, not {type(value).__name__}")
+    return value

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from mxbase import _native
-from mxbase._findings import Box, Findings, findings_from
+from mxbase._findings import Findings, box_row, findings_from
 from mxbase._picture import Picture, native_picture
 from mxbase._values import Path, Value, native_array, native_params
 
@@ -37,7 +37,7 @@ class Model:
 
     def run_parts(self, picture: Picture | NDArray[Any], boxes: Iterable[Sequence[float]]) -> list[Findings]:
         """One result for each box, in the picture's pixels. The parts run in batches."""
-        corners = [Box(*map(float, box)) for box in boxes]
+        corners = [box_row(box) for box in boxes]
         return [findings_from(row) for row in self._native.run_parts(native_picture(picture), corners)]
 
     def preprocess(self, picture: Picture | NDArray[Any]) -> NDArray[Any]:

@@ -63,7 +63,8 @@ def _planes_of(picture: Picture) -> list[Pixels]:
             raise InvalidArgumentError(
                 f"a picture must be uint8[rows, columns, channels], not {plane.dtype}{list(plane.shape)}"
             )
-    return [native_array(plane if plane.ndim == 3 else plane.reshape(*plane.shape, 1)) for plane in picture.planes]
+    planes = [plane if plane.ndim == 3 else plane.reshape(*plane.shape, 1) for plane in picture.planes]
+    return [native_array(plane if plane[:1].flags.c_contiguous else plane.copy()) for plane in planes]
 
 
 @cache

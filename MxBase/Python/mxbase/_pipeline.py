@@ -13,6 +13,7 @@ from mxbase._errors import ClosedError, ConfigError, InvalidArgumentError
 from mxbase._picture import Picture, native_picture
 from mxbase._result import Result
 from mxbase._run import WAIT_SECONDS, Results, Run
+from mxbase._stage import Stage, StageFunction, StageType
 from mxbase._summary import Progress, SourceSummary, Summary, source_from
 from mxbase._values import Path, Value, native_params
 
@@ -28,6 +29,7 @@ class Pipeline:
         inputs: Replace its sources, as `mxpipe run -i` does: one URI, several, or a dict of them by name.
         output_folder: Where relative output paths go.
         overrides: As `mxpipe run --set`, such as `{"detect.min_score": 0.5}`.
+        stages: Python functions, by the name that a stage's `type` gives.
         settings: A file like config/settings.yaml. The log's keys are left to `configure_logging`.
         threads: Workers of its own. By default all pipelines share one for each core.
         run_until_stopped: Goes on while there are no sources, for an application that adds them.
@@ -42,6 +44,7 @@ class Pipeline:
         inputs: Path | Iterable[Path] | Mapping[str, Path] = (),
         output_folder: Path = "out",
         overrides: Mapping[str, object] | None = None,
+        stages: Mapping[str, Stage | StageFunction] | None = None,
         settings: Path | None = None,
         threads: int | None = None,
         run_until_stopped: bool = False,
@@ -51,6 +54,7 @@ class Pipeline:
         if threads is not None and threads < 1:
             raise InvalidArgumentError(f"threads must be at least 1, not {threads}")
         text = ConfigText(config) if isinstance(config, Mapping) else None
+        types = [StageType(name, stage) for name, stage in (stages or {}).items()]
 
         def explained(error: BaseException) -> BaseException:
             return text.with_places(error) if text and isinstance(error, ConfigError) else error
@@ -62,6 +66,7 @@ class Pipeline:
                 inputs=_input_texts(inputs),
                 output_folder=os.fspath(output_folder),
                 overrides=[override_text(key, value) for key, value in (overrides or {}).items()],
+                stages=[stage.native for stage in types],
                 settings=os.fspath(settings or ""),
                 threads=threads or 0,
                 run_until_stopped=run_until_stopped,
@@ -70,7 +75,7 @@ class Pipeline:
             )
         except ConfigError as error:
             raise explained(error) from None
-        self._run = Run(self._native, explained)
+        self._run = Run(self._native, types, explained)
         self._started = threading.Lock()
 
     def run(self) -> Summary:

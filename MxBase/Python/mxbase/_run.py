@@ -1,38 +1,45 @@
-"""A run on a thread of its own, so that the caller's thread stays free for results and for Ctrl-C."""
+"""A run on threads of its own, so that the caller's thread stays free for results and for Ctrl-C."""
 
 import atexit
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from mxbase import _native
 from mxbase._errors import RunError
 from mxbase._result import Result
+from mxbase._stage import StageType
 from mxbase._summary import Summary, summary_from
 
 # No wait is longer than this, since Python runs signal handlers only between waits.
 WAIT_SECONDS = 0.1
+# How long an abandoned run waits for its stage functions, which may themselves be waiting for the caller.
+_GRACE_SECONDS = 2.0
 
 _unfinished: set["Run"] = set()
 
 
 class Run:
-    def __init__(self, native: _native.Pipeline, explained: Callable[[BaseException], BaseException]) -> None:
+    def __init__(
+        self,
+        native: _native.Pipeline,
+        stages: Sequence[StageType],
+        explained: Callable[[BaseException], BaseException],
+    ) -> None:
         self.summary: Summary | None = None
         self._native = native
+        self._stages = stages
         self._explained = explained
-        self._error: BaseException | None = None
+        self._errors: list[BaseException] = []
+        self._begun = threading.Event()
         self._over = threading.Event()
 
     def start(self) -> None:
-        # Python would wait for any other kind of thread before the exit handler below could stop the run.
-        thread = threading.Thread(target=self._run, name="mxbase run", daemon=True)
-        _unfinished.add(self)
-        try:
-            thread.start()
-        except RuntimeError:
-            _unfinished.discard(self)
-            raise
+        for stage in self._stages:
+            _start_thread(f"mxbase {stage.name}", partial(self._serve, stage))
+        _start_thread("mxbase run", self._run)
+        self._begun.wait()
 
     def wait(self) -> Summary:
         """Raises what went wrong."""
@@ -41,8 +48,8 @@ class Run:
         except BaseException:
             self.abandon()
             raise
-        if self._error:
-            raise self._explained(self._error)
+        if self._errors:
+            raise self._explained(self._errors[0])
         assert self.summary
         if self.summary.failed:
             raise RunError(self.summary)
@@ -50,23 +57,41 @@ class Run:
 
     def abandon(self) -> None:
         """Ends the run and finishes its outputs, for a caller that no longer listens."""
-        if self in _unfinished:
-            self._native.stop()
-            self._native.drop_results()
-            self._wait()
+        if self not in _unfinished:
+            return
+        self._native.close_results()
+        self._native.stop()
+        self._over.wait(_GRACE_SECONDS)
+        for stage in self._stages:
+            stage.close()
+        self._wait()
 
     def _wait(self) -> None:
         while not self._over.wait(WAIT_SECONDS):
             pass
 
     def _run(self) -> None:
+        _unfinished.add(self)
+        self._begun.set()
         try:
             self.summary = summary_from(self._native.run())
         except BaseException as error:
-            self._error = error
+            self._errors.append(error)
         finally:
+            self._native.close_results()
+            for stage in self._stages:
+                stage.close()
             self._over.set()
             _unfinished.discard(self)
+
+    def _serve(self, stage: StageType) -> None:
+        try:
+            while not stage.closed:
+                stage.serve(WAIT_SECONDS)
+        except BaseException as error:
+            self._errors.append(error)
+            self._native.stop()
+            stage.close()
 
 
 class Results:
@@ -81,23 +106,27 @@ class Results:
         return self
 
     def __next__(self) -> Result:
-        if not self._exhausted:
-            try:
-                while (found := self._native.next_result(WAIT_SECONDS)) is None:
-                    if self._native.out_of_results():
-                        break
-                else:
+        if self._exhausted:
+            raise StopIteration
+        try:
+            while not self._native.out_of_results():
+                if found := self._native.next_result(WAIT_SECONDS):
                     return Result(found)
-            except BaseException:
-                self._exhausted = True
-                self._run.abandon()
-                raise
+        except BaseException:
             self._exhausted = True
-            self._run.wait()
+            self._run.abandon()
+            raise
+        self._exhausted = True
+        self._run.wait()
         raise StopIteration
 
     def __del__(self) -> None:
         self._run.abandon()
+
+
+def _start_thread(name: str, work: Callable[[], None]) -> None:
+    # Python would wait for any other kind of thread before the exit handler below could stop the run.
+    threading.Thread(target=work, name=name, daemon=True).start()
 
 
 @atexit.register

@@ -62,7 +62,7 @@ class Progress:
 
 
 def source_from(row: Any) -> SourceSummary:
-    return SourceSummary(*row[:-2], lines_from(row[-2]), zones_from(row[-1]))  # type: ignore[call-arg, arg-type]
+    return SourceSummary(*row[:-2], lines_from(row[-2]), zones_from(row[-1]))  # type: ignore[call-arg]
 
 
 def summary_from(row: Any) -> Summary:

@@ -1,0 +1,44 @@
+# The Python package. pip builds it through scikit-build-core. Any other build has it in python/ of the build folder, if
+# nanobind is at hand: `./mx test` puts it in the cache. A module with sanitizers cannot be loaded into a plain Python.
+if(SKBUILD)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(nanobind 3.1 CONFIG REQUIRED)
+elseif(PROJECT_IS_TOP_LEVEL AND NOT MXBASE_SANITIZE)
+  if(DEFINED ENV{XDG_CACHE_HOME})
+    file(GLOB cached_nanobind "$ENV{XDG_CACHE_HOME}/mxbase/nanobind-*/nanobind/cmake")
+  else()
+    file(GLOB cached_nanobind "$ENV{HOME}/.cache/mxbase/nanobind-*/nanobind/cmake")
+  endif()
+  if(cached_nanobind OR nanobind_DIR)
+    # The one that `python3` starts, and not the newest.
+    find_program(Python_EXECUTABLE python3)
+    find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+  endif()
+  if(Python_FOUND)
+    find_package(nanobind 3.1 CONFIG QUIET HINTS ${cached_nanobind})
+  endif()
+endif()
+if(NOT nanobind_FOUND)
+  return()
+endif()
+
+set(python_sources "${PROJECT_SOURCE_DIR}/MxBase/Python")
+set(python_package "${PROJECT_BINARY_DIR}/python/mxbase")
+
+file(GLOB binding_sources CONFIGURE_DEPENDS "${python_sources}/*.cpp")
+nanobind_add_module(mxbase_python NB_STATIC NB_SUPPRESS_WARNINGS PROTECT_STACK NOMINSIZE ${binding_sources})
+set_target_properties(mxbase_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${python_package}")
+target_link_libraries(mxbase_python PRIVATE MxBase fmt::fmt)
+target_compile_options(mxbase_python PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties("${python_sources}/Module.cpp" PROPERTIES
+  COMPILE_DEFINITIONS MXBASE_VERSION="${PROJECT_VERSION}")
+# The library's symbols are of no use to other modules, and must not meet those of another copy.
+target_link_options(mxbase_python PRIVATE LINKER:--exclude-libs,ALL)
+
+# Links, so that a change to the Python files needs no build.
+file(GLOB package_entries CONFIGURE_DEPENDS RELATIVE "${python_sources}/mxbase" "${python_sources}/mxbase/*")
+list(REMOVE_ITEM package_entries __pycache__)
+file(MAKE_DIRECTORY "${python_package}")
+foreach(entry IN LISTS package_entries)
+  file(CREATE_LINK "${python_sources}/mxbase/${entry}" "${python_package}/${entry}" SYMBOLIC)
+endforeach()
