@@ -1,10 +1,12 @@
 # shellcheck shell=bash
-# Fetches the video, detector, RTSP server and ONNX Runtime for the demo, tests and benchmarks. Sourced after setup.sh.
+# Fetches the video, detector, RTSP server, ONNX Runtime and nanobind for the demo, tests and benchmarks.
+# Sourced after setup.sh.
 
 readonly DEFAULT_DETECTOR=yolox-nano
 readonly FALLBACK_DETECTOR=detr-resnet-50
 readonly PACKAGED_VIDEO=/usr/share/doc/opencv-doc/examples/data/vtest.avi
 readonly MEDIAMTX_VERSION=1.17.1
+readonly NANOBIND_VERSION=3.1.0
 readonly ONNXRUNTIME_VERSION=1.32.0
 readonly ONNXRUNTIME_HEADERS_VERSION=1.24.2
 
@@ -59,6 +61,17 @@ fetch_rtsp_server() {
   else
     say "the tests that need an RTSP server will be skipped: there is no mediamtx, and no micromamba could install it"
   fi
+}
+
+# Unpacks nanobind into the cache, where CMake looks for it.
+fetch_nanobind() {
+  local folder=$CACHE/nanobind-$NANOBIND_VERSION
+  [[ ! -d $folder ]] || return 0
+  say "installing nanobind $NANOBIND_VERSION into $folder"
+  rm -rf "$CACHE/unpack.nanobind"
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+    --only-binary=:all: --target "$CACHE/unpack.nanobind" "nanobind==$NANOBIND_VERSION" >&2
+  mv -T "$CACHE/unpack.nanobind" "$folder"
 }
 
 # fetch_detector MXPIPE: prints the name of a detector whose weights are now at hand.

@@ -12,7 +12,7 @@ readonly BUILD_PACKAGES=(
   libsqlite3-dev libmosquitto-dev
 )
 readonly TEST_PACKAGES=(
-  libgtest-dev libgmock-dev ffmpeg openssl python3-venv mosquitto mosquitto-clients git dpkg-dev file
+  libgtest-dev libgmock-dev ffmpeg openssl python3-venv python3-dev mosquitto mosquitto-clients git dpkg-dev file
 )
 readonly BENCHMARK_PACKAGES=(libbenchmark-dev libopencv-dnn-dev)
 
