@@ -12,6 +12,7 @@ import headline
 import memory
 import operators
 import preprocess
+import python_overhead
 import report
 import runtime
 import scaling
@@ -33,6 +34,7 @@ SECTIONS = {
     "runtime": runtime.measure,
     "tracking": tracking.measure,
     "throughput": throughput.measure,
+    "python": python_overhead.measure,
     "determinism": determinism.measure,
     "memory": memory.measure,
     "batch": soak.batch,

@@ -30,10 +30,10 @@ nanobind_add_module(mxbase_python NB_STATIC NB_SUPPRESS_WARNINGS PROTECT_STACK N
 set_target_properties(mxbase_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${python_package}")
 target_link_libraries(mxbase_python PRIVATE MxBase fmt::fmt)
 target_compile_options(mxbase_python PRIVATE $<$<CONFIG:Release>:-O1>)
-set_source_files_properties("${python_sources}/Module.cpp" PROPERTIES
-  COMPILE_DEFINITIONS MXBASE_VERSION="${PROJECT_VERSION}")
-# The library's symbols are of no use to other modules, and must not meet those of another copy.
-target_link_options(mxbase_python PRIVATE LINKER:--exclude-libs,ALL)
+# Most of each file's time goes to nanobind's templates. The build for clang-tidy needs a command for each file.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set_target_properties(mxbase_python PROPERTIES UNITY_BUILD ON)
+endif()
 
 # Links, so that a change to the Python files needs no build.
 file(GLOB package_entries CONFIGURE_DEPENDS RELATIVE "${python_sources}/mxbase" "${python_sources}/mxbase/*")
@@ -42,3 +42,9 @@ file(MAKE_DIRECTORY "${python_package}")
 foreach(entry IN LISTS package_entries)
   file(CREATE_LINK "${python_sources}/mxbase/${entry}" "${python_package}/${entry}" SYMBOLIC)
 endforeach()
+
+# In a wheel the package's folder is the prefix, so the library and its data lie in lib/ and share/ beside the module.
+set_target_properties(mxbase_python PROPERTIES INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR}")
+install(TARGETS mxbase_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY "${python_sources}/mxbase/" DESTINATION . COMPONENT python EXCLUDE_FROM_ALL
+        PATTERN __pycache__ EXCLUDE)

@@ -1,6 +1,7 @@
 // The module mxbase._native, whose interface is in mxbase/_native.pyi.
 #include "MxBase/Core/Error.h"
 #include "MxBase/Core/Log.h"
+#include "MxBase/Core/Version.h"
 #include "MxBase/Python/Binding.h"
 #include "MxBase/Python/Rows.h"
 

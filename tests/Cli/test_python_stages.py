@@ -98,8 +98,9 @@ def test_declared_events_and_labels_can_be_named_later(clip):
     results = list(pipeline_with(stage, clip, *later))
     assert [len(result.objects) for result in results] == [1] * 5
     ((frame, event),) = [(result.frame, event) for result in results for event in result.events]
-    assert (frame, event.type, event.fields) == (2, "alarm", {"level": 3, "who": ["a", "b"]})
+    assert (frame, event.type, event.fields["level"], event.fields["who"]) == (2, "alarm", 3, ["a", "b"])
     assert event.id
+    assert event.fields["clip"].endswith(".mp4")
 
 
 @pytest.mark.pixels
