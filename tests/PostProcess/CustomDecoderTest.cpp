@@ -5,7 +5,8 @@ namespace MxBase {
 namespace {
 
 DecoderSpec SpecOf(const std::string& decoder) {
-  const std::string text = "{weights: {file: m.onnx}, labels: [cat, dog], decoder: " + decoder + "}";
+  const std::string text =
+      "{weights: {file: m.onnx}, preprocess: {size: [32, 32]}, labels: [cat, dog], decoder: " + decoder + "}";
   return ModelCard::Parse(text, "cards/m.yaml").decoder;
 }
 
