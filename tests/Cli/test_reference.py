@@ -56,7 +56,7 @@ def test_a_misspelled_name_gets_the_nearest(workspace, arguments, nearest):
 def test_explain_shows_the_expanded_graph_shapes_and_fusion(workspace, clip):
     result = workspace.mxpipe("explain", DETECT, "-i", clip)
     assert {"decode", "preprocess", "infer", "postprocess", "write_video"} <= words(result)
-    assert re.search(r"3\D+416\D+416", result.stdout)
+    assert re.search(r"416,416,3", result.stdout)
     assert "fused" in result.stdout
     assert not workspace.out.exists()
 
