@@ -86,3 +86,4 @@ target_link_libraries(MxBase
 mxbase_sources(cli_sources Cli)
 add_executable(mxpipe ${cli_sources})
 target_link_libraries(mxpipe PRIVATE MxBase fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
+include("${PROJECT_SOURCE_DIR}/cmake/Service.cmake")

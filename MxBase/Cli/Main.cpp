@@ -6,6 +6,7 @@
 #include "MxBase/Cli/Models.h"
 #include "MxBase/Cli/Reference.h"
 #include "MxBase/Cli/Run.h"
+#include "MxBase/Cli/Serve.h"
 #include "MxBase/Cli/SignalWatcher.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
@@ -29,6 +30,7 @@ struct Arguments {
   PipelineOptions pipeline;
   RunOptions run;
   BenchOptions bench;
+  ServeOptions serve;
   int runs = 15;
   std::string name;
   std::vector<std::string> names;
@@ -76,6 +78,27 @@ CLI::App* DeclareBench(CLI::App& app, BenchOptions& options) {
   return bench;
 }
 
+CLI::App* DeclareServe(CLI::App& app, ServeOptions& options) {
+  CLI::App* serve = app.add_subcommand("serve", "Run a pipeline as a service, with a REST API and a live page");
+  serve->add_option("--listen", options.listen, "Any address but loopback needs a token")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  serve->add_option("--token-file", options.tokenFile, "Holds the token; by default it is in MXBASE_TOKEN")
+      ->type_name("FILE");
+  serve->add_option("--allow-host", options.hosts, "A further name by which clients reach it")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  serve->add_option("--allow-folder", options.folders, "Sources added over HTTP may be files in it")
+      ->type_name("FOLDER")
+      ->allow_extra_args(false);
+  serve->add_option("--allow-schemes", options.schemes, "Those of the URLs that may be added over HTTP, or none")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"rtsp", "rtsps", "http", "https", "none"}))
+      ->allow_extra_args(false)
+      ->capture_default_str();
+  return serve;
+}
+
 void DeclareCommands(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", MXBASE_VERSION);
   app.require_subcommand(1);
@@ -92,9 +115,9 @@ void DeclareCommands(CLI::App& app, Arguments& arguments) {
   CLI::App* tune = app.add_subcommand("tune", "Find the fastest kernel for each operator, and keep it for later runs");
   tune->add_option("--runs", arguments.runs, "How often to time each")->capture_default_str();
   CLI::App* bench = DeclareBench(app, arguments.bench);
-  for (CLI::App* command :
-       {run, tune, bench, app.add_subcommand("check", "Report every mistake in a pipeline, without running it"),
-        app.add_subcommand("explain", "Show the expanded graph, its tensors and what is fused")}) {
+  for (CLI::App* command : {run, tune, bench, DeclareServe(app, arguments.serve),
+                            app.add_subcommand("check", "Report every mistake in a pipeline, without running it"),
+                            app.add_subcommand("explain", "Show the expanded graph, its tensors and what is fused")}) {
     command->add_option("pipeline", arguments.pipelineFile, "A YAML file, or the name of a shipped pipeline")
         ->required();
     command->add_option("-i,--input", arguments.pipeline.inputs, "Replaces the file's sources")
@@ -196,6 +219,7 @@ int Main(int argc, char** argv) {
     Pipeline pipeline = Pipeline::FromFile(arguments.pipelineFile, arguments.pipeline);
     return Run(pipeline, arguments.run, arguments.pipeline.outputFolder);
   }
+  if (app.got_subcommand("serve")) return Serve(arguments.pipelineFile, arguments.pipeline, arguments.serve);
   if (app.got_subcommand("bench")) return Bench(arguments.pipelineFile, arguments.pipeline, arguments.bench);
   if (app.got_subcommand("verify")) {
     const VerifyReport report = VerifyModel(arguments.name, arguments.verify, arguments.pipeline.settings);

@@ -43,6 +43,14 @@ Carryover EventStore::CarryoverOf(const std::string& source) {
   return reached;
 }
 
+std::vector<std::string> EventStore::LatestEvents(int64_t count) {
+  std::vector<std::string> events;
+  if (database_.IsBlank()) return events;
+  database_.Run("SELECT json FROM (SELECT rowid AS n, json FROM events ORDER BY n DESC LIMIT ?) ORDER BY n", {count},
+                [&](const Database::Row& row) { events.push_back(row.Text(0)); });
+  return events;
+}
+
 void EventStore::Undo(const std::string& source) {
   database_.Transact([&] {
     database_.Run("DELETE FROM events WHERE source = ? AND run = ?", {source, run_});

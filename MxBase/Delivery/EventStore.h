@@ -23,6 +23,9 @@ class EventStore {
   /// Leaves out the run that is being resumed.
   Carryover CarryoverOf(const std::string& source);
 
+  /// As JSON, oldest first.
+  std::vector<std::string> LatestEvents(int64_t count);
+
   /// Removes what this run has stored of the source.
   void Undo(const std::string& source);
   /// In one transaction. `events` are JSON; one whose id is there already is left out.

@@ -64,6 +64,8 @@ class Job {
   size_t skipTo = 0;
   std::vector<std::function<void()>> whenThrough;
   Frame frame;
+  /// The picture that the run's observer will get, and where a point of the source lies in it.
+  std::pair<Image, Mapping> observed;
   /// Set once a stage has failed it. It is what the application then gets.
   std::optional<Result> failure;
   /// Its place in the order that the last stage across sources gave it.

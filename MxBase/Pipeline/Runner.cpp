@@ -34,6 +34,7 @@ Summary Runner::Run(const RunOptions& options) {
     throw;
   }
   changing.unlock();
+  if (observer_ != nullptr) observer_->OnStart();
   Summary summary = scheduler_->Run();
   end();
   summary.finishedEarlier = finishedEarlier_;
@@ -55,9 +56,10 @@ void Runner::Start() {
     for (const std::string& file : source.files) claims_.AddInput(file);
   }
   finishedEarlier_ = OpenLedger();
-  PrepareStages();
+  PrepareStages([](const Node&) { return true; });
   SchedulerOptions options{runUntilStopped_};
   options.trace = trace_;
+  options.observer = observer_;
   if (ledger_) {
     ledger_->Start();
     options.onSourceClosed = [this](const SourceSummary& source) { ledger_->Update(source); };
@@ -103,7 +105,7 @@ std::vector<std::vector<const SourceSpec*>> Runner::SourcesOfEachNode(const std:
   return ofNode;
 }
 
-void Runner::PrepareStages() {
+void Runner::PrepareStages(const std::function<bool(const Node&)>& chosen) {
   const Graph& graph = blueprint_.graph;
   std::vector<SourceSpec> sources = blueprint_.sources;
   for (const Node& node : graph) {
@@ -111,21 +113,25 @@ void Runner::PrepareStages() {
   }
   const std::vector<std::vector<const SourceSpec*>> sourcesOf = SourcesOfEachNode(sources);
   Diagnostics diagnostics;
-  std::vector<bool> ready(graph.size());
+  ready_.resize(graph.size());
+  std::vector<bool> failed(graph.size());
   std::map<std::string, bool> madeLive;
   for (size_t i = 0; i < graph.size(); ++i) {
     const Node& node = graph[i];
     // A stage after a model that could not be fetched would only try again. Outputs are checked in any case.
-    if (!node.inputs.empty() && !ready[node.inputs.front()] && !node.stage->IsOutput()) continue;
+    failed[i] = !node.inputs.empty() && failed[node.inputs.front()] && !node.stage->IsOutput();
+    if (failed[i]) continue;
     const auto isLive = [&](const SourceSpec* source) {
       return source->kind == SourceSpec::Kind::Derived ? madeLive[source->name] : source->live;
     };
     const bool live = madeLive[node.name] = runUntilStopped_ || std::ranges::any_of(sourcesOf[i], isLive);
+    if (ready_[i] || !chosen(node)) continue;
     try {
       node.stage->Prepare({claims_, carryovers_, stop_.get_token(), live, options_.resume});
       node.stage->Admit(sourcesOf[i]);
-      ready[i] = true;
+      ready_[i] = true;
     } catch (...) {
+      failed[i] = true;
       diagnostics.AddCurrentError(node.where);
     }
   }

@@ -18,9 +18,15 @@ class Runner {
   Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
          const Blueprint::Edit& edit = {});
 
-  /// These two are for before Run.
+  /// These four are for before Run.
   Blueprint& GetBlueprint() { return blueprint_; }
   void TraceTo(Trace* trace) { trace_ = trace; }
+  void ReportTo(RunObserver* observer) { observer_ = observer; }
+  /// Loads the models, and checks the outputs, of the stages that `chosen` picks. Run does that for the rest.
+  void PrepareStages(const std::function<bool(const Node&)>& chosen);
+
+  /// Where a source's counts go on from. It is read when that source starts.
+  void CarryOver(const std::string& source, Carryover reached) { carryovers_.Set(source, std::move(reached)); }
 
   void OnResult(Scheduler::Callback callback) {
     onResult_ = std::move(callback);
@@ -42,7 +48,6 @@ class Runner {
  private:
   void Start();
   size_t OpenLedger();
-  void PrepareStages();
   std::vector<std::vector<const SourceSpec*>> SourcesOfEachNode(const std::vector<SourceSpec>& sources) const;
   void ConnectPushQueues(std::vector<SourceSpec>& sources);
   bool Has(const std::string& name) const;
@@ -54,6 +59,9 @@ class Runner {
   Carryovers carryovers_;
   Scheduler::Callback onResult_;
   Trace* trace_ = nullptr;
+  RunObserver* observer_ = nullptr;
+  /// For each node, whether its stage is prepared.
+  std::vector<bool> ready_;
   std::stop_source stop_;
   std::optional<Ledger> ledger_;
   size_t finishedEarlier_ = 0;

@@ -10,6 +10,7 @@
 
 #include "MxBase/Core/SerialQueue.h"
 #include "MxBase/Pipeline/Gate.h"
+#include "MxBase/Pipeline/RunObserver.h"
 #include "MxBase/Pipeline/Timings.h"
 #include "MxBase/Pipeline/Trace.h"
 
@@ -22,6 +23,7 @@ struct SchedulerOptions {
   std::function<void(const SourceSummary&)> onSourceClosed;
   /// If set, it hears of every piece of work.
   Trace* trace = nullptr;
+  RunObserver* observer = nullptr;
 };
 
 /// Runs sources through a graph on a device's workers. docs/architecture.md tells how. Thread-safe.
@@ -111,6 +113,7 @@ class Scheduler {
   bool Visit(const JobPointer& job);
   void Call(Job& job, Context& context);
   void Leave(const JobPointer& job, const std::optional<Error>& failure);
+  void Observe(Job& job, bool failed) const;
   void Tick(const JobPointer& job);
   void Offload(const JobPointer& job, size_t node, std::function<void()> work);
   void Emit(const JobPointer& parent, Frame frame);

@@ -143,6 +143,7 @@ void Scheduler::CloseFinishedFeeds(Lock& lock) {
     feed->source.reset();
     feed->stageStates.clear();
     if (options_.onSourceClosed) options_.onSourceClosed(feed->summary);
+    if (options_.observer != nullptr) options_.observer->OnSourceClosed(feed->summary);
     lock.lock();
   }
 }

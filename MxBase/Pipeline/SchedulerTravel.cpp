@@ -174,6 +174,7 @@ void Scheduler::Leave(const JobPointer& job, const std::optional<Error>& failure
     result.picture = {};
     result.error = failure;
   }
+  if (options_.observer != nullptr) Observe(*job, failure.has_value());
   if (node + 1 == graph_.size() && onResult_ && (job->kind != Reading::Kind::End || !job->frame.events.empty())) {
     Offload(job, node,
             [this, result = job->failure.value_or(static_cast<const Result&>(job->frame))] { onResult_(result); });
@@ -187,6 +188,16 @@ void Scheduler::Leave(const JobPointer& job, const std::optional<Error>& failure
   if (!failure) return;
   const Lock lock(mutex_);
   NoteFailure(*job->feed, node, failure->what());
+}
+
+void Scheduler::Observe(Job& job, bool failed) const {
+  if (job.failure) return;
+  if (!failed && job.IsProcessed() && options_.observer->WantsPictureOf(graph_[job.node]))
+    job.observed = {job.frame.picture, job.frame.toPicture};
+  if (job.node + 1 < graph_.size()) return;
+  const auto [picture, toPicture] = std::exchange(job.observed, {});
+  if (job.kind == Reading::Kind::Frame) options_.observer->OnFrame(job.frame, picture, toPicture);
+  if (!job.frame.events.empty()) options_.observer->OnEvents(job.frame);
 }
 
 void Scheduler::Tick(const JobPointer& job) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace MxBase {
 namespace {
@@ -9,11 +10,19 @@ namespace {
 constexpr double kFirstEdge = 1e-5;
 constexpr double kGrowth = 1.02;
 
+size_t BucketOf(double seconds) {
+  return static_cast<size_t>(std::ceil(std::log(std::max(seconds / kFirstEdge, 1.0)) / std::log(kGrowth)));
+}
+
 }  // namespace
 
+int64_t Histogram::CountUpTo(double seconds) const {
+  return std::accumulate(buckets_.begin(), buckets_.begin() + std::min(BucketOf(seconds) + 1, buckets_.size()),
+                         int64_t{0});
+}
+
 void Histogram::Add(double seconds) {
-  const double bucket = std::ceil(std::log(std::max(seconds / kFirstEdge, 1.0)) / std::log(kGrowth));
-  ++buckets_[std::min(static_cast<size_t>(bucket), buckets_.size() - 1)];
+  ++buckets_[std::min(BucketOf(seconds), buckets_.size() - 1)];
   ++count_;
   sum_ += seconds;
 }

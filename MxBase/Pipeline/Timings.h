@@ -17,6 +17,8 @@ class Histogram {
   void Subtract(const Histogram& earlier);
 
   int64_t Count() const { return count_; }
+  /// Exact to within one bucket.
+  int64_t CountUpTo(double seconds) const;
   double Sum() const { return sum_; }
   /// The upper edge of the bucket by which `share` of the durations are reached. It is 0 if there are none.
   double Quantile(double share) const;

@@ -10,7 +10,7 @@ info:
 
     Every failure has an `Error` as its body. Any route may answer 400 (a wrong parameter or body), 401 (no valid token
     or cookie), 403 (a foreign `Host` or `Origin`), 411 (a chunked body), 413 (a body over 64 KiB), 415 (a body that is
-    compressed or not `application/json`) or 503 (too many streams, or the pipeline is between two runs).
+    compressed or not `application/json`) or 503 (too many streams, or the pipeline is starting or being replaced).
 
     Names, labels and messages come from users and models: show them as text. In a path, a name is percent-encoded.
 security: [{bearer: []}, {cookie: []}]
@@ -98,7 +98,7 @@ paths:
   /api/v1/sources:
     get:
       operationId: listSources
-      summary: Every source, by name. One that has ended stays until it is removed.
+      summary: Every source, by name. The latest 100 that have ended stay until they are removed.
       responses:
         "200":
           description: The sources.
@@ -179,7 +179,8 @@ paths:
       operationId: getPreviews
       summary: Annotated pictures of many sources over one connection, for `fetch`. It lasts through reloads.
       description: |
-        Each source's latest picture comes at once, and then up to 10 a second. A slow reader gets fewer, never older
+        Each source's latest picture comes at once, and then up to 10 a second; fewer if many are watched.
+        A slow reader gets fewer, never older
         ones. Each part is as below, with lines that end in CR LF. While there is no picture, a further CR LF comes
         between parts every second: skip it.
 
@@ -446,7 +447,7 @@ components:
       required: [sequence, received, id, type, source, time]
       description: As in every other output, with `sequence`, `received` and the two links added.
       properties:
-        sequence: {type: integer, description: It grows with each event and across restarts. It stays below 2^53.}
+        sequence: {type: integer, description: It grows with each event and stays below 2^53.}
         received: {type: string, format: date-time, description: By the server's clock.}
         id: {type: string}
         type: {type: string, examples: [line_crossed, source_down, source_up]}

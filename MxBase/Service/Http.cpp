@@ -1,0 +1,75 @@
+#include "MxBase/Service/Http.h"
+
+#include <cctype>
+#include <charconv>
+
+#include "MxBase/Core/Fail.h"
+
+namespace MxBase::Service {
+
+Endpoint Endpoint::Parse(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  std::string host = text.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  const int64_t port = colon == std::string::npos ? -1 : ParseInteger(text.substr(colon + 1)).value_or(-1);
+  if (host.empty() || port < 0 || port > 65535 || (!bracketed && host.find(':') != std::string::npos)) {
+    Fail(ErrorCode::InvalidArgument, "--listen takes HOST:PORT, such as 127.0.0.1:8080 or [::1]:8080, not '{}'", text);
+  }
+  return {host, static_cast<int>(port)};
+}
+
+std::string Endpoint::ToString() const {
+  return fmt::format("{}:{}", host.find(':') != std::string::npos ? "[" + host + "]" : host, port);
+}
+
+std::string Request::Header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found != headers.end() ? found->second : "";
+}
+
+std::string Request::Parameter(const std::string& name) const {
+  const auto found = query.find(name);
+  return found != query.end() ? found->second : "";
+}
+
+std::optional<int64_t> Request::Integer(const std::string& name, int64_t least, int64_t most) const {
+  if (!query.contains(name)) return std::nullopt;
+  const std::optional<int64_t> number = ParseInteger(Parameter(name));
+  if (!number || *number < least || *number > most)
+    Refuse(400, "'{}' must be a whole number from {} to {}", name, least, most);
+  return number;
+}
+
+std::string PercentEncoded(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
+                       std::string_view("-._~").find(c) != std::string_view::npos ||
+                       kept.find(c) != std::string_view::npos;
+    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
+std::string PercentDecoded(std::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char* digits = text.data() + i + 1;
+    unsigned char byte = 0;
+    const bool escape =
+        text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    plain += escape ? static_cast<char>(byte) : text[i];
+    if (escape) i += 2;
+  }
+  return plain;
+}
+
+std::optional<int64_t> ParseInteger(std::string_view text) {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace MxBase::Service

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+// Requests and replies, free of the HTTP library.
+namespace MxBase::Service {
+
+/// A failure that the client hears of, with this status.
+class HttpError : public std::runtime_error {
+ public:
+  HttpError(int status, const std::string& message) : std::runtime_error(message), status_(status) {}
+  int Status() const { return status_; }
+
+ private:
+  int status_;
+};
+
+template <typename... Args>
+[[noreturn]] void Refuse(int status, fmt::format_string<Args...> format, Args&&... args) {
+  throw HttpError(status, fmt::format(format, std::forward<Args>(args)...));
+}
+
+struct Endpoint {
+  /// HOST:PORT, with an IPv6 address in brackets.
+  static Endpoint Parse(const std::string& text);
+  std::string ToString() const;
+
+  std::string host;
+  int port = 0;
+};
+
+struct Request {
+  /// These two give an empty text for what is absent. A header's name is in lower case.
+  std::string Header(const std::string& name) const;
+  std::string Parameter(const std::string& name) const;
+  /// Throws unless it is absent, or a whole number in the range.
+  std::optional<int64_t> Integer(const std::string& name, int64_t least, int64_t most) const;
+
+  std::string method;  ///< GET for HEAD too.
+  /// Decoded one by one, so that a name may hold a slash.
+  std::vector<std::string> path;
+  std::multimap<std::string, std::string> query;
+  std::map<std::string, std::string> headers;
+  std::string body;
+  int localPort = 0;
+};
+
+/// The client of a reply that is sent piece by piece.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  /// Both give false once the client has gone or stalled, or the server stops.
+  virtual bool Write(std::string_view bytes) = 0;
+  virtual bool Sleep(double seconds) = 0;
+};
+
+struct Reply {
+  int status = 200;
+  std::string type;
+  std::string body;
+  std::map<std::string, std::string> headers;
+  /// In place of `body`. Without a `length`, the connection ends when it returns.
+  std::function<void(Sink&)> stream;
+  std::optional<size_t> length;
+};
+
+/// Its message holds no password.
+Reply ErrorReply(int status, const std::string& message);
+
+/// Escapes all but letters, digits, `-._~` and `kept`.
+std::string PercentEncoded(std::string_view text, std::string_view kept = "");
+std::string PercentDecoded(std::string_view text);
+std::optional<int64_t> ParseInteger(std::string_view text);
+
+}  // namespace MxBase::Service

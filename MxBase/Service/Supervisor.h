@@ -1,0 +1,109 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <filesystem>
+
+#include "MxBase/Core/Config.h"
+#include "MxBase/Pipeline/Pipeline.h"
+#include "MxBase/Pipeline/Timings.h"
+#include "MxBase/Service/Board.h"
+#include "MxBase/Service/EventLog.h"
+#include "MxBase/Service/Previews.h"
+#include "MxBase/Service/SourcePolicy.h"
+
+namespace MxBase::Service {
+
+class Generation;
+
+enum class ServiceState { Starting, Running, Reloading, Stopping };
+
+struct PipelineView {
+  struct Stage {
+    std::string name;
+    std::string type;
+    std::vector<std::string> inputs;
+    std::vector<std::string> sources;
+  };
+
+  std::string file;
+  ServiceState state = ServiceState::Starting;
+  int generation = 0;
+  Timestamp started;
+  int64_t failedReloads = 0;
+  int workers = 0;
+  PoolStatistics devicePool;
+  PoolStatistics hostPool;
+  /// In the order of those in the timings.
+  std::vector<Stage> stages;
+  Timings total;
+  Timings recent;
+};
+
+/// Keeps one pipeline running, and replaces it on request. Start, Tend and Finish are for one thread, in that order.
+/// The rest is thread-safe, and throws HttpError.
+class Supervisor {
+ public:
+  /// Checks the file, and loads nothing.
+  Supervisor(std::string file, PipelineOptions options, SourcePolicy policy);
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  ~Supervisor();
+
+  /// Returns once the pipeline runs.
+  void Start();
+  /// Waits a moment and keeps house. False once the service is to end.
+  bool Tend();
+  /// Returns once the outputs are finished.
+  void Finish();
+
+  void Stop();
+  void Reload();
+  void AddSource(const std::string& name, const Params& keys);
+  void RemoveSource(const std::string& name);
+
+  ServiceState State() const;
+  PipelineView View() const;
+  std::vector<SourceView> Sources() const;
+  const SourcePolicy& Policy() const { return policy_; }
+  std::filesystem::path OutputFolder() const { return options_.outputFolder; }
+  const Board& GetBoard() const { return board_; }
+  const EventLog& Events() const { return events_; }
+  Previews& GetPreviews() { return previews_; }
+
+ private:
+  using GenerationPointer = std::shared_ptr<Generation>;
+
+  GenerationPointer Current() const;
+  /// Waits for another change of the sources, but not for a reload.
+  std::unique_lock<std::mutex> BeginChange();
+  void SetState(ServiceState state);
+  GenerationPointer Build(const std::optional<ConfigNode>& root);
+  void Replace();
+  void Launch(const GenerationPointer& next);
+
+  std::string file_;
+  PipelineOptions options_;
+  SourcePolicy policy_;
+  Timestamp started_ = std::chrono::system_clock::now();
+  Board board_;
+  EventLog events_;
+  Previews previews_{board_};
+
+  /// Held while the pipeline or its sources change.
+  std::mutex changing_;
+  /// As they were sent, passwords and all.
+  std::map<std::string, Params> added_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable stateChanged_;
+  ServiceState state_ = ServiceState::Starting;
+  int generations_ = 0;
+  int64_t failedReloads_ = 0;
+  std::deque<Timings> samples_;
+  /// The one that is being loaded, so that a stop can cut its downloads short.
+  std::weak_ptr<Generation> coming_;
+  GenerationPointer current_;
+};
+
+}  // namespace MxBase::Service

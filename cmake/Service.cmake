@@ -1,0 +1,22 @@
+# `mxpipe serve`. It is part of the program, so the library needs no HTTP server.
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib>=0.11)
+pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+
+set(service "${PROJECT_SOURCE_DIR}/MxBase/Service")
+file(GLOB_RECURSE page_files CONFIGURE_DEPENDS "${service}/Page/*")
+# An older file that joins the folder, or one that leaves it, changes only this list.
+file(CONFIGURE OUTPUT PageFiles.txt CONTENT "${page_files}")
+add_custom_command(OUTPUT EmbeddedFiles.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DSERVICE=${service}" -DOUTPUT=EmbeddedFiles.cpp -P "${CMAKE_CURRENT_LIST_DIR}/Embed.cmake"
+  DEPENDS ${page_files} "${service}/openapi.yaml" "${CMAKE_CURRENT_LIST_DIR}/Embed.cmake"
+          "${CMAKE_CURRENT_BINARY_DIR}/PageFiles.txt"
+  VERBATIM)
+
+mxbase_sources(service_sources Service)
+set_source_files_properties(${service_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+# A target apart, since httplib's definitions would otherwise reach every file of the program.
+add_library(MxBaseService OBJECT ${service_sources} "${CMAKE_CURRENT_BINARY_DIR}/EmbeddedFiles.cpp")
+target_precompile_headers(MxBaseService PRIVATE ${standard_headers})
+target_link_libraries(MxBaseService PRIVATE MxBase fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto
+                      PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
+target_link_libraries(mxpipe PRIVATE MxBaseService)
