@@ -239,8 +239,9 @@ def test_a_wrong_picture_is_named(picture, message):
 
 
 def test_a_failed_frame_has_an_error_and_no_picture():
-    with mxbase.Pipeline({"sources": PUSHED, "stages": [DETECT]}) as pipeline:
-        pipeline.push("app", b"no image", tag="broken")
+    pipeline = mxbase.Pipeline({"sources": PUSHED, "stages": [DETECT]})
+    pipeline.push("app", b"no image", tag="broken")
+    with pytest.raises(mxbase.RunError, match=r"^app: "), pipeline:
         result = next(iter(pipeline))
     assert (result.tag, bool(result.error), result.has_picture) == ("broken", True, False)
     with pytest.raises(mxbase.NotFoundError, match="no picture"):

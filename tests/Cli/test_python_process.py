@@ -107,6 +107,18 @@ def test_exit_while_daemon_threads_are_inside_the_library(workspace, clip):
     assert finish(start(workspace, clip, program)) == (0, "")
 
 
+def test_a_forked_child_exits_without_waiting_for_the_run(workspace, clip):
+    program = """
+        endless().start()
+        busy.wait()
+        if (child := os.fork()) == 0:
+            sys.exit(3)
+        sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """
+    status, stderr = finish(start(workspace, clip, program))
+    assert status == 3, stderr
+
+
 def test_native_calls_release_the_gil(workspace, clip):
     """The call reads a pipe that only another Python thread can fill."""
     program = """

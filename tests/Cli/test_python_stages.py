@@ -129,6 +129,21 @@ def test_an_exception_ends_the_run_and_reaches_the_caller(clip, function, error,
         mxbase.Pipeline(config, stages={"own": function}).run()
 
 
+def test_an_exception_reaches_a_caller_that_pushes():
+    def make():
+        pipeline = mxbase.Pipeline({"sources": PUSHED, "stages": [{"type": "own"}]}, stages={"own": lambda _: 1 / 0})
+        pipeline.push("app", np.zeros((8, 8), np.uint8))
+        return pipeline
+
+    with pytest.raises(ZeroDivisionError), make() as pipeline:
+        pipeline.start()
+    with make() as pipeline, pytest.raises(ZeroDivisionError):
+        next(iter(pipeline))
+    with pytest.raises(mxbase.ClosedError) as raised:
+        pipeline.push("app", np.zeros((8, 8), np.uint8))
+    assert isinstance(raised.value.__cause__, ZeroDivisionError)
+
+
 def test_a_waiting_function_leaves_the_only_worker_free(workspace, clip):
     other_is_through = threading.Event()
     waited = []

@@ -116,10 +116,13 @@ class Pipeline:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        """Stops whatever still runs, and finishes the outputs."""
-        self.stop()
-        self._run.abandon()
+    def __exit__(self, kind: object, exception: BaseException | None, traceback: object) -> None:
+        """Stops whatever still runs and finishes the outputs. Raises what `wait()` would, unless that was raised."""
+        if exception is None:
+            self._run.finish()
+        else:
+            self.stop()
+            self._run.abandon()
 
     @property
     def summary(self) -> Summary:
@@ -161,7 +164,7 @@ class Pipeline:
         while (status := self._native.push(source, native, time, tag, WAIT_SECONDS if wait else 0)) == "full" and wait:
             pass
         if status == "closed":
-            raise ClosedError(f"cannot push into '{source}': it has ended")
+            raise ClosedError(f"cannot push into '{source}': it has ended") from self._run.error
         return status == "accepted"
 
     def end_of_stream(self, source: str) -> None:

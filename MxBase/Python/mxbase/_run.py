@@ -32,8 +32,14 @@ class Run:
         self._stages = stages
         self._explained = explained
         self._errors: list[BaseException] = []
+        self._reported = False
         self._begun = threading.Event()
         self._over = threading.Event()
+
+    @property
+    def error(self) -> BaseException | None:
+        """What kept the run from starting, or what a stage's function raised."""
+        return self._explained(self._errors[0]) if self._errors else None
 
     def start(self) -> None:
         for stage in self._stages:
@@ -48,12 +54,20 @@ class Run:
         except BaseException:
             self.abandon()
             raise
-        if self._errors:
-            raise self._explained(self._errors[0])
+        self._reported = True
+        if error := self.error:
+            raise error
         assert self.summary
         if self.summary.failed:
             raise RunError(self.summary)
         return self.summary
+
+    def finish(self) -> None:
+        """Ends the run, and raises what went wrong unless the caller has heard of it."""
+        self._native.close_results()
+        self._native.stop()
+        if self._begun.is_set() and not self._reported:
+            self.wait()
 
     def abandon(self) -> None:
         """Ends the run and finishes its outputs, for a caller that no longer listens."""
@@ -111,7 +125,10 @@ class Results:
         try:
             while not self._native.out_of_results():
                 if found := self._native.next_result(WAIT_SECONDS):
-                    return Result(found)
+                    result = Result(found)
+                    # A function's exception says more than the frames that it has failed.
+                    if not (result.error and self._run.error):
+                        return result
         except BaseException:
             self._exhausted = True
             self._run.abandon()
