@@ -12,6 +12,7 @@ import headline
 import memory
 import operators
 import preprocess
+import previews
 import python_overhead
 import report
 import runtime
@@ -35,6 +36,7 @@ SECTIONS = {
     "tracking": tracking.measure,
     "throughput": throughput.measure,
     "python": python_overhead.measure,
+    "previews": previews.measure,
     "determinism": determinism.measure,
     "memory": memory.measure,
     "batch": soak.batch,

@@ -1,4 +1,4 @@
-// httplib accepts, parses and formats. Its own connection handling is replaced, since there a stream holds one of eight
+// httplib binds, parses and formats. Its own connection handling is replaced, since there a stream holds one of eight
 // threads, headers and chunked bodies have no cap, and the body of a refused request is read as the next request.
 #include "MxBase/Service/HttpServer.h"
 
@@ -90,7 +90,6 @@ void ReadBody(Request& request, Connection& connection) {
 class HttpServer::Impl final : public httplib::Server {
  public:
   Impl(const Endpoint& endpoint, HttpServer::Handler handler) : handler_(std::move(handler)) {
-    new_task_queue = [] { return new AtOnce; };
     set_default_headers(SafetyHeaders());
     // Its default is SO_REUSEPORT, with which a second server would silently share the port.
     set_socket_options([](socket_t socket) {
@@ -116,18 +115,15 @@ class HttpServer::Impl final : public httplib::Server {
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() override {
-    stop();
+    listener_.request_stop();
+    shutdown(svr_sock_, SHUT_RDWR);
     listener_.join();
+    close(svr_sock_);
   }
 
   int Port() const { return port_; }
 
  private:
-  struct AtOnce final : httplib::TaskQueue {
-    void enqueue(std::function<void()> task) override { task(); }
-    void shutdown() override {}
-  };
-
   void Listen(const Endpoint& endpoint) {
     errno = 0;
     port_ = endpoint.port == 0                           ? bind_to_any_port(endpoint.host)
@@ -138,21 +134,20 @@ class HttpServer::Impl final : public httplib::Server {
            errno != 0 ? SystemErrorText() : "the host is unknown");
     }
     ::listen(svr_sock_, SOMAXCONN);  // Its own backlog is 5.
-    listener_ = std::thread([this] {
-      if (!listen_after_bind()) Log(LogLevel::Error, "cannot accept connections any more: {}", SystemErrorText());
-      ended_ = true;
+    listener_ = std::jthread([this](const std::stop_token& stop) {
+      while (!stop.stop_requested()) Accept();
     });
-    // Until then, `stop` would do nothing.
-    while (!is_running() && !ended_) std::this_thread::yield();
   }
 
-  bool process_and_close_socket(socket_t socket) override {
+  void Accept() {
+    const int socket = accept4(svr_sock_, nullptr, nullptr, SOCK_CLOEXEC);
+    // A failure, such as a lack of descriptors, may pass.
+    if (socket < 0) return std::this_thread::sleep_for(std::chrono::milliseconds(10));
     connections_.Add(socket, [this](Connection& connection) {
       while (ServeOne(connection)) {
       }
       connection.Linger();
     });
-    return true;
   }
 
   bool ServeOne(Connection& connection) {
@@ -206,8 +201,7 @@ class HttpServer::Impl final : public httplib::Server {
 
   HttpServer::Handler handler_;
   int port_ = 0;
-  std::atomic<bool> ended_ = false;
-  std::thread listener_;
+  std::jthread listener_;
   Connections connections_;
 };
 

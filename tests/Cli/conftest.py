@@ -11,6 +11,7 @@ import stub_model
 from file_server import FileServer
 from live_run import LiveRun
 from rtsp_server import RtspServer
+from service import Service
 from workspace import Workspace
 
 
@@ -71,6 +72,14 @@ def rtsp_server(tmp_path):
     server = RtspServer(program, tmp_path / "mediamtx")
     yield server
     server.kill()
+
+
+@pytest.fixture
+def service(workspace):
+    """Not started yet."""
+    service = Service(workspace)
+    with service.cleanup:
+        yield service
 
 
 @pytest.fixture

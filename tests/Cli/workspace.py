@@ -28,6 +28,7 @@ class Workspace:
         self.cache = folder / "cache"
         self.environment = os.environ | {"MXPIPE": str(mxpipe)}
         self.environment.pop("MXBASE_SETTINGS", None)
+        self.environment.pop("MXBASE_TOKEN", None)
 
     def isolate(self):
         self.models.mkdir()
