@@ -63,6 +63,11 @@ install_packages() {
   fi
 }
 
+# For the tests of the page. Ubuntu has Chromium only as a snap, so there they skip unless it is on PATH.
+install_browser() {
+  if grep -qsx ID=debian /etc/os-release; then install_packages chromium; fi
+}
+
 # install_python_packages VENV REQUIREMENTS: does nothing when that very list is already installed.
 install_python_packages() {
   local venv=$1 requirements=$2 stamp

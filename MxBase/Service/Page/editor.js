@@ -2,12 +2,9 @@
 
 import { apiUrl, sourcePath } from "./api.js";
 import { byId, openDialog, setNotice, setText, svg } from "./dom.js";
+import { faultOf } from "./shapes.js";
 import { Sketch } from "./sketch.js";
 import { stageYaml } from "./yaml.js";
-
-// Less is a slip of the hand: a share of the picture's side, and of its area.
-const SHORTEST_LINE = 0.005;
-const SMALLEST_ZONE = 0.0001;
 
 const nameField = byId("figure-name");
 const snapshot = byId("snapshot");
@@ -25,22 +22,6 @@ function freeName(kind) {
 
 const chosenName = () => nameField.value.trim() || freeName(sketch.kind);
 
-function hasArea([first, ...others]) {
-  const area = (a, b) => Math.abs((a.x - first.x) * (b.y - first.y) - (a.y - first.y) * (b.x - first.x)) / 2;
-  return others.some((point, at) => at > 0 && area(others[at - 1], point) >= SMALLEST_ZONE);
-}
-
-function whatIsMissing({ kind, points }) {
-  if (kind === "zone") {
-    if (points.length < 3) return "Click the zone’s corners, three or more. People count by where their feet are.";
-    if (!hasArea(points)) return "Move the corners apart.";
-  } else {
-    if (points.length < 2) return "Drag across the way, or click both ends. People count by where their feet are.";
-    if (Math.hypot(points[0].x - points[1].x, points[0].y - points[1].y) < SHORTEST_LINE) return "Move the ends apart.";
-  }
-  return taken(chosenName()) ? "The pipeline has this name already. Choose another." : "";
-}
-
 function nextStep() {
   const tracks = stages.some(({ type }) => type === "track");
   const place = tracks ? "after the track stage" : "after a new stage {type: track}";
@@ -50,7 +31,7 @@ function nextStep() {
 
 function render() {
   const { kind, points } = sketch;
-  const missing = whatIsMissing(sketch);
+  const missing = faultOf(sketch) || (taken(chosenName()) ? "The pipeline has this name already. Choose another." : "");
   const only = byId("only-here").checked ? source.name : null;
   nameField.placeholder = freeName(kind);
   setText(byId("editor-hint"), missing || nextStep());

@@ -11,8 +11,8 @@ const STARTING_POINTS = {
 const DRAG_PIXELS = 8;
 const ARROW_PIXELS = 44;
 
-const clamp = (value) => Math.min(1, Math.max(0, value));
-const inPicture = (x, y) => ({ x: clamp(x), y: clamp(y) });
+const fraction = (value) => Math.round(Math.min(1, Math.max(0, value)) * 1000) / 1000;
+const inPicture = (x, y) => ({ x: fraction(x), y: fraction(y) });
 const listed = (points) => points.map(({ x, y }) => `${x},${y}`).join(" ");
 
 // Looking from `from` to `to` on the screen, `in` goes to the right-hand side.
@@ -73,7 +73,7 @@ export class Sketch {
   addPoint() {
     const [first, last] = [this.points[0], this.points.at(-1)];
     const [x, y] = STARTING_POINTS[this.kind][this.points.length] ?? [(first.x + last.x) / 2, (first.y + last.y) / 2];
-    this.points.push({ x, y });
+    this.points.push(inPicture(x, y));
     this.#changed();
     this.#handles.lastChild.focus();
   }

@@ -14,7 +14,7 @@ function scalar(text) {
   );
 }
 
-const point = ({ x, y }) => `[${Number(x.toFixed(3))}, ${Number(y.toFixed(3))}]`;
+const point = ({ x, y }) => `[${x}, ${y}]`;
 
 /** Without a `source`, the stage acts on all. */
 export function stageYaml({ kind, name, source, points }) {
