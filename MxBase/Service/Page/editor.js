@@ -24,7 +24,7 @@ const chosenName = () => nameField.value.trim() || freeName(sketch.kind);
 
 function nextStep() {
   const tracks = stages.some(({ type }) => type === "track");
-  const place = tracks ? "after the track stage" : "after a new stage {type: track}";
+  const place = tracks ? "right after the track stage" : "after a new stage {type: track}";
   const unknown = source.origin === "api" && byId("only-here").checked;
   return `Paste this into the pipeline’s file ${place}, and reload.${unknown ? " List the source in that file too." : ""}`;
 }
