@@ -79,6 +79,9 @@ const showTiles = keyedList(byId("cameras"), (source) => source.name, tile);
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 export function showCameras(sources) {
+  // Tiles are alike, so that rows line up, and as wide as the widest picture within these limits.
+  const aspects = sources.filter(({ width }) => width).map(({ width, height }) => width / height);
+  byId("cameras").style.setProperty("--aspect", aspects.length > 0 ? Math.min(16 / 9, Math.max(1, ...aspects)) : 16 / 9);
   showTiles(sources.toSorted((a, b) => byName(a.name, b.name)));
   byId("no-cameras").hidden = sources.length > 0;
 }

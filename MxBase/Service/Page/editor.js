@@ -60,7 +60,8 @@ export function openEditor(chosen) {
   source = chosen;
   setText(byId("editor-title"), `Draw on ${source.name}`);
   byId("surface").style.setProperty("--aspect", source.width / source.height);
-  byId("existing").replaceChildren(...source.figures.map(({ points }) => svg("polygon", { points: points.join(" ") })));
+  const outline = ({ kind, points }) => svg(kind === "line" ? "polyline" : "polygon", { points: points.join(" ") });
+  byId("existing").replaceChildren(...source.figures.map(outline));
   byId("only-here").checked = source.origin !== "api";
   nameField.value = "";
   // Without this, the last camera's picture would show until the new one has come.

@@ -20,7 +20,7 @@ function stageView(stage) {
   const update = ({ name, type, inputs, sources, ms_per_frame: perFrame, previous, share }) => {
     const branches = inputs.length > 1 || (inputs.length === 1 && inputs[0] !== previous);
     const notes = [
-      !name.endsWith(type) && type,
+      !name.startsWith(type) && type,
       branches && `after ${inputs.join(", ")}`,
       sources.length > 0 && `for ${sources.join(", ")}`,
     ];

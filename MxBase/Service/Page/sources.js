@@ -35,7 +35,7 @@ function newSource() {
 
 export function showAllowed({ schemes, folders }) {
   const kinds = [
-    schemes.length > 0 && `URLs that start with ${schemes.join(", ")}`,
+    schemes.length > 0 && `${schemes.map((scheme) => `${scheme}://`).join(" or ")} URLs`,
     folders.length > 0 && `files in ${folders.join(", ")}`,
   ].filter(Boolean);
   setText(byId("allowed"), `This server takes ${kinds.join(", and ") || "no new sources"}.`);

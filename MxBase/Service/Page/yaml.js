@@ -22,6 +22,6 @@ export function stageYaml({ kind, name, source, points }) {
   if (name) keys.push(`name: ${scalar(name)}`);
   if (source) keys.push(`sources: [${scalar(source)}]`);
   if (kind === "line") keys.push(`from: ${point(points[0])}`, `to: ${point(points[1])}`);
-  else keys.push(`polygon: [${points.map(point).join(", ")}]`);
+  else keys.push("polygon:", ...points.map((corner) => `  - ${point(corner)}`));
   return `  - ${keys.join("\n    ")}\n`;
 }
