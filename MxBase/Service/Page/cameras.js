@@ -13,7 +13,8 @@ function coverText({ state, error, frames }, hasPicture) {
   if (state === "failed") return error ?? "This source failed.";
   if (hasPicture) return "";
   if (state === "pending") return "Waiting for its turn…";
-  return frames === 0 && state === "running" ? "Connecting…" : "No picture";
+  if (state !== "running") return "No picture";
+  return frames === 0 ? "Connecting…" : "Waiting for a picture…";
 }
 
 function rates({ state, fps, frames, dropped, outages, live }) {
