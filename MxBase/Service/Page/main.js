@@ -13,7 +13,9 @@ import { showSession } from "./session.js";
 import { showAllowed } from "./sources.js";
 
 const PERIOD_MS = 1000;
+const QUIET_WAIT_MS = 3000;
 
+let lastAnswer = 0;
 let wake = () => {};
 
 // A browser has six connections to a server for all its tabs, so a hidden tab holds none.
@@ -40,6 +42,7 @@ async function refresh() {
   } else {
     showState("signed out");
   }
+  lastAnswer = performance.now();
   showSession(session);
   showTrouble("");
   stream(session.authenticated && !document.hidden);
@@ -47,8 +50,12 @@ async function refresh() {
 
 function showFailure(error) {
   if (!(error instanceof ApiError)) reportError(error);
-  // The pipeline is between two runs, and the streams last through that.
-  if (error.status === 503) return showState("starting");
+  // The pipeline is between two runs. The streams last through that, and it is no news unless it takes long.
+  if (error.status === 503) {
+    showState("waiting");
+    if (performance.now() - lastAnswer > QUIET_WAIT_MS) showTrouble(`Waiting for the server: ${error.message}`);
+    return;
+  }
   stream(false);
   if (error.status === 401) return;
   showState("offline");

@@ -3,7 +3,7 @@
 import { byId, html, keyedList, setText } from "./dom.js";
 import { counted, decimal, duration, whole } from "./format.js";
 
-const TONES = { running: "good", starting: "warn", reloading: "warn", stopping: "warn", offline: "bad" };
+const TONES = { running: "good", "signed out": "", offline: "bad" };
 
 const milliseconds = (value) => `${decimal(value, value < 1 ? 2 : value < 100 ? 1 : 0)} ms`;
 
@@ -36,7 +36,7 @@ const showStages = keyedList(byId("stages"), (stage) => stage.name, stageView);
 
 export function showState(state) {
   setText(byId("state"), state);
-  byId("state").dataset.tone = TONES[state] ?? "";
+  byId("state").dataset.tone = TONES[state] ?? "warn";
 }
 
 export function showPipeline(pipeline, sources) {
