@@ -44,12 +44,12 @@ def finder(workspace):
 
 
 @pytest.fixture
-def visit(chromium, serve):
-    """Closes its tabs before `serve` ends their servers."""
+def visit(chromium, service):
+    """Asks for `service` so that the tabs close before it ends."""
     tabs = []
 
     def visit(service, **options):
-        tabs.append(browser.Tab(chromium, service.url, **options))
+        tabs.append(browser.Tab(chromium, f"http://127.0.0.1:{service.port}/", **options))
         return tabs[-1], tabs[-1].page
 
     yield visit
@@ -110,8 +110,8 @@ def paste(workspace, sources, before, yaml, after=()):
     return path
 
 
-def test_shows_cameras_counts_stages_events_and_clips(serve, visit, square, finder):
-    tab, page = visit(serve({"door": square}, finder, TRACK, GATE, YARD, RECORD))
+def test_shows_cameras_counts_stages_events_and_clips(service, visit, square, finder):
+    tab, page = visit(service.start({"door": square}, finder, TRACK, GATE, YARD, RECORD))
     tab.tolerate("/api/v1/files/")
 
     door = camera(page, "door")
@@ -141,9 +141,9 @@ def test_shows_cameras_counts_stages_events_and_clips(serve, visit, square, find
     expect(page.locator("#clip")).not_to_have_attribute("src", re.compile("."))
 
 
-def test_previews_only_what_is_in_view(serve, visit, square):
+def test_previews_only_what_is_in_view(service, visit, square):
     names = [f"cam{number}" for number in range(1, 13)]
-    service = serve(dict.fromkeys(names, square | {"max_fps": 3}), {"type": "draw"})
+    service.start(dict.fromkeys(names, square | {"max_fps": 3}), {"type": "draw"})
     tab, page = visit(service, viewport={"width": 1900, "height": 1400})
     # That is more than the six connections that a browser makes to a server.
     for name in names:
@@ -159,13 +159,14 @@ def test_previews_only_what_is_in_view(serve, visit, square):
 
     tab.set_hidden(True)
     wait_for(lambda: not tab.open_requests("/api/"))
+    wait_for(lambda: service.metric("preview_streams") == 0)
     tab.set_hidden(False)
     expect_motion(camera(page, "cam12"))
 
 
-def test_adds_and_removes_sources(serve, visit, square, workspace):
+def test_adds_and_removes_sources(service, visit, square, workspace):
     folder = square["uri"].rpartition("/")[0]
-    tab, page = visit(serve({}, {"type": "draw"}, options=["--allow-folder", folder, "--allow-schemes", "http"]))
+    tab, page = visit(service.start({}, {"type": "draw"}, options=["--allow-folder", folder, "--allow-schemes", "http"]))
     tab.tolerate("403")
     for empty in ("No sources yet", "Nothing is counted yet", "No events yet"):
         expect(page.get_by_text(empty)).to_be_visible()
@@ -199,8 +200,8 @@ def test_adds_and_removes_sources(serve, visit, square, workspace):
     expect(page.locator("#cameras h3")).to_have_text(["gate"])
 
 
-def test_reload_shows_mistakes_and_then_the_new_pipeline(serve, visit, square, finder, workspace):
-    tab, page = visit(serve({"door": square}, finder, TRACK))
+def test_reload_shows_mistakes_and_then_the_new_pipeline(service, visit, square, finder, workspace):
+    tab, page = visit(service.start({"door": square}, finder, TRACK))
     tab.tolerate("422", "503")
 
     write_pipeline(workspace, {"door": square}, [finder, {"type": "trak"}, GATE | {"colour": "<b>red</b>"}])
@@ -216,11 +217,11 @@ def test_reload_shows_mistakes_and_then_the_new_pipeline(serve, visit, square, f
     expect_motion(camera(page, "door"))
 
 
-def test_real_people_count_as_the_arrow_shows(serve, visit, real_workspace, real_model, people_video):
+def test_real_people_count_as_the_arrow_shows(service, visit, real_workspace, real_model, people_video):
     if real_model != "yolox-nano":
         pytest.skip("the fallback detector would take minutes")
     source = {"uri": str(people_video), "max_frames": 120}
-    _, page = visit(serve({"plaza": source | {"max_frames": 1}}, {"type": "draw"}))
+    _, page = visit(service.start({"plaza": source | {"max_frames": 1}}, {"type": "draw"}))
     at = open_editor(page, "plaza")
     drag(page, at(0.45, 0.1), at(0.65, 0.9))
     page.get_by_role("dialog").get_by_label("Name").fill("dragged")
@@ -247,9 +248,9 @@ def test_real_people_count_as_the_arrow_shows(serve, visit, real_workspace, real
     assert seen == {(name, direction) for name in arrows for direction in ("in", "out")}
 
 
-def test_a_drawn_zone_is_copied_and_counts_and_names_stay_text(serve, visit, square, workspace):
+def test_a_drawn_zone_is_copied_and_counts_and_names_stay_text(service, visit, square, workspace):
     finder = color_models.finder(workspace, labels=["<b>red</b>", "green", "blue"])
-    tab, page = visit(serve({MARKUP: square}, finder, TRACK), permissions=["clipboard-read", "clipboard-write"])
+    tab, page = visit(service.start({MARKUP: square}, finder, TRACK), permissions=["clipboard-read", "clipboard-write"])
     tab.tolerate("503")
     expect_motion(camera(page, MARKUP))
     at = open_editor(page, MARKUP)
@@ -277,8 +278,8 @@ def test_a_drawn_zone_is_copied_and_counts_and_names_stay_text(serve, visit, squ
     expect(page.locator("main img, main b:text('red')")).to_have_count(0)
 
 
-def test_a_line_is_drawn_with_the_keyboard_alone(serve, visit, square, workspace, finder):
-    _, page = visit(serve({"null": square}, finder, TRACK))
+def test_a_line_is_drawn_with_the_keyboard_alone(service, visit, square, workspace, finder):
+    _, page = visit(service.start({"null": square}, finder, TRACK))
     expect(button(page, "Draw on null")).to_be_enabled()
 
     def reach(name, key="Tab"):
@@ -300,9 +301,9 @@ def test_a_line_is_drawn_with_the_keyboard_alone(serve, visit, square, workspace
     expect(button(page, "Draw on null")).to_be_focused()
 
 
-def test_signs_in_and_out(serve, visit, square):
-    token = "a-long-enough-token-for-the-page"
-    tab, page = visit(serve({"door": square}, {"type": "draw"}, token=token))
+def test_signs_in_and_out(service, visit, square, workspace):
+    token = workspace.environment["MXBASE_TOKEN"] = "a-long-enough-token-for-the-page"
+    tab, page = visit(service.start({"door": square}, {"type": "draw"}))
     tab.tolerate("401")
     field = page.get_by_label("Token")
     expect(field).to_be_focused()
@@ -323,17 +324,17 @@ def test_signs_in_and_out(serve, visit, square):
     expect(page.locator("#cameras article")).to_have_count(0)
 
 
-def test_says_that_the_server_is_gone_and_finds_it_again(serve, visit, square, finder):
-    service = serve({"door": square}, finder, TRACK, GATE)
+def test_says_that_the_server_is_gone_and_finds_it_again(service, visit, square, finder):
+    service.start({"door": square}, finder, TRACK, GATE)
     tab, page = visit(service, color_scheme="dark")
     tab.tolerate("net::ERR_", "503")
     expect(page.locator("#events")).to_contain_text("gate")
 
-    service.kill()
+    service.cleanup.close()
     expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
     expect(page.locator("#state")).to_have_text("offline")
 
-    serve({"door": square}, finder, TRACK, GATE | {"name": "porch"}, port=service.port)
+    service.start({"door": square}, finder, TRACK, GATE | {"name": "porch"}, port=service.port)
     expect(page.locator("#events")).to_contain_text("porch")
     expect(page.get_by_role("alert")).to_be_hidden()
     expect_motion(camera(page, "door"))
