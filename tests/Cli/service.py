@@ -78,9 +78,9 @@ class Service:
         self.received = b""
         self.cleanup = contextlib.ExitStack()
 
-    def start(self, sources, *stages, options=(), wait=True):
+    def start(self, sources, *stages, options=(), wait=True, port=0):
         pipeline = write_pipeline(self.workspace, sources, stages)
-        command = ["serve", pipeline, "--listen", f"{HOST}:0", "--log-level", "debug", *options]
+        command = ["serve", pipeline, "--listen", f"{HOST}:{port}", "--log-level", "debug", *options]
         with self.log_path.open("w") as log:
             self.process = self.workspace.start(self.workspace.program, *command, stdout=log, stderr=log)
         self.cleanup.callback(self.process.wait)

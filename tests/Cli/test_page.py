@@ -166,7 +166,9 @@ def test_previews_only_what_is_in_view(service, visit, square):
 
 def test_adds_and_removes_sources(service, visit, square, workspace):
     folder = square["uri"].rpartition("/")[0]
-    tab, page = visit(service.start({}, {"type": "draw"}, options=["--allow-folder", folder, "--allow-schemes", "http"]))
+    tab, page = visit(
+        service.start({}, {"type": "draw"}, options=["--allow-folder", folder, "--allow-schemes", "http"])
+    )
     tab.tolerate("403")
     for empty in ("No sources yet", "Nothing is counted yet", "No events yet"):
         expect(page.get_by_text(empty)).to_be_visible()
