@@ -80,7 +80,7 @@ bool Generation::WantsPictureOf(const Node& node) const {
 
 void Generation::OnFrame(const Frame& frame, const Image& picture, const Mapping& toPicture) {
   auto kept = std::make_shared<Frame>();
-  static_cast<Result&>(*kept) = frame;
+  static_cast<Result&>(*kept) = static_cast<const Result&>(frame);
   kept->picture = picture;
   kept->toPicture = toPicture;
   kept->tracked = frame.tracked;
