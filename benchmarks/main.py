@@ -8,6 +8,7 @@ from pathlib import Path
 
 import accuracy
 import determinism
+import failover
 import headline
 import memory
 import operators
@@ -43,6 +44,7 @@ SECTIONS = {
     "overload": soak.overload,
     "cycles": soak.cycles,
     "outages": soak.outages,
+    "failover": failover.measure,
 }
 
 

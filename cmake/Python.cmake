@@ -25,10 +25,10 @@ endif()
 set(python_sources "${PROJECT_SOURCE_DIR}/MxBase/Python")
 set(python_package "${PROJECT_BINARY_DIR}/python/mxbase")
 
-file(GLOB binding_sources CONFIGURE_DEPENDS "${python_sources}/*.cpp")
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS "${python_sources}/*.cpp")
 nanobind_add_module(mxbase_python NB_STATIC NB_SUPPRESS_WARNINGS PROTECT_STACK NOMINSIZE ${binding_sources})
 set_target_properties(mxbase_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${python_package}")
-target_link_libraries(mxbase_python PRIVATE MxBase fmt::fmt)
+target_link_libraries(mxbase_python PRIVATE MxBase fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_options(mxbase_python PRIVATE $<$<CONFIG:Release>:-O1>)
 # Most of each file's time goes to nanobind's templates. The build for clang-tidy needs a command for each file.
 if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)

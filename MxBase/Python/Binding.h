@@ -51,6 +51,7 @@ auto WithoutGil(const Work& work) {
 /// Makes the process wait, once Python has ended, for the daemon threads that are still inside the library.
 void FinishCallsAtExit();
 
+void BindCluster(nb::module_& module);
 void BindCompute(nb::module_& module);
 void BindPipeline(nb::module_& module);
 void BindResult(nb::module_& module);

@@ -49,4 +49,5 @@ NB_MODULE(_native, module) {
   BindResult(module);
   BindStage(module);
   BindPipeline(module);
+  BindCluster(module);
 }

@@ -113,9 +113,9 @@ class RtspServer:
     def wait_for_publisher(self, path):
         self.wait_for_log(f"is publishing to path '{path}'")
 
-    def feed(self, path, size=(96, 64)):
+    def feed(self, path, size=(96, 64), filters="null"):
         """Plays a camera at `path`."""
-        picture = ["-re", "-f", "lavfi", "-i", f"testsrc2=size={size[0]}x{size[1]}:rate={FRAME_RATE}"]
+        picture = ["-re", "-f", "lavfi", "-i", f"testsrc2=size={size[0]}x{size[1]}:rate={FRAME_RATE},{filters}"]
         codec = ["-c:v", "libx264", "-preset", "ultrafast", "-tune", "zerolatency", "-g", "5", "-pix_fmt", "yuv420p"]
         output = ["-f", "rtsp", "-rtsp_transport", "tcp", self.url(path)]
         self.feeders.append(subprocess.Popen(["ffmpeg", "-nostdin", "-v", "fatal", *picture, *codec, *output]))

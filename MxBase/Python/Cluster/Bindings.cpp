@@ -1,0 +1,80 @@
+#include <cstdlib>
+
+#include "MxBase/Core/Url.h"
+#include "MxBase/Python/Binding.h"
+#include "MxBase/Python/Cluster/Division.h"
+#include "MxBase/Python/Cluster/ShareRun.h"
+
+namespace MxBase::Python {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+// Settings belong to a machine, so each process reads those of its own.
+PipelineOptions OptionsHere(const std::string& outputFolder, const Texts& overrides) {
+  PipelineOptions options{.outputFolder = outputFolder, .overrides = overrides};
+  const char* file = std::getenv("MXBASE_SETTINGS");  // NOLINT(concurrency-mt-unsafe)
+  if (file != nullptr && *file != 0) options.settings = Settings::FromFile(file);
+  ConfigureLogging(options.settings.logLevel, options.settings.logFile);
+  return options;
+}
+
+void BindDivision(nb::module_& module) {
+  nb::class_<Division>(module, "Division")
+      .def("__init__",
+           [](Division* self, const std::string& path, const Texts& inputs, const std::string& outputFolder,
+              const Texts& overrides) {
+             PipelineOptions options = OptionsHere(outputFolder, overrides);
+             options.inputs = inputs;
+             new (self) Division(path, options);
+           })
+      .def("sources",
+           [](const Division& self) {
+             nb::list rows;
+             for (const SourceSpec& source : self.Sources())
+               rows.append(nb::make_tuple(source.name, source.live, source.CanQueue()));
+             return rows;
+           })
+      .def("outputs",
+           [](const Division& self) {
+             nb::list rows;
+             for (const Division::Output& output : self.Outputs())
+               rows.append(nb::make_tuple(output.name, output.type, output.path, output.appends, output.sources));
+             return rows;
+           })
+      .def("share",
+           [](const Division& self, size_t source) {
+             const std::string bytes = Pack(self.ShareOf(source));
+             return nb::bytes(bytes.data(), bytes.size());
+           })
+      .def("begin", &Division::Begin)
+      .def("record_done", &Division::RecordDone)
+      .def("record_failed", &Division::RecordFailed)
+      .def("finish", [](Division& self, double seconds, bool failed, bool interrupted, size_t earlier) {
+        self.Finish({.seconds = seconds, .finishedEarlier = earlier, .failed = failed, .interrupted = interrupted});
+      });
+}
+
+void BindShareRun(nb::module_& module) {
+  nb::class_<ShareRun>(module, "ShareRun")
+      .def("__init__",
+           [](ShareRun* self, const nb::bytes& share, const std::string& outputFolder, const Texts& overrides,
+              int threads) {
+             PipelineOptions options = OptionsHere(outputFolder, overrides);
+             options.settings.device.workers = threads;
+             new (self) ShareRun(Unpack({share.c_str(), share.size()}), std::move(options));
+           })
+      .def("keep_counters", [](ShareRun& self, const std::string& file) { self.KeepCounters(file); })
+      .def("run", [](ShareRun& self) { return WithoutGil([&] { return self.Run(); }); })
+      .def("stop", [](ShareRun& self) { ReleaseGilFor([&] { self.Stop(); }); });
+}
+
+}  // namespace
+
+void BindCluster(nb::module_& module) {
+  module.def("without_passwords", [](const std::string& text) { return WithoutPasswords(text); });
+  BindDivision(module);
+  BindShareRun(module);
+}
+
+}  // namespace MxBase::Python
