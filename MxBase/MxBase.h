@@ -1,6 +1,7 @@
 #pragma once
 
-// The public API. Headers that are not reached from here are the library's own, and may change in any release.
+// The public API. Headers that are not reached from here, and members that are marked as for the library's own use, may
+// change in any release.
 #include "MxBase/Core/Error.h"
 #include "MxBase/Core/Logging.h"
 #include "MxBase/Media/ReadImage.h"

@@ -1,51 +1,12 @@
 #pragma once
 
-#include <limits>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "MxBase/Core/Params.h"
+#include "MxBase/Core/Param.h"
 
 namespace MxBase {
-
-/// Declares one parameter. Validation, defaults and the reference pages all come from it.
-struct Param {
-  /// Points are [x, y] pairs, and are kept as one list of numbers. A Map is left for the stage to read from its node.
-  enum class Type { Flag, Int, Number, Text, Map, Ints, Numbers, Points, Texts };
-
-  std::string name;
-  Type type = Type::Text;
-  std::string help;
-  std::optional<Value> fallback;
-  bool required = false;
-  double min = std::numeric_limits<int>::min();
-  double max = std::numeric_limits<int>::max();
-  size_t fewestItems = 1;
-  size_t mostItems = std::numeric_limits<size_t>::max();
-  std::vector<std::string> choices;
-  /// It names a file to read, so in a pipeline file it is relative to that file.
-  bool isPath = false;
-
-  Param(std::string key, Type valueType, std::string description);
-
-  Param&& Default(Value value) &&;
-  Param&& Required() &&;
-  Param&& Range(double lowest, double highest) &&;
-  Param&& AtLeast(double lowest) &&;
-  Param&& Items(size_t fewest, size_t most) &&;
-  Param&& OneOf(std::vector<std::string> names) &&;
-  Param&& IsPath() &&;
-
-  bool IsList() const { return type >= Type::Ints; }
-
-  /// As in "a number from 0 to 1".
-  std::string Expectation() const;
-
-  /// `given` in this parameter's own type: text becomes a number or a flag, and one item a list. Throws if it is wrong.
-  Value Check(const Value& given) const;
-};
 
 struct Schema {
   std::string name;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "MxBase/Core/Schema.h"
+#include "MxBase/Core/Param.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Runtime/Stream.h"
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "MxBase/Core/Object.h"
+#include "MxBase/Core/Param.h"
 #include "MxBase/Core/Port.h"
-#include "MxBase/Core/Schema.h"
 #include "MxBase/Runtime/Tensor.h"
 
 namespace MxBase {

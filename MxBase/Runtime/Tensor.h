@@ -26,8 +26,8 @@ class Tensor {
   explicit Tensor(const TensorDesc& desc, const Device& device = Device::Current(), AllocationOptions options = {});
 
   /// Uses the caller's host memory without copying it, which a CPU device reads in place. `byteStrides` has one entry
-  /// per axis, or none for
-  /// contiguous data. With no `owner` to hold, the caller keeps the memory alive until all work on it has finished.
+  /// per axis, or none for contiguous data. With no `owner` to hold, the caller keeps the memory alive until all work
+  /// on it has finished.
   static Tensor Borrow(void* data, const TensorDesc& desc, const Device& device, const Shape& byteStrides = {},
                        std::shared_ptr<void> owner = nullptr);
 
