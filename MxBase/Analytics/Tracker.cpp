@@ -81,10 +81,9 @@ std::vector<int64_t> Tracker::Update(double time, double interval, std::span<Sig
   const auto seconds = static_cast<float>(time - std::exchange(lastTime_, time).value_or(time));
   for (Track& track : tracks_) {
     const auto rest = resting.find(track.detector);
-    // Time stands still with the picture, and a track does not age while nobody looks for it.
-    const bool still = rest != resting.end() && rest->second == Rest::Still;
-    if (still || (rest != resting.end() && track.misses == 0)) track.lastSeen += seconds;
-    if (!still) track.motion.Predict(seconds);
+    // What the last look saw does not age until the next, and does not move while the picture stands still.
+    if (rest != resting.end() && track.misses == 0) track.lastSeen += seconds;
+    if (rest == resting.end() || rest->second != Rest::Still) track.motion.Predict(seconds);
   }
   std::vector<int64_t> ended = Forget(time, std::max(options_.maxAge, 2.5 * interval));
   if (sightings.empty() && !resting.empty() &&

@@ -52,6 +52,8 @@ int Serve(const std::string& pipelineFile, const PipelineOptions& pipeline, cons
     try {
       if (reloadAsked.exchange(false)) supervisor.Reload();
     } catch (const HttpError& error) {
+      // The reload that is under way may have read the file before the edit.
+      if (error.Status() == 409) reloadAsked = true;
       Log(LogLevel::Debug, "SIGHUP gave no new pipeline: {}", error.what());
     }
   }

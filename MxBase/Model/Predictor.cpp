@@ -1,6 +1,8 @@
 #include "MxBase/Model/Predictor.h"
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Runtime/DeviceState.h"
+#include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/SingleOp/Launch.h"
 
 namespace MxBase {
@@ -64,7 +66,11 @@ std::vector<Tensor> LaunchNetwork(const Network& network, std::shared_ptr<const 
                                   Stream& stream) {
   std::vector<Tensor> outputs;
   for (const Port& output : network.Outputs()) outputs.emplace_back(output.desc, stream.GetDevice());
-  SubmitStaged(stream, {std::move(slot), {batch}, outputs});
+  Tensor input = batch;
+  // A GPU's libraries may take an allocation's alignment for granted, which a slice of crops lacks.
+  if (!stream.GetDevice().State().SharesHostMemory() && TensorInternals::OffsetOf(batch) % 256 != 0)
+    stream.Copy(batch, input = Tensor(batch.Desc(), stream.GetDevice()));
+  SubmitStaged(stream, {std::move(slot), {input}, outputs});
   return outputs;
 }
 

@@ -20,7 +20,9 @@ bool IsPlausible(int64_t year) {
 cctz::time_zone Load(const std::string& name) {
   if (name == "local") return cctz::local_time_zone();
   cctz::time_zone zone;
-  if (!cctz::load_time_zone(name, &zone)) {
+  // CCTZ would open any path.
+  const bool isPath = name.starts_with('/') || name.starts_with("file:") || name.find("..") != std::string::npos;
+  if (isPath || !cctz::load_time_zone(name, &zone)) {
     Fail(ErrorCode::NotFound, "unknown time zone '{}'; expected 'local', 'UTC' or a name such as 'Europe/Paris'", name);
   }
   return zone;

@@ -50,8 +50,8 @@ struct Frame : Result {
 
   /// The detectors that have left it out, by name.
   std::map<std::string, Rest, std::less<>> resting;
-  /// For the tracker to fill in.
-  std::vector<std::shared_ptr<TrackerOutlook>> outlooks;
+  /// For the tracker to fill in, by the name of the detector that asks.
+  std::map<std::string, std::shared_ptr<TrackerOutlook>> outlooks;
 
   /// Between the parts of a cascade: an entry for each object that it looks within.
   struct Turn {

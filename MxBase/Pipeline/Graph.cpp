@@ -19,6 +19,22 @@ void Join(const FrameShape& other, FrameShape& into) {
   into.tracked |= other.tracked;
 }
 
+void CheckGapsAreFilled(const Graph& graph, Diagnostics& diagnostics) {
+  std::vector<bool> reachesTracker(graph.size());
+  std::vector<bool> reachesRedactFirst(graph.size());
+  for (size_t i = graph.size(); i-- > 0;) {
+    const Node& node = graph[i];
+    for (const size_t input : node.inputs) {
+      if (reachesTracker[i] || node.type == "track") reachesTracker[input] = true;
+      if (node.type == "redact" || (reachesRedactFirst[i] && node.type != "track")) reachesRedactFirst[input] = true;
+    }
+    if (!node.stage || !node.stage->NeedsTracker() || (reachesTracker[i] && !reachesRedactFirst[i])) continue;
+    diagnostics.Add(node.where,
+                    fmt::format("'interval' and 'motion_gate' need a later 'track' stage{}, to fill the frames between",
+                                reachesRedactFirst[i] ? " before 'redact'" : ""));
+  }
+}
+
 }  // namespace
 
 bool Node::ActsOn(const SourceSpec& source) const {
@@ -150,16 +166,7 @@ void CheckFlow(const Graph& graph, Diagnostics& diagnostics) {
     if (!first[i].mistake.empty() && first[i].mistake == second[i].mistake)
       diagnostics.Add(graph[i].where, first[i].mistake);
   }
-  std::vector<bool> reachesTracker(graph.size());
-  for (size_t i = graph.size(); i-- > 0;) {
-    const Node& node = graph[i];
-    if (reachesTracker[i] || node.type == "track") {
-      for (const size_t input : node.inputs) reachesTracker[input] = true;
-    } else if (node.stage && node.stage->NeedsTracker()) {
-      diagnostics.Add(node.where,
-                      "'interval' and 'motion_gate' need a later 'track' stage, to fill the frames between");
-    }
-  }
+  CheckGapsAreFilled(graph, diagnostics);
 }
 
 }  // namespace MxBase

@@ -40,7 +40,7 @@ void Merge(const Frame& other, Frame& into) {
   into.lines.insert(other.lines.begin(), other.lines.end());
   into.zones.insert(other.zones.begin(), other.zones.end());
   into.resting.insert(other.resting.begin(), other.resting.end());
-  AddMissing(other.outlooks, into.outlooks);
+  into.outlooks.insert(other.outlooks.begin(), other.outlooks.end());
   into.tracked |= other.tracked;
   AddMissing(other.endedTracks, into.endedTracks);
   AddMissing(other.outlines, into.outlines);

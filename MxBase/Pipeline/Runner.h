@@ -20,6 +20,7 @@ class Runner {
 
   /// These four are for before Run.
   Blueprint& GetBlueprint() { return blueprint_; }
+  const Blueprint& GetBlueprint() const { return blueprint_; }
   void TraceTo(Trace* trace) { trace_ = trace; }
   void ReportTo(RunObserver* observer) { observer_ = observer; }
   /// Loads the models, and checks the outputs, of the stages that `chosen` picks. Run does that for the rest.

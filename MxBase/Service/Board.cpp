@@ -13,6 +13,13 @@ constexpr std::chrono::seconds kRateWindow(5);
 constexpr size_t kEndedKept = 100;
 constexpr size_t kEndedWithPictures = 16;
 
+std::shared_ptr<const Frame> WithoutPicture(std::shared_ptr<const Frame> frame) {
+  if (!frame || frame->picture.Empty()) return frame;
+  auto bare = std::make_shared<Frame>(*frame);
+  bare->picture = {};
+  return bare;
+}
+
 }  // namespace
 
 Board::Entry Board::EntryFor(const Declaration& source) {
@@ -35,11 +42,19 @@ std::map<std::string, Carryover> Board::Renew(const std::vector<Declaration>& so
     entry.totals.outages = reached.outages;
     entry.totals.zones = reached.zones;
     entry.lastTrack = found->second.lastTrack;
-    entry.latest = found->second.latest;
+    entry.latest = WithoutPicture(found->second.latest);  // The new pipeline may hide more.
     entry.counts = std::move(found->second.counts);
     carried[source.spec.name] = {entry.lastTrack, reached.lines};
   }
   return carried;
+}
+
+std::function<void()> Board::Checkpoint() {
+  const std::scoped_lock lock(mutex_);
+  return [this, saved = entries_] {
+    const std::scoped_lock restoring(mutex_);
+    entries_ = saved;
+  };
 }
 
 void Board::Declare(const Declaration& source) {
@@ -65,11 +80,7 @@ void Board::Prune(const std::vector<SourceSummary>& open) {
   std::ranges::sort(ended, std::greater());
   for (size_t i = kEndedWithPictures; i < ended.size(); ++i) {
     std::shared_ptr<const Frame>& latest = entries_.at(ended[i].second).latest;
-    if (latest && !latest->picture.Empty()) {
-      auto bare = std::make_shared<Frame>(*latest);
-      bare->picture = {};
-      latest = std::move(bare);
-    }
+    latest = WithoutPicture(latest);
     if (i >= kEndedKept) entries_.erase(ended[i].second);
   }
 }

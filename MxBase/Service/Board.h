@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <mutex>
 
 #include "MxBase/Pipeline/Carryover.h"
@@ -33,6 +34,8 @@ class Board {
   /// For a new pipeline, while none runs. A source that keeps its name and address, and does not start again from its
   /// beginning, keeps its counts. It gives where those go on from.
   std::map<std::string, Carryover> Renew(const std::vector<Declaration>& sources);
+  /// The result takes the board back to what it holds now.
+  std::function<void()> Checkpoint();
   void Declare(const Declaration& source);
   void Remove(const std::string& name);
   /// Lets go of the oldest sources that have ended, and sooner of their pictures. `open` is the runner's list.

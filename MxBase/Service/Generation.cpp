@@ -75,7 +75,11 @@ void Generation::Finish() {
 
 // Not the last stage's: that may be drawn on, or cropped for a model, or come from a branch that hides nobody.
 bool Generation::WantsPictureOf(const Node& node) const {
-  return node.inputs.empty() || node.type == "redact";
+  if (!node.inputs.empty()) return node.type == "redact";
+  // What is hidden only in a mosaic must not show in its cameras.
+  const Graph& graph = runner_->GetBlueprint().graph;
+  const auto mosaic = std::ranges::find_if(graph, [](const Node& other) { return other.stage->MakesSource(); });
+  return std::ranges::find(mosaic, graph.end(), "redact", &Node::type) == graph.end();
 }
 
 void Generation::OnFrame(const Frame& frame, const Image& picture, const Mapping& toPicture) {

@@ -150,10 +150,12 @@ void Supervisor::Replace() {
   next->GetRunner().PrepareStages([](const Node& node) { return !node.stage->IsOutput(); });
 
   old->Finish();
+  const std::function<void()> restoreBoard = board_.Checkpoint();
   try {
     Launch(next);
   } catch (...) {
     try {
+      restoreBoard();
       Launch(Build(old->Root()));
     } catch (...) {
       Log(LogLevel::Error, "the old pipeline cannot start again either:\n{}", CurrentError().what());

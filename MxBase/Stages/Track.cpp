@@ -92,7 +92,7 @@ class Track final : public Stage {
     Size size;
     int64_t lastOfEarlierRuns = 0;
     std::map<int64_t, Object> lastSeen{};
-    TrackerOutlook outlook{};
+    std::map<std::string, TrackerOutlook> outlooks{};
   };
 
   void FillIn(State& state, Frame& frame) const {
@@ -103,9 +103,10 @@ class Track final : public Stage {
       object.predicted = true;
       if (object.box.Area() > 0) frame.objects.push_back(std::move(object));
     }
-    if (frame.outlooks.empty()) return;
-    if (frame.resting.empty()) state.outlook = state.tracker.Outlook();
-    for (const std::shared_ptr<TrackerOutlook>& outlook : std::exchange(frame.outlooks, {})) *outlook = state.outlook;
+    for (const auto& [detector, outlook] : std::exchange(frame.outlooks, {})) {
+      if (!frame.resting.contains(detector)) state.outlooks[detector] = state.tracker.Outlook();
+      *outlook = state.outlooks[detector];
+    }
   }
 
   int64_t NumberOf(int64_t id, const State& state) const {

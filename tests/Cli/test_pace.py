@@ -56,6 +56,21 @@ def test_someone_who_stands_still_is_kept_with_few_detections(workspace, keys):
     assert 3 <= sum(frame > 30 for frame in detected(records)) <= 5
 
 
+def test_someone_who_has_gone_leaves_the_zone_although_nothing_moves(workspace):
+    film(workspace, 200, lambda n: [("red", walker(20 + 3 * n))] * (n < 30))
+    zone = {"type": "zone", "polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}
+    records = run(workspace, motion_gate=True, after=[zone])
+    (left,) = (record["time"] for record in records for event in record["events"] if event["type"] == "zone_left")
+    assert left == pytest.approx(30 / FPS + 3, abs=0.2)
+
+
+def test_redact_cannot_come_before_the_frames_are_filled(workspace):
+    detect, track, redact = color_models.finder(workspace) | {"interval": 0.2}, {"type": "track"}, {"type": "redact"}
+    workspace.mxpipe("check", workspace.write("p.yaml", json.dumps({"stages": [detect, track, redact]})))
+    wrong = workspace.write("p.yaml", json.dumps({"stages": [detect, redact, track]}))
+    assert "'track' stage before 'redact'" in workspace.mxpipe("check", wrong, status=2).stderr
+
+
 @pytest.mark.parametrize("others", [0, 1])
 @pytest.mark.parametrize("entry", [30, 31, 33])
 def test_someone_who_enters_is_seen_within_three_tenths_of_a_second(workspace, others, entry):

@@ -151,6 +151,12 @@ def test_what_a_side_branch_redacts_is_hidden(service, workspace):
     assert snapshot(service, "still")[:16, :16].std() < 10
 
 
+def test_what_is_redacted_in_a_mosaic_does_not_show_in_its_cameras(service, long_clip):
+    service.start({"door": camera(long_clip)}, DETECT, {"type": "mosaic", "size": [320, 200]}, {"type": "redact"})
+    shown = parts(service.open("GET", f"{API}/previews"))
+    assert {name for name, _ in itertools.islice(shown, 5)} == {"mosaic"}
+
+
 def test_previews_of_all_sources_share_a_connection(service, long_clip):
     service.start({"a/b": camera(long_clip), "c d": camera(long_clip)}, {"type": "mosaic", "size": [320, 200]})
     assert [source["origin"] for source in service.get("/sources")["sources"]] == ["file", "file", "stage"]

@@ -55,7 +55,7 @@ std::vector<Box> MovedCells(const Tensor& changed, const Mapping& cellsToSource)
 class Feedback {
  public:
   /// Null if the frame has been postponed.
-  std::shared_ptr<const TrackerOutlook> Exchange(Frame& frame, StageContext& context) {
+  std::shared_ptr<const TrackerOutlook> Exchange(const std::string& detector, Frame& frame, StageContext& context) {
     std::shared_ptr<const TrackerOutlook> oldest = std::make_shared<TrackerOutlook>();
     if (entries_.size() == kFeedbackFrames) {
       Entry& entry = *entries_.front();
@@ -67,7 +67,7 @@ class Feedback {
       entries_.pop_front();
     }
     const std::shared_ptr<Entry>& entry = entries_.emplace_back(std::make_shared<Entry>());
-    frame.outlooks.emplace_back(entry, &entry->outlook);
+    frame.outlooks[detector] = {entry, &entry->outlook};
     context.WhenThrough([entry] {
       std::unique_lock lock(entry->mutex);
       entry->through = true;
@@ -117,7 +117,8 @@ class Pace final : public Stage {
   void Process(Frame& frame, StageContext& context) override {
     auto& state = context.SourceState<std::optional<State>>();
     if (!state) state.emplace(State{Pacer(interval_)});
-    const auto outlook = interval_ ? std::make_shared<TrackerOutlook>() : state->feedback.Exchange(frame, context);
+    const auto outlook =
+        interval_ ? std::make_shared<TrackerOutlook>() : state->feedback.Exchange(name_, frame, context);
     if (!outlook) return;
     // Pictures in a folder have nothing to do with each other.
     if (std::exchange(state->size, frame.size) != frame.size || frame.afterDiscontinuity ||
