@@ -65,7 +65,7 @@ endif()
 install(EXPORT MxBase NAMESPACE MxBase:: FILE MxBaseTargets.cmake DESTINATION "${package_folder}"
         COMPONENT development)
 file(CONFIGURE OUTPUT MxBaseConfig.cmake CONTENT "include(\"\${CMAKE_CURRENT_LIST_DIR}/MxBaseTargets.cmake\")\n" @ONLY)
-write_basic_package_version_file(MxBaseConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(MxBaseConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/MxBaseConfig.cmake" "${PROJECT_BINARY_DIR}/MxBaseConfigVersion.cmake"
         DESTINATION "${package_folder}" COMPONENT development)
 

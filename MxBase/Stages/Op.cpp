@@ -70,7 +70,7 @@ void LaunchOnTensor(const OperatorDesc& op, Draft& draft) {
 std::unique_ptr<Stage> CreateOp(const StageSetup& setup) {
   const Operator& definition = Operators().Find(Trim(setup.keys.Text("op")));
   if (definition.bendsLines)
-    Fail(ErrorCode::Unsupported, "boxes cannot be taken back through {}, so it works from C++ only",
+    Fail(ErrorCode::Unsupported, "boxes cannot be taken back through {}, so it cannot be a stage",
          definition.schema.name);
   OperatorDesc op(definition.schema.name);
   for (const auto& [key, value] : setup.keys.All()) {
