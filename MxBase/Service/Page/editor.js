@@ -26,7 +26,7 @@ function nextStep() {
   const tracks = stages.some(({ type }) => type === "track");
   const place = tracks ? "right after the track stage" : "after a new stage {type: track}";
   const unknown = source.origin === "api" && byId("only-here").checked;
-  return `Paste this into the pipeline’s file ${place}, and reload.${unknown ? " List the source in that file too." : ""}`;
+  return `Paste this into the pipeline’s file ${place}, or over the one that it replaces, and reload.${unknown ? " List the source in that file too." : ""}`;
 }
 
 function render() {
