@@ -21,13 +21,15 @@ PipelineOptions OptionsHere(const std::string& outputFolder, const Texts& overri
 
 void BindDivision(nb::module_& module) {
   nb::class_<Division>(module, "Division")
-      .def("__init__",
-           [](Division* self, const std::string& path, const Texts& inputs, const std::string& outputFolder,
-              const Texts& overrides) {
-             PipelineOptions options = OptionsHere(outputFolder, overrides);
-             options.inputs = inputs;
-             new (self) Division(path, options);
-           })
+      .def(
+          "__init__",
+          [](Division* self, const std::string& path, const Texts& inputs, const std::string& outputFolder,
+             const Texts& overrides) {
+            PipelineOptions options = OptionsHere(outputFolder, overrides);
+            options.inputs = inputs;
+            new (self) Division(path, options);
+          },
+          "path"_a, "inputs"_a, "output_folder"_a, "overrides"_a)
       .def("sources",
            [](const Division& self) {
              nb::list rows;
@@ -42,29 +44,37 @@ void BindDivision(nb::module_& module) {
                rows.append(nb::make_tuple(output.name, output.type, output.path, output.appends, output.sources));
              return rows;
            })
-      .def("share",
-           [](const Division& self, size_t source) {
-             const std::string bytes = Pack(self.ShareOf(source));
-             return nb::bytes(bytes.data(), bytes.size());
-           })
-      .def("begin", &Division::Begin)
-      .def("record_done", &Division::RecordDone)
-      .def("record_failed", &Division::RecordFailed)
-      .def("finish", [](Division& self, double seconds, bool failed, bool interrupted, size_t earlier) {
-        self.Finish({.seconds = seconds, .finishedEarlier = earlier, .failed = failed, .interrupted = interrupted});
-      });
+      .def(
+          "share",
+          [](const Division& self, size_t source) {
+            const std::string bytes = Pack(self.ShareOf(source));
+            return nb::bytes(bytes.data(), bytes.size());
+          },
+          "source"_a)
+      .def("begin", &Division::Begin, "summary_file"_a, "resume"_a)
+      .def("record_done", &Division::RecordDone, "source"_a, "summary"_a)
+      .def("record_failed", &Division::RecordFailed, "source"_a, "error"_a)
+      .def(
+          "finish",
+          [](Division& self, double seconds, bool failed, bool interrupted, size_t earlier) {
+            self.Finish({.seconds = seconds, .finishedEarlier = earlier, .failed = failed, .interrupted = interrupted});
+          },
+          "seconds"_a, "failed"_a, "interrupted"_a, "finished_earlier"_a);
 }
 
 void BindShareRun(nb::module_& module) {
   nb::class_<ShareRun>(module, "ShareRun")
-      .def("__init__",
-           [](ShareRun* self, const nb::bytes& share, const std::string& outputFolder, const Texts& overrides,
-              int threads) {
-             PipelineOptions options = OptionsHere(outputFolder, overrides);
-             options.settings.device.workers = threads;
-             new (self) ShareRun(Unpack({share.c_str(), share.size()}), std::move(options));
-           })
-      .def("keep_counters", [](ShareRun& self, const std::string& file) { self.KeepCounters(file); })
+      .def(
+          "__init__",
+          [](ShareRun* self, const nb::bytes& share, const std::string& outputFolder, const Texts& overrides,
+             int threads) {
+            PipelineOptions options = OptionsHere(outputFolder, overrides);
+            options.settings.device.workers = threads;
+            new (self) ShareRun(Unpack({share.c_str(), share.size()}), std::move(options));
+          },
+          "share"_a, "output_folder"_a, "overrides"_a, "threads"_a)
+      .def(
+          "keep_counters", [](ShareRun& self, const std::string& file) { self.KeepCounters(file); }, "file"_a)
       .def("run", [](ShareRun& self) { return WithoutGil([&] { return self.Run(); }); })
       .def("stop", [](ShareRun& self) { ReleaseGilFor([&] { self.Stop(); }); });
 }
@@ -72,7 +82,7 @@ void BindShareRun(nb::module_& module) {
 }  // namespace
 
 void BindCluster(nb::module_& module) {
-  module.def("without_passwords", [](const std::string& text) { return WithoutPasswords(text); });
+  module.def("without_passwords", [](const std::string& text) { return WithoutPasswords(text); }, "text"_a);
   BindDivision(module);
   BindShareRun(module);
 }
