@@ -73,8 +73,6 @@ configure() {
 build() {
   local preset=$1 targets=("${@:2}")
   configure "$preset"
-  # With this ccache sees relative paths, and so shares objects between the folders of presets with like options.
-  [[ -n $(ccache --get-config base_dir 2>/dev/null) ]] || export CCACHE_BASEDIR=$root
   cmake --build "$(build_folder "$preset")" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(compile_jobs)}" \
     --target "${targets[@]:-all}" >&2
 }

@@ -8,6 +8,7 @@
 namespace MxBase::Python {
 namespace {
 
+using namespace nb::literals;
 using Texts = std::vector<std::string>;
 
 // Settings belong to a machine, so each process reads those of its own.
