@@ -20,7 +20,8 @@ def measure(harness: Harness) -> Iterator[Row]:
         """Both counts get the same frames at the same total rate. Played in real time, all sources are open at once."""
         starts = [clips.retimed(camera, FRAMES // MANY, RATE / sources, harness.new_folder()) for camera in cameras]
         files = [clips.repeated(start, MANY // sources, harness.new_folder()) for start in starts]
-        lines = (f'  s{n}: {{uri: "{files[n % len(files)]}", realtime: true}}\n' for n in range(sources))
+        # All start with a keyframe at the same moment, which the default delay would answer by dropping frames.
+        lines = (f'  s{n}: {{uri: "{files[n % len(files)]}", realtime: true, max_delay: 5}}\n' for n in range(sources))
         done = harness.pipeline(shipped("count-people") + "sources:\n" + "".join(lines))
         if done.frames() < 0.99 * FRAMES:
             raise BenchmarkError(f"{sources} sources lost {FRAMES - done.frames()} of {FRAMES} frames")

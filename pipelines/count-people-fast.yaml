@@ -3,7 +3,7 @@
 version: 1
 stages:
   - {type: decode, skip_loop_filter: true}
-  - {type: detect, model: yolox-nano, classes: [person], min_score: 0.1, interval: auto}
+  - {type: detect, model: yolox-nano, classes: [person], min_score: 0.1, interval: 0.2, motion_gate: true}
   - {type: track}
   - {type: count_line, name: middle, from: [0.5, 0], to: [0.5, 1]}
   - {type: write_jsonl, path: results.jsonl}

@@ -35,6 +35,8 @@ constexpr float kLearningRate = 0.025F;
 // size to be confirmed.
 constexpr float kProvingDistance = 0.4F;
 constexpr int kProvingHits = 3;
+// Such a thing can also catch the track of someone who passes behind it, and keeps it for this long.
+constexpr double kStaySeconds = 15;
 
 constexpr float kUnconfirmedSeconds = 0.2F;
 // A track asks for a detection before one standard deviation to both sides spans this share of its size.
@@ -146,7 +148,8 @@ std::vector<int64_t> Tracker::Forget(double time, double maxAge) {
   std::vector<int64_t> ended;
   std::erase_if(tracks_, [&](const Track& track) {
     const double unseen = time - track.lastSeen;
-    const bool over = unseen > maxAge || (!track.id && track.misses > 0 && unseen > kUnconfirmedSeconds);
+    const bool over =
+        unseen > maxAge || track.stay.wasWeak || (!track.id && track.misses > 0 && unseen > kUnconfirmedSeconds);
     if (over && track.id) ended.push_back(*track.id);
     return over;
   });
@@ -215,6 +218,16 @@ bool Tracker::FollowCamera(std::span<const Sighting> sightings, const std::vecto
   return true;
 }
 
+void Tracker::NoteStay(Stay& stay, const Sighting& sighting, double time) const {
+  const Point center = sighting.box.Center();
+  if (stay.hits == 0 || Distance(center, stay.place) > kProvingDistance * std::sqrt(sighting.box.Area()))
+    stay = {center, time};
+  stay.scores += sighting.score;
+  ++stay.hits;
+  if (time - stay.since < kStaySeconds) return;
+  stay = {.wasWeak = stay.scores / static_cast<double>(stay.hits) < std::min(options_.highScore, options_.sureScore)};
+}
+
 void Tracker::Absorb(Track& track, Sighting& sighting, float overlap, double time) {
   track.label = sighting.label;
   track.detector = sighting.detector;
@@ -222,6 +235,7 @@ void Tracker::Absorb(Track& track, Sighting& sighting, float overlap, double tim
   track.lastSeen = time;
   track.misses = 0;
   ++track.hits;
+  NoteStay(track.stay, sighting, time);
 
   const Point center = sighting.box.Center();
   // A box that meets another may be dragged along by it.

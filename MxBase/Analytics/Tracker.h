@@ -57,6 +57,16 @@ class Tracker {
   size_t TrackCount() const { return tracks_.size(); }
 
  private:
+  /// A track's latest time in one place.
+  struct Stay {
+    Point place;
+    double since = 0;
+    double scores = 0;
+    int hits = 0;
+    /// The last whole one was too weak to have started a track.
+    bool wasWeak = false;
+  };
+
   struct Track {
     BoxMotion motion;
     std::string label;
@@ -70,6 +80,7 @@ class Tracker {
     Point origin;
     int64_t hitsAlone = 0;
     std::optional<int64_t> id;
+    Stay stay;
     std::optional<ColorCue> color;
     std::vector<float> embedding;
   };
@@ -79,6 +90,8 @@ class Tracker {
   float Affinity(const Track& track, const Box& expected, const Sighting& sighting) const;
   bool FollowCamera(std::span<const Sighting> sightings, const std::vector<int>& matches, float seconds);
   void Absorb(Track& track, Sighting& sighting, float overlap, double time);
+
+  void NoteStay(Stay& stay, const Sighting& sighting, double time) const;
 
   TrackerOptions options_;
   int64_t nextId_ = 1;

@@ -141,3 +141,14 @@ def test_mistakes_are_named(workspace, stages, cause):
         "pipeline.yaml", json.dumps({"stages": [{"type": "detect", "model": "yolox-nano"}, *stages]})
     )
     assert cause in workspace.mxpipe("check", pipeline, status=2).stderr
+
+
+@pytest.mark.parametrize(("score", "kept"), [(0.42, False), (0.5, True)])
+def test_only_what_is_weak_loses_its_track_by_standing_still(workspace, score, kept):
+    rows = (f"{n + 1},-1,{100 + 5 * min(n, 30)},100,60,150,{0.8 if n < 20 else score}\n" for n in range(400))
+    source = {"detections": workspace.write("stays.txt", "".join(rows)), "size": [1000, 600], "fps": 10}
+    stages = [{"type": "track"}, {"type": "write_jsonl"}]
+    workspace.mxpipe("run", workspace.write("p.yaml", json.dumps({"sources": {"in": source}, "stages": stages})))
+    tracks = [record["objects"][0].get("track") for record in workspace.records() if record["frame"] is not None]
+    assert tracks[:160] == [1] * 160
+    assert tracks[200:] == [1 if kept else None] * 200
