@@ -11,7 +11,7 @@ from tracking import score_counting
 CHANGES = (
     "detect.precision=fp32",
     "detect.specialize=false",
-    "detect.interval=0.2",
+    "detect.interval=0.15",
     "detect.interval=auto",
     "detect.motion_gate=true",
     "decode.skip_loop_filter=true",
