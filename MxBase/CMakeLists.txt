@@ -26,7 +26,7 @@ set_source_files_properties(Core/Shipped.cpp PROPERTIES
 target_compile_features(MxBaseCompute PUBLIC cxx_std_20)
 target_link_libraries(MxBaseCompute PRIVATE fmt::fmt spdlog::spdlog hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 if(MXBASE_CUDA)
-  # A target apart, so that all other files are compiled as without CUDA and ccache can share them.
+  # A target apart, so that all other files are compiled as without CUDA.
   file(GLOB cuda_sources CONFIGURE_DEPENDS Runtime/Cuda/*.cpp Runtime/Cuda/*.cu Ops/Cuda/*.cpp Ops/Cuda/*.cu)
   add_library(MxBaseCuda OBJECT ${cuda_sources})
   target_include_directories(MxBaseCuda PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -24,19 +24,6 @@ std::string Escaped(std::string_view text) {
   return escaped;
 }
 
-std::string Unescaped(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char* digits = text.data() + i + 1;
-    unsigned char byte = 0;
-    const bool escape =
-        text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    plain += escape ? static_cast<char>(byte) : text[i];
-    if (escape) i += 2;
-  }
-  return plain;
-}
-
 // Where the credentials end. People leave '@', '/' and '#' in passwords, but an '@' may also stand in a path.
 size_t EndOfCredentials(std::string_view rest) {
   const std::string_view start = rest.substr(0, rest.find_first_of("/?"));
@@ -62,6 +49,19 @@ std::string WithoutSecretEnding(std::string_view word) {
 
 }  // namespace
 
+std::string PercentDecoded(std::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char* digits = text.data() + i + 1;
+    unsigned char byte = 0;
+    const bool escape =
+        text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    plain += escape ? static_cast<char>(byte) : text[i];
+    if (escape) i += 2;
+  }
+  return plain;
+}
+
 bool Url::Is(std::string_view text) {
   const size_t end = text.find("://");
   return end != kNone && end > 0 &&
@@ -74,8 +74,8 @@ Url Url::Parse(std::string_view text) {
   text.remove_prefix(schemeEnd == kNone ? text.size() : schemeEnd + 3);
   if (const size_t at = EndOfCredentials(text); at != kNone) {
     const size_t colon = std::min(text.find(':'), at);
-    url.username = Unescaped(text.substr(0, colon));
-    if (colon < at) url.password = Unescaped(text.substr(colon + 1, at - colon - 1));
+    url.username = PercentDecoded(text.substr(0, colon));
+    if (colon < at) url.password = PercentDecoded(text.substr(colon + 1, at - colon - 1));
     text.remove_prefix(at + 1);
   }
   url.host = text.substr(0, text.find_first_of("/?"));

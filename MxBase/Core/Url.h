@@ -23,6 +23,9 @@ struct Url {
   std::string path;  ///< With its query.
 };
 
+/// A '%' without two hexadecimal digits stays as it is.
+std::string PercentDecoded(std::string_view text);
+
 /// `text` with `***` for every URL's password and query, and for what follows `password=` and the like anywhere.
 std::string WithoutPasswords(std::string_view text);
 

@@ -53,19 +53,6 @@ std::string PercentEncoded(std::string_view text, std::string_view kept) {
   return encoded;
 }
 
-std::string PercentDecoded(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char* digits = text.data() + i + 1;
-    unsigned char byte = 0;
-    const bool escape =
-        text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    plain += escape ? static_cast<char>(byte) : text[i];
-    if (escape) i += 2;
-  }
-  return plain;
-}
-
 std::optional<int64_t> ParseInteger(std::string_view text) {
   int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);

@@ -77,7 +77,6 @@ Reply ErrorReply(int status, const std::string& message);
 
 /// Escapes all but letters, digits, `-._~` and `kept`.
 std::string PercentEncoded(std::string_view text, std::string_view kept = "");
-std::string PercentDecoded(std::string_view text);
 std::optional<int64_t> ParseInteger(std::string_view text);
 
 }  // namespace MxBase::Service
