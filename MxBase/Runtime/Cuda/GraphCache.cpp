@@ -1,6 +1,9 @@
 #include "MxBase/Runtime/Cuda/GraphCache.h"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <shared_mutex>
 
 #include "MxBase/Runtime/TensorStorage.h"
 
@@ -8,6 +11,9 @@ namespace MxBase {
 namespace {
 
 using Graph = CudaHandle<cudaGraph_t, cudaGraphDestroy>;
+
+std::atomic<int> pauses = 0;
+std::shared_mutex recordings;
 
 std::vector<int64_t> PlacementOf(std::span<const Command> run) {
   const DeviceAccess access;
@@ -24,7 +30,10 @@ std::vector<int64_t> PlacementOf(std::span<const Command> run) {
   return placement;
 }
 
+// Null during a pause, or if another thread has spoiled the recording.
 Graph Record(std::span<const Command> run, const GpuTarget& recorder) {
+  const std::shared_lock lock(recordings);
+  if (pauses > 0) return nullptr;
   // Relaxed, because the other modes forbid calls that the rest of the process has every right to make.
   CheckCuda(cudaStreamBeginCapture(recorder.stream, cudaStreamCaptureModeRelaxed), "begin a graph");
   std::exception_ptr failure;
@@ -36,6 +45,10 @@ Graph Record(std::span<const Command> run, const GpuTarget& recorder) {
   cudaGraph_t recorded = nullptr;
   const cudaError_t status = cudaStreamEndCapture(recorder.stream, &recorded);
   Graph graph(recorded);
+  if (status == cudaErrorStreamCaptureInvalidated) {
+    cudaGetLastError();
+    return nullptr;
+  }
   if (failure) std::rethrow_exception(failure);
   CheckCuda(status, "record a graph");
   return graph;
@@ -52,6 +65,15 @@ bool Update(cudaGraphExec_t executable, cudaGraph_t graph) {
 
 }  // namespace
 
+RecordingPause::RecordingPause() {
+  ++pauses;
+  const std::scoped_lock lock(recordings);
+}
+
+RecordingPause::~RecordingPause() {
+  --pauses;
+}
+
 void GraphCache::Dispatch(std::span<const Command> commands, const GpuTarget& target) {
   for (size_t first = 0; first < commands.size();) {
     const std::span<const Command> rest = commands.subspan(first);
@@ -60,8 +82,11 @@ void GraphCache::Dispatch(std::span<const Command> commands, const GpuTarget& ta
       MxBase::Dispatch(commands[first++], target);
       continue;
     }
-    CheckCuda(cudaGraphLaunch(GraphFor(run, runs_[{first, run.size()}], target.ordinal), target.stream),
-              "launch a graph");
+    if (cudaGraphExec_t graph = GraphFor(run, runs_[{first, run.size()}], target.ordinal)) {
+      CheckCuda(cudaGraphLaunch(graph, target.stream), "launch a graph");
+    } else {
+      for (const Command& command : run) MxBase::Dispatch(command, target);
+    }
     first += run.size();
   }
 }
@@ -74,6 +99,7 @@ cudaGraphExec_t GraphCache::GraphFor(std::span<const Command> run, std::list<Pla
   }
   if (!recorder_) recorder_ = MakeStream(ordinal);
   const Graph graph = Record(run, {ordinal, recorder_.get()});
+  if (!graph) return nullptr;
   Executable executable;
   if (recent.size() == kPlacements) {
     executable = std::move(recent.back().graph);

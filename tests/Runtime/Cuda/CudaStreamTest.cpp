@@ -1,6 +1,7 @@
 #include <cuda_runtime_api.h>
 
 #include <numeric>
+#include <tuple>
 
 #include "MxBase/Runtime/Cuda/CudaKernel.h"
 #include "MxBase/Runtime/Cuda/CudaStatus.h"
@@ -21,6 +22,7 @@ struct CountedCopy final : CudaKernel {
   void Launch(const Command& command, CUstream_st* stream) const override {
     ++launches;
     if (broken) throw Error(ErrorCode::Model, "it is broken");
+    if (waitsForGpu) std::ignore = cudaDeviceSynchronize();
     const auto copy = [&](const Tensor& from, const Tensor& to) {
       CheckCuda(cudaMemcpyAsync(to.Data(), from.Data(), command.inputs[0].Desc().ByteSize(), cudaMemcpyDefault, stream),
                 "copy");
@@ -31,6 +33,7 @@ struct CountedCopy final : CudaKernel {
 
   bool capturable = true;
   bool broken = false;
+  bool waitsForGpu = false;
   mutable std::atomic<int> launches = 0;
 };
 
@@ -208,6 +211,34 @@ TEST_F(CudaGraphs, RecoverFromAKernelThatThrowsWhileItIsRecorded) {
   graph.Replay(stream);
   stream.Synchronize();
   EXPECT_EQ(b.ToVector<uint8_t>(), Bytes{6});
+}
+
+TEST_F(CudaGraphs, LaunchDirectlyDuringAPauseAndAfterASpoiledRecording) {
+  const auto copy = std::make_shared<CountedCopy>();
+  const Tensor in({{1}});
+  const Tensor between({{1}});
+  const Tensor out({{1}});
+  Stream stream;
+  stream.BeginCapture();
+  stream.Submit({copy, {in}, {between}});
+  stream.Submit({copy, {between}, {out}});
+  const CapturedGraph graph = stream.EndCapture();
+  const auto launchesOfReplay = [&](uint8_t value) {
+    stream.Fill(in, value);
+    graph.Replay(stream);
+    stream.Synchronize();
+    EXPECT_EQ(out.ToVector<uint8_t>(), Bytes{value});
+    return copy->launches.exchange(0);
+  };
+  copy->waitsForGpu = true;
+  {
+    const RecordingPause pause;
+    EXPECT_EQ(launchesOfReplay(1), 2);
+  }
+  EXPECT_GT(launchesOfReplay(2), 2);
+  copy->waitsForGpu = false;
+  EXPECT_EQ(launchesOfReplay(3), 2);
+  EXPECT_EQ(launchesOfReplay(4), 0);
 }
 
 class CudaFaultDeathTest : public OnGpu {};

@@ -6,6 +6,7 @@
 #include "MxBase/Model/NetworkOutputs.h"
 #include "MxBase/Model/OnnxRuntime/Cuda/ConvertElements.h"
 #include "MxBase/Runtime/Cuda/CudaKernel.h"
+#include "MxBase/Runtime/Cuda/GraphCache.h"
 #include "MxBase/Runtime/Cuda/Handles.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/Stream.h"
@@ -145,6 +146,7 @@ std::shared_ptr<const Kernel> CompileForGpu(const Device& gpu, const std::filesy
                                             OnnxSession::Options options, const NetworkInputs& inputs,
                                             std::span<const Port> outputs, std::vector<bool> inPlace) {
   const GpuScope scope(options.cuda->ordinal);
+  const RecordingPause pause;  // The provider waits for the whole GPU as it starts, while other frames may be at work.
   const auto kernel = std::make_shared<GpuInference>(gpu, weights, std::move(options), inputs, std::move(inPlace));
   Command trial{kernel, {Tensor(inputs.batch, gpu)}};
   for (const Port& output : outputs) trial.outputs.emplace_back(output.desc, gpu);
