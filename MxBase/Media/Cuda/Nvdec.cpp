@@ -54,19 +54,6 @@ AVPixelFormat ChooseFormat(AVCodecContext* codec, const AVPixelFormat* offered) 
   return *offered;
 }
 
-// FFmpeg would make a context of its own, or refuse the runtime's unless it has the flags that FFmpeg likes.
-CUcontext CurrentContext() {
-  void* function = nullptr;
-  CheckCuda(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &function, 4000, cudaEnableDefault),
-            "find a driver call");
-  CUcontext context = nullptr;
-  if (function == nullptr || reinterpret_cast<decltype(&cuCtxGetCurrent)>(function)(&context) != CUDA_SUCCESS ||
-      context == nullptr) {
-    Fail(ErrorCode::Internal, "cannot get CUDA's context for the decoder");
-  }
-  return context;
-}
-
 class Nvdec final : public HardwareDecoding {
  public:
   Nvdec(AVCodecContext& codec, Device gpu)
@@ -74,7 +61,9 @@ class Nvdec final : public HardwareDecoding {
         ordinal_(gpu_.State().Backend().CudaOrdinal().value_or(0)),
         stream_(MakeStream(ordinal_)) {
     const GpuScope scope(ordinal_);
-    CUcontext context = CurrentContext();
+    // FFmpeg would make a context of its own, or refuse the runtime's unless it has the flags that FFmpeg likes.
+    CUcontext context = CurrentCudaContext();
+    if (context == nullptr) Fail(ErrorCode::Internal, "cannot get CUDA's context for the decoder");
     codec.hw_device_ctx = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA);
     if (codec.hw_device_ctx == nullptr) throw std::bad_alloc();
     auto& cuda =

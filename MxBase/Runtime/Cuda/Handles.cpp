@@ -48,9 +48,13 @@ StreamHandle MakeStream(int ordinal) {
   return StreamHandle(stream);
 }
 
-GpuScope::GpuScope(int ordinal) noexcept {
+CUctx_st* CurrentCudaContext() noexcept {
   const ContextCalls& calls = Contexts();
-  if (calls.get == nullptr || calls.set == nullptr || calls.get(&previous_) != CUDA_SUCCESS) previous_ = nullptr;
+  CUcontext context = nullptr;
+  return calls.get != nullptr && calls.set != nullptr && calls.get(&context) == CUDA_SUCCESS ? context : nullptr;
+}
+
+GpuScope::GpuScope(int ordinal) noexcept : previous_(CurrentCudaContext()) {
   WarnIfCudaFailed(cudaSetDevice(ordinal), "choose the GPU");
 }
 

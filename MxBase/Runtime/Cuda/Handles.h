@@ -28,6 +28,9 @@ using StreamHandle = CudaHandle<cudaStream_t, cudaStreamDestroy>;
 /// It does not wait for CUDA's default stream.
 StreamHandle MakeStream(int ordinal);
 
+/// This thread's, or null if it has none.
+CUctx_st* CurrentCudaContext() noexcept;
+
 /// Makes a GPU this thread's current one, and puts back what the application had chosen. It does not throw, since
 /// clean-up needs it too; a GPU that cannot be chosen fails the calls that follow.
 class GpuScope {
@@ -38,7 +41,7 @@ class GpuScope {
   ~GpuScope();
 
  private:
-  CUctx_st* previous_ = nullptr;
+  CUctx_st* previous_;
 };
 
 /// The point that a stream's queued work has reached. Its GPU must be current when it is made. Thread-safe.
