@@ -97,9 +97,10 @@ void Capture::Wait(const void* stream, const Frontier& event) {
 
 std::vector<Command> Capture::End(const void* stream) {
   if (stream != origin_) Refuse("a capture must end on the stream that began it");
+  std::vector<Command> commands;  // It outlasts the lock: a command may own a stream, whose end calls Abandon.
   const std::scoped_lock lock(mutex_);
   ended_ = true;
-  std::vector<Command> commands = std::move(commands_);
+  commands.swap(commands_);
   ThrowIfInvalid();
   if (mode_ != CaptureMode::Relaxed && thread_ != std::this_thread::get_id()) {
     Fail(ErrorCode::Capture, "a capture that is not relaxed must end on the thread that began it");

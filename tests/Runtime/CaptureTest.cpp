@@ -100,6 +100,17 @@ TEST_P(Captures, OtherStreamsJoinThroughEventsAndMustJoinBack) {
   }
 }
 
+TEST_P(Captures, OneThatFailsLetsGoOfAStreamThatOnlyItsCommandsHold) {
+  Stream first;
+  first.BeginCapture();
+  {
+    Stream second;
+    second.Wait(first.Record());
+    second.Call([second] {});
+  }
+  EXPECT_ERROR(first.EndCapture(), Capture, "has not waited");
+}
+
 TEST_P(Captures, WhatCannotBeCapturedInvalidatesItUntilItEnds) {
   Stream stream;
   Stream other;
