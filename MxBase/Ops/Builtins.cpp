@@ -50,6 +50,11 @@ const TensorDesc& OnlyPicture(const OpProblem& problem) {
   return input;
 }
 
+void CheckArithmeticType(const TensorDesc& input) {
+  if (input.type != DataType::Int32 && input.type != DataType::Int64) return;
+  Fail(ErrorCode::InvalidArgument, "the input must be uint8, float16 or float32, not {}", ToString(input));
+}
+
 Size SizeOfPicture(const TensorDesc& desc) {
   return {static_cast<int>(desc.shape[1]), static_cast<int>(desc.shape[0])};
 }

@@ -27,6 +27,9 @@ KernelVariant Reference(void (*run)(const OpProblem&, const Command&));
 const TensorDesc& OnlyInput(const OpProblem& problem);
 const TensorDesc& OnlyPicture(const OpProblem& problem);
 
+/// Throws unless the tensor is uint8, float16 or float32.
+void CheckArithmeticType(const TensorDesc& input);
+
 Size SizeOfPicture(const TensorDesc& desc);
 /// `picture` at another size. Throws if that is past the limits.
 TensorDesc WithSize(TensorDesc picture, int64_t width, int64_t height);

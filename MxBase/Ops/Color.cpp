@@ -26,7 +26,7 @@ std::vector<TensorDesc> InferOutputs(const OpProblem& problem) {
   const bool yuv = LayoutOf(target).yuv || LayoutOf(PixelFormatNamed(problem.attributes.Text("from"))).yuv;
   const DataType type = yuv || problem.inputs.empty() ? DataType::UInt8 : problem.inputs[0].type;
   CheckPlanes(problem, problem.inputs.size(), type);
-  CheckPixelType(problem.inputs[0]);
+  CheckArithmeticType(problem.inputs[0]);
   std::vector<TensorDesc> outputs = ImageDesc{ColorSourceOf(problem).size, target}.Planes();
   for (TensorDesc& output : outputs) output.type = type;
   return outputs;

@@ -41,7 +41,7 @@ void Paste(const OpProblem& problem, const Command& command) {
 std::vector<TensorDesc> InferBlend(const OpProblem& problem) {
   CheckPictures(problem, 3);
   const TensorDesc& front = problem.inputs[0];
-  CheckPixelType(front);
+  CheckArithmeticType(front);
   if (problem.inputs[1] != front) {
     Fail(ErrorCode::InvalidArgument, "the background must be {} like the foreground, not {}", ToString(front),
          ToString(problem.inputs[1]));

@@ -237,11 +237,6 @@ ElementTask ElementTaskOf(const OpProblem& problem) {
   return task;
 }
 
-void CheckArithmeticType(const TensorDesc& input) {
-  if (input.type != DataType::Int32 && input.type != DataType::Int64) return;
-  Fail(ErrorCode::InvalidArgument, "the input must be uint8, float16 or float32, not {}", ToString(input));
-}
-
 void AddElementwiseOperators(OperatorRegistry& registry) {
   for (const Entry& entry : Table()) {
     Schema schema{entry.name, entry.summary, entry.params};

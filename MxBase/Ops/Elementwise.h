@@ -25,7 +25,4 @@ using TaskMaker = std::function<ElementTask(const OpProblem&)>;
 KernelVariant VectorElements(TaskMaker taskOf);
 KernelVariant ReferenceElements(TaskMaker taskOf);
 
-/// Throws unless the tensor is uint8, float16 or float32.
-void CheckArithmeticType(const TensorDesc& input);
-
 }  // namespace MxBase

@@ -44,14 +44,8 @@ Param SideParam(const char* name, const char* help) {
   return Param(name, Param::Type::Int, help).Range(1, Limits::kPictureSide);
 }
 
-void CheckPixelType(const TensorDesc& picture) {
-  if (picture.type == DataType::Int32 || picture.type == DataType::Int64) {
-    Fail(ErrorCode::InvalidArgument, "the input must be uint8, float16 or float32, not {}", ToString(picture));
-  }
-}
-
 const TensorDesc& OnlyPixels(const OpProblem& problem) {
-  CheckPixelType(OnlyPicture(problem));
+  CheckArithmeticType(OnlyPicture(problem));
   return problem.inputs[0];
 }
 

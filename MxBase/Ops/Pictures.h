@@ -31,7 +31,6 @@ Param SideParam(const char* name, const char* help);
 const TensorDesc& OnlyPixels(const OpProblem& problem);
 /// Throws unless there are `count` inputs and all are pictures.
 void CheckPictures(const OpProblem& problem, size_t count);
-void CheckPixelType(const TensorDesc& picture);
 
 inline size_t PixelBytes(const TensorDesc& picture) {
   return static_cast<size_t>(picture.shape[2]) * SizeOf(picture.type);

@@ -6,7 +6,6 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Ops/Builtins.h"
-#include "MxBase/Ops/Elementwise.h"
 #include "MxBase/Runtime/Elements.h"
 
 namespace MxBase {
