@@ -70,8 +70,7 @@ Crops CutAligned(const Image& picture, std::span<const Mapping> toInput, const P
   std::vector<std::array<float, 6>> rows;
   for (const Mapping& mapping : toInput) {
     const Mapping back = mapping.Inverse();
-    crops.shown.push_back(
-        Intersection(back(BoxOf({0, 0, input.width, input.height})), BoxOf({0, 0, size.width, size.height})));
+    crops.shown.push_back(Intersection(back(BoxAround(input)), BoxAround(size)));
     std::ranges::transform(std::array{back.xx, back.xy, back.dx, back.yx, back.yy, back.dy},
                            rows.emplace_back().begin(), [](double value) { return static_cast<float>(value); });
   }
