@@ -102,6 +102,12 @@ Tensor Tensor::Reshape(const Shape& shape) const {
   return view;
 }
 
+void Tensor::CheckElementsAre(size_t bytes, bool integers) const {
+  if (bytes == SizeOf(Type()) && (bytes <= 2 || integers != (Type() == DataType::Float32))) return;
+  Fail(ErrorCode::InvalidArgument, "a tensor {} cannot be read as {} of {} byte(s)", ToString(desc_),
+       integers ? "integers" : "floats", bytes);
+}
+
 void Tensor::CopyFromHost(std::span<const std::byte> bytes) const {
   if (Memory() == MemoryKind::Device) CheckUnsafeCall("a blocking copy");
   if (!Empty() || !bytes.empty()) GetDevice().State().Backend().CopyNow(PackedView(*this, bytes), *this);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "MxBase/Core/TensorDesc.h"
@@ -58,8 +59,10 @@ class Tensor {
   void CopyFromHost(std::span<const std::byte> bytes) const;
   void CopyToHost(std::span<std::byte> bytes) const;
 
+  /// Converts nothing: it throws unless `T` is the elements' type. Float16 can be read as uint16_t.
   template <typename T>
   std::vector<T> ToVector() const {
+    CheckElementsAre(sizeof(T), std::is_integral_v<T>);
     std::vector<T> values(desc_.ElementCount());
     CopyToHost(std::as_writable_bytes(std::span(values)));
     return values;
@@ -69,6 +72,7 @@ class Tensor {
   friend class TensorInternals;
 
   void* Address() const;
+  void CheckElementsAre(size_t bytes, bool integers) const;
 
   std::shared_ptr<TensorStorage> storage_;
   int64_t offset_ = 0;

@@ -42,6 +42,12 @@ TEST_P(Tensors, ASliceSharesMemoryAndKeepsTheStrides) {
   EXPECT_EQ(whole.ToVector<int32_t>(), (Ints{0, 1, 2, 3, 4, -1, -2, 7, 8, -3, -4, 11}));
 }
 
+TEST_P(Tensors, AreNotReadAsAnotherType) {
+  EXPECT_ERROR(Counting({2}).ToVector<float>(), InvalidArgument, "cannot be read as floats of 4 byte(s)");
+  EXPECT_ERROR(Counting({2}).ToVector<int64_t>(), InvalidArgument, "cannot be read as integers of 8 byte(s)");
+  EXPECT_ERROR(Tensor({{2}, DataType::Float32}).ToVector<int32_t>(), InvalidArgument, "cannot be read as integers");
+}
+
 TEST_P(Tensors, AViewOutlivesItsTensorAndItsDeviceHandle) {
   Tensor view;
   {
@@ -61,7 +67,8 @@ TEST_P(Tensors, RefusesViewsAndCopiesThatDoNotFit) {
   EXPECT_ERROR(tensor.Slice(0, -1, 1), InvalidArgument, "outside");
   EXPECT_ERROR(tensor.Slice(0, 2, 1), InvalidArgument, "outside");
   EXPECT_ERROR(tensor.Slice(2, 0, 0), InvalidArgument, "outside");
-  EXPECT_ERROR(tensor.ToVector<uint8_t>(), InvalidArgument, "the host buffer has 12 bytes");
+  std::vector<std::byte> tooFew(12);
+  EXPECT_ERROR(tensor.CopyToHost(tooFew), InvalidArgument, "the host buffer has 12 bytes");
   EXPECT_ERROR(Shape({1, 1, 1, 1, 1, 1, 1, 1, 1}), InvalidArgument, "at most 8 axes");
 }
 
