@@ -13,15 +13,9 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-// FFmpeg takes few bytes of credentials, so only what must be is escaped.
-std::string Escaped(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = byte >= 0x80 || std::isalnum(byte) != 0 || std::string_view("-._~!$&()*,;=").find(c) != kNone;
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return escaped;
+bool IsPlain(unsigned char byte, std::string_view kept) {
+  const auto c = static_cast<char>(byte);
+  return (byte < 0x80 && std::isalnum(byte) != 0) || std::string_view("-._~").find(c) != kNone || kept.find(c) != kNone;
 }
 
 // Where the credentials end. People leave '@', '/' and '#' in passwords, but an '@' may also stand in a path.
@@ -48,6 +42,19 @@ std::string WithoutSecretEnding(std::string_view word) {
 }
 
 }  // namespace
+
+std::string PercentEncodedIf(std::string_view text, const std::function<bool(unsigned char)>& isSpecial) {
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    encoded += isSpecial(byte) ? fmt::format("%{:02X}", byte) : std::string(1, c);
+  }
+  return encoded;
+}
+
+std::string PercentEncoded(std::string_view text, std::string_view kept) {
+  return PercentEncodedIf(text, [kept](unsigned char byte) { return !IsPlain(byte, kept); });
+}
 
 std::string PercentDecoded(std::string_view text) {
   std::string plain;
@@ -84,7 +91,9 @@ Url Url::Parse(std::string_view text) {
 }
 
 std::string Url::EscapedCredentials() const {
-  return Escaped(username) + ":" + Escaped(password);
+  // FFmpeg takes few bytes of credentials, so only what must be is escaped.
+  const auto isSpecial = [](unsigned char byte) { return byte < 0x80 && !IsPlain(byte, "!$&()*,;="); };
+  return PercentEncodedIf(username, isSpecial) + ":" + PercentEncodedIf(password, isSpecial);
 }
 
 std::string Url::ToString() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,9 @@ struct Url {
   std::string path;  ///< With its query.
 };
 
+std::string PercentEncodedIf(std::string_view text, const std::function<bool(unsigned char)>& isSpecial);
+/// Escapes all but ASCII letters, digits, `-._~` and `kept`.
+std::string PercentEncoded(std::string_view text, std::string_view kept = "");
 /// A '%' without two hexadecimal digits stays as it is.
 std::string PercentDecoded(std::string_view text);
 

@@ -29,13 +29,10 @@ bool IsMqttText(std::string_view text) {
 
 std::string AsOneLevel(std::string_view text) {
   const bool wellFormed = IsMqttText(text);
-  std::string level;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool special = std::iscntrl(byte) != 0 || std::string_view("/+#$%").find(c) != std::string_view::npos;
-    level += special || (byte >= 0x80 && !wellFormed) ? fmt::format("%{:02X}", byte) : std::string(1, c);
-  }
-  return level;
+  return PercentEncodedIf(text, [wellFormed](unsigned char byte) {
+    if (byte >= 0x80) return !wellFormed;
+    return std::iscntrl(byte) != 0 || std::string_view("/+#$%").find(static_cast<char>(byte)) != std::string_view::npos;
+  });
 }
 
 // mosquitto_new makes the whole process ignore SIGPIPE, which is the application's to decide.

@@ -12,6 +12,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 
 namespace MxBase::Service {
 namespace {

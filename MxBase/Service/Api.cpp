@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 #include "MxBase/Service/Files.h"
 #include "MxBase/Service/Metrics.h"
 #include "MxBase/Service/Replies.h"

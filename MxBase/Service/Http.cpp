@@ -1,6 +1,5 @@
 #include "MxBase/Service/Http.h"
 
-#include <cctype>
 #include <charconv>
 
 #include "MxBase/Core/Fail.h"
@@ -39,18 +38,6 @@ std::optional<int64_t> Request::Integer(const std::string& name, int64_t least, 
   if (!number || *number < least || *number > most)
     Refuse(400, "'{}' must be a whole number from {} to {}", name, least, most);
   return number;
-}
-
-std::string PercentEncoded(std::string_view text, std::string_view kept) {
-  std::string encoded;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
-                       std::string_view("-._~").find(c) != std::string_view::npos ||
-                       kept.find(c) != std::string_view::npos;
-    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return encoded;
 }
 
 std::optional<int64_t> ParseInteger(std::string_view text) {

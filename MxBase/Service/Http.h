@@ -75,8 +75,6 @@ struct Reply {
 /// Its message holds no password.
 Reply ErrorReply(int status, const std::string& message);
 
-/// Escapes all but letters, digits, `-._~` and `kept`.
-std::string PercentEncoded(std::string_view text, std::string_view kept = "");
 std::optional<int64_t> ParseInteger(std::string_view text);
 
 }  // namespace MxBase::Service

@@ -5,6 +5,7 @@
 
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Seconds.h"
+#include "MxBase/Core/Url.h"
 #include "MxBase/Media/StillImage.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Pipeline/PictureOps.h"

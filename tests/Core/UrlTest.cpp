@@ -41,6 +41,12 @@ TEST(Url, AnyPasswordSurvivesTheTripAndIsHidden) {
   }
 }
 
+TEST(Url, CredentialsGetFewerEscapesThanOtherText) {
+  EXPECT_EQ(PercentEncoded("a-1 /!é"), "a-1%20%2F%21%C3%A9");
+  EXPECT_EQ(PercentEncoded("a/b c", "/"), "a/b%20c");
+  EXPECT_EQ((Url{"rtsp", "a:b", "a-1 /!é"}).EscapedCredentials(), "a%3Ab:a-1%20%2F!é");
+}
+
 TEST(Url, HidesPasswordsInQueriesAndPaths) {
   EXPECT_EQ(WithoutPasswords("http://cam/video?user=a&pwd=it's, ok"), "http://cam/video?***, ok");
   EXPECT_EQ(WithoutPasswords("rtsp://cam/user=a_Password=secret_channel=1"), "rtsp://cam/user=a_Password=***");
