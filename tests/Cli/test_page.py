@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -200,6 +201,13 @@ def test_adds_and_removes_sources(service, visit, square, workspace):
     button(page, "Remove hall north").click()
     button(dialog, "Remove").click()
     expect(page.locator("#cameras h3")).to_have_text(["gate"])
+
+
+def test_a_camera_that_has_not_answered_yet_is_connecting(service, visit):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        uri = f"rtsp://127.0.0.1:{silent.getsockname()[1]}/main"
+        _, page = visit(service.start({"door": {"uri": uri, "connect_timeout": 3600}}))
+        expect(camera(page, "door").locator(".cover")).to_have_text("Connecting…")
 
 
 def test_reload_shows_mistakes_and_then_the_new_pipeline(service, visit, square, finder, workspace):

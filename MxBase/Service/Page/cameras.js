@@ -8,13 +8,12 @@ import { askToRemove } from "./sources.js";
 
 const TONES = { running: "good", pending: "warn", down: "bad", failed: "bad" };
 
-function coverText({ state, error, frames }, hasPicture) {
+function coverText({ state, error, live }, hasPicture) {
   if (state === "down") return `Reconnecting… ${error ?? ""}`;
   if (state === "failed") return error ?? "This source failed.";
   if (hasPicture) return "";
-  if (state === "pending") return "Waiting for its turn…";
-  if (state !== "running") return "No picture";
-  return frames === 0 ? "Connecting…" : "Waiting for a picture…";
+  if (state === "pending") return live ? "Connecting…" : "Waiting for its turn…";
+  return state === "running" ? "Waiting for a picture…" : "No picture";
 }
 
 function rates({ state, fps, frames, dropped, outages, live }) {
