@@ -1,6 +1,7 @@
 """write_counts and write_mot."""
 
 import csv
+import shutil
 from datetime import datetime
 from itertools import pairwise
 
@@ -56,6 +57,17 @@ def test_intervals_follow_the_local_clock(workspace, zone, interval, start, boun
     times = [datetime.fromisoformat(f"2026-{time}").isoformat() for time in boundaries.split()]
     expected = [f"{begin},{end},1" for begin, end in pairwise(times)]
     assert columns(rows(workspace), "start", "end", "seconds_observed") == expected
+
+
+def test_a_time_zone_cannot_be_a_path(workspace):
+    zones = workspace.folder / "zones"
+    zones.mkdir()
+    file = shutil.copy("/usr/share/zoneinfo/Europe/Paris", zones / "Own")
+    workspace.environment["TZDIR"] = str(zones)
+    sources = {"hall": walkers(workspace, 1)}
+    run(workspace, sources, COUNTS | {"time_zone": "Own"})
+    for path in (str(file), f"file:{file}", "../zones/Own"):
+        assert "unknown time zone" in run(workspace, sources, COUNTS | {"time_zone": path}, status=2).stderr
 
 
 def test_a_camera_that_never_came_up_gets_rows_with_nothing_observed(workspace, server, launch):

@@ -1,5 +1,6 @@
 """What `mxpipe serve` does for its clients. test_service_guards.py has what it refuses."""
 
+import http.client
 import itertools
 import shutil
 import signal
@@ -11,7 +12,7 @@ import pytest
 
 import media
 import stub_model
-from live_run import write_pipeline
+from live_run import PATIENCE_SECONDS, write_pipeline
 from service import API, FOLDER, HOST, parts, server_sent, source_path
 from test_clips import ALARM, RECORD, make_video
 from walkers import COUNT, live_walkers, walkers
@@ -306,6 +307,42 @@ def test_the_old_pipeline_returns_if_the_new_fails_to_start(service, workspace, 
     assert "other.outbox" in service.reload(sources, hook | {"name": "other"}, status=422)["error"]
     service.more_frames("cam")
     assert service.get("/pipeline")["stages"][-1]["name"] == "webhook"
+
+
+def test_counts_survive_a_new_pipeline_that_fails_to_start(service, workspace, server):
+    def tracks():
+        return [event["track"] for event in service.get("/events?type=line_crossed&limit=1000")["events"]]
+
+    service.start({"walk": live_walkers(workspace)}, *COUNT).until(lambda: len(tracks()) >= 4)
+    workspace.out.mkdir(exist_ok=True)
+    (workspace.out / "webhook.outbox").write_text("no database" * 100)
+    # The new pipeline lacks the source, and has taken over the counts by the time that it fails.
+    assert "webhook.outbox" in service.reload({}, {"type": "webhook", "url": server.url("/hook")}, status=422)["error"]
+    assert service.get("/pipeline")["generation"] == 2
+    seen = len(tracks())
+    assert sum(service.get("/counts")["series"][0]["in"]) >= seen
+    later = service.until(lambda: len(found := tracks()) > seen and found)
+    assert len(set(later)) == len(later)
+    assert crossings(service) >= seen
+
+
+def test_a_sighup_during_a_reload_is_not_lost(service, workspace):
+    service.start({})
+    weights = stub_model.weights()
+    with socket.create_server((HOST, 0)) as slow:
+        slow.settimeout(PATIENCE_SECONDS)
+        stub_model.install_remote(workspace.models, "slow", f"http://{HOST}:{slow.getsockname()[1]}/w", weights)
+        write_pipeline(workspace, {}, [{"type": "detect", "model": "slow"}])
+        service.connect(f"POST {API}/reload HTTP/1.1\r\nHost: {HOST}\r\n\r\n".encode())
+        with slow.accept()[0] as download, download.makefile("rb") as request:
+            request.readline()
+            http.client.parse_headers(request)
+            write_pipeline(workspace, {}, [{"type": "write_jsonl"}])
+            service.process.send_signal(signal.SIGHUP)
+            service.until(lambda: "another reload is under way" in service.log())
+            download.sendall(f"HTTP/1.1 200 OK\r\nContent-Length: {len(weights)}\r\n\r\n".encode() + weights)
+    service.until(lambda: service.get("/pipeline")["generation"] == 3)
+    assert service.get("/pipeline")["stages"][-1]["type"] == "write_jsonl"
 
 
 def test_the_old_pipeline_serves_while_a_model_downloads(service, workspace, long_clip):
