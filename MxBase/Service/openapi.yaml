@@ -121,9 +121,13 @@ paths:
             schema:
               type: object
               required: [name, uri]
-              description: Further keys are those of an entry under `sources`, such as `loop` or `substream`.
+              description: Further keys are `substream` and those of the `decode` stage, such as `loop`.
               properties:
-                name: {type: string, minLength: 1, maxLength: 200}
+                name:
+                  type: string
+                  description: At most 200 bytes, with no slash, no control character and no dot first.
+                  minLength: 1
+                  maxLength: 200
                 uri: {type: string, description: A URL or the path of one video file. Variables are not expanded.}
               additionalProperties: {type: [string, number, boolean]}
       responses:
@@ -140,6 +144,7 @@ paths:
     delete:
       operationId: removeSource
       summary: Removes a source. One of the file's comes back with the next reload.
+      description: 409 means that a stage makes it.
       responses:
         "204": {description: It is closing.}
         default: {$ref: "#/components/responses/Error"}
@@ -180,9 +185,8 @@ paths:
       summary: Annotated pictures of many sources over one connection, for `fetch`. It lasts through reloads.
       description: |
         Each source's latest picture comes at once, and then up to 10 a second; fewer if many are watched.
-        A slow reader gets fewer, never older
-        ones. Each part is as below, with lines that end in CR LF. While there is no picture, a further CR LF comes
-        between parts every second: skip it.
+        A slow reader gets fewer, never older ones. Each part is as below, with lines that end in CR LF.
+        While there is no picture, a further CR LF comes between parts every second: skip it.
 
             --frame
             Content-Type: image/jpeg
@@ -230,7 +234,7 @@ paths:
         - {$ref: "#/components/parameters/Source"}
         - {$ref: "#/components/parameters/Type"}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
-        - {name: before, in: query, description: Only those with a lower `sequence`., schema: {type: integer}}
+        - {name: before, in: query, description: Only those with a lower `sequence`., schema: {type: integer, minimum: 0}}
       responses:
         "200":
           description: The events.
@@ -251,7 +255,7 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/Source"}
         - {$ref: "#/components/parameters/Type"}
-        - {name: after, in: query, schema: {type: integer}}
+        - {name: after, in: query, schema: {type: integer, minimum: 0}}
         - {name: Last-Event-ID, in: header, schema: {type: integer}}
       responses:
         "200":
@@ -336,7 +340,7 @@ components:
         file: {type: string, description: The pipeline file's name without its folder.}
         version: {type: string, description: Of MxBase.}
         state: {$ref: "#/components/schemas/State"}
-        generation: {type: integer, description: It is 1 at first and grows with each new pipeline.}
+        generation: {type: integer, description: How many pipelines have started. It is 0 while the first loads.}
         started: {type: string, format: date-time, description: When the server started.}
         seconds: {type: number, description: How long this generation has run.}
         frames: {type: integer}
@@ -375,7 +379,9 @@ components:
         name: {type: string}
         uri: {type: string, description: Without any password.}
         origin: {enum: [file, api, stage], description: What made it. A stage such as `mosaic` makes a source.}
-        state: {enum: [pending, running, down, done, failed]}
+        state:
+          description: It is `pending` until its first frame, also while a camera connects and after a reload.
+          enum: [pending, running, down, done, failed]
         error: {type: string, description: Its first failure or why it is down.}
         live: {type: boolean}
         width: {type: integer, description: Absent until its first frame. So is `height`.}
