@@ -38,12 +38,14 @@ size_t TypingDistance(std::string_view a, std::string_view b) {
 const std::string* NearestName(std::string_view name, const std::vector<std::string>& known) {
   const std::string typed = Lowercase(name);
   const std::string* nearest = nullptr;
-  size_t best = typed.size() / 3 + 2;
+  const size_t mostSlips = std::max<size_t>(typed.size() / 3, 1);
+  size_t best = std::string::npos;
   for (const std::string& candidate : known) {
     const std::string lower = Lowercase(candidate.substr(0, kLongestComparedName));
     size_t distance = TypingDistance(typed, lower);
-    if (typed.size() >= 3 && lower.find(typed) != std::string::npos) distance = std::min<size_t>(distance, 2);
-    if (distance < best) {
+    const bool isPart = typed.size() >= 3 && lower.find(typed) != std::string::npos;
+    if (isPart) distance = std::min<size_t>(distance, 2);
+    if ((isPart || distance <= mostSlips) && distance < best) {
       best = distance;
       nearest = &candidate;
     }

@@ -70,6 +70,14 @@ TEST(Schema, SuggestsTheNearestName) {
   EXPECT_ERROR(Complete({{"anchor", "up"}}), InvalidArgument, "expected one of: bottom, center");
 }
 
+TEST(Schema, ListsTheChoicesRatherThanSuggestAFarName) {
+  const Param label = Param("label", Text, "").OneOf({"person", "apple", "cake", "traffic light"});
+  EXPECT_ERROR(label.Check("people"), InvalidArgument, "expected one of: person, apple");
+  EXPECT_ERROR(label.Check("bike"), InvalidArgument, "expected one of: person, apple");
+  EXPECT_ERROR(label.Check("parsin"), InvalidArgument, "did you mean 'person'?");
+  EXPECT_ERROR(label.Check("light"), InvalidArgument, "did you mean 'traffic light'?");
+}
+
 TEST(Schema, NamesAMissingKey) {
   const Schema schema{"sample", "", {Param("width", Int, "").Required()}};
   EXPECT_ERROR(schema.Complete({}), InvalidArgument, "'width' is missing");
