@@ -108,6 +108,11 @@ ConfigNode* ConfigNode::Find(std::string_view name) {
   return const_cast<ConfigNode*>(std::as_const(*this).Find(name));
 }
 
+std::string ConfigNode::TextOf(std::string_view name) const {
+  const ConfigNode* child = Find(name);
+  return child != nullptr ? std::string(Trim(child->text)) : "";
+}
+
 void ConfigNode::Set(const std::string& name, ConfigNode value) {
   value.key = name;
   value.keyWhere = value.where;

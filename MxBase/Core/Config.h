@@ -51,6 +51,8 @@ struct ConfigNode {
 
   const ConfigNode* Find(std::string_view name) const;
   ConfigNode* Find(std::string_view name);
+  /// The key's text, trimmed. Empty if there is no such key.
+  std::string TextOf(std::string_view name) const;
   /// Adds or replaces a key of this map.
   void Set(const std::string& name, ConfigNode value);
   /// Where the key's value stands, or else where this node does.

@@ -14,11 +14,6 @@ namespace {
 
 using Kind = ConfigNode::Kind;
 
-std::string TextOf(const ConfigNode& stage, std::string_view key) {
-  const ConfigNode* node = stage.Find(key);
-  return node != nullptr ? std::string(Trim(node->text)) : "";
-}
-
 ConfigNode Scalar(std::string text, const Location& where) {
   return {.kind = Kind::Scalar, .where = where, .text = std::move(text)};
 }
@@ -26,21 +21,21 @@ ConfigNode Scalar(std::string text, const Location& where) {
 std::vector<std::string> NamesOf(const ConfigNode& stages) {
   std::vector<std::string> names;
   names.reserve(stages.children.size());
-  for (const ConfigNode& stage : stages.children) names.push_back(TextOf(stage, "name"));
+  for (const ConfigNode& stage : stages.children) names.push_back(stage.TextOf("name"));
   return names;
 }
 
 void NameStages(ConfigNode& stages, Diagnostics& diagnostics) {
   std::set<std::string> taken;
   for (const ConfigNode& stage : stages.children) {
-    const std::string name = TextOf(stage, "name");
+    const std::string name = stage.TextOf("name");
     if (!name.empty() && !taken.insert(name).second) {
       diagnostics.Add(stage.Where("name"), fmt::format("duplicate stage name '{}'", name));
     }
   }
   for (ConfigNode& stage : stages.children) {
-    if (stage.kind != Kind::Map || !TextOf(stage, "name").empty()) continue;
-    const std::string type = TextOf(stage, "type");
+    if (stage.kind != Kind::Map || !stage.TextOf("name").empty()) continue;
+    const std::string type = stage.TextOf("type");
     std::string name = type;
     for (int number = 2; !taken.insert(name).second; ++number) name = fmt::format("{}_{}", type, number);
     stage.Set("name", Scalar(name, stage.where));
@@ -76,7 +71,7 @@ class Builder {
   Graph Build() {
     for (const ConfigNode& stage : stages_.children) {
       Add(stage);
-      lastNodeOf_[TextOf(stage, "name")] = graph_.size() - 1;
+      lastNodeOf_[stage.TextOf("name")] = graph_.size() - 1;
     }
     return std::move(graph_);
   }
@@ -89,7 +84,7 @@ class Builder {
     const Params keys = type != nullptr ? ReadParams(stage, schema, diagnostics_) : Params();
     const bool keysAreGood = diagnostics_.Count() == mistakesBefore;
 
-    Node node{TextOf(stage, "name"), TextOf(stage, "type"), stage.where, ReadInputs(stage, keys),
+    Node node{stage.TextOf("name"), stage.TextOf("type"), stage.where, ReadInputs(stage, keys),
               ReadSources(stage, keys)};
     if (type == nullptr) return graph_.push_back(std::move(node));
     if (node.type == "decode" && (!graph_.empty() || !node.sources.empty())) {
@@ -107,7 +102,7 @@ class Builder {
   }
 
   const StageType* ReadType(const ConfigNode& stage, Schema& schema) {
-    if (TextOf(stage, "type").empty()) {
+    if (stage.TextOf("type").empty()) {
       std::string hint;
       for (const ConfigNode& child : stage.children) {
         const std::string guess = UnknownName("stage key", child.key, {"type"});
@@ -117,13 +112,13 @@ class Builder {
       return nullptr;
     }
     try {
-      const StageType& type = FindStageType(TextOf(stage, "type"), surroundings_.types);
+      const StageType& type = FindStageType(stage.TextOf("type"), surroundings_.types);
       schema.name = type.schema.name;
       schema.params.insert(schema.params.end(), type.schema.params.begin(), type.schema.params.end());
       if (type.furtherKeys) std::ranges::move(type.furtherKeys(stage), std::back_inserter(schema.params));
       return &type;
     } catch (const Error&) {
-      diagnostics_.AddCurrentError(stage.Where(TextOf(stage, "type") == "op" ? "op" : "type"));
+      diagnostics_.AddCurrentError(stage.Where(stage.TextOf("type") == "op" ? "op" : "type"));
       return nullptr;
     }
   }
@@ -209,7 +204,7 @@ void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overr
     diagnostics.Add(stages.where, fmt::format("'stages' must be a list of at most {} stages", Limits::kStages));
     stages.children.clear();
   }
-  const auto isDecode = [](const ConfigNode& stage) { return TextOf(stage, "type") == "decode"; };
+  const auto isDecode = [](const ConfigNode& stage) { return stage.TextOf("type") == "decode"; };
   if (stages.children.empty() || !isDecode(stages.children.front())) {
     ConfigNode decode{.kind = Kind::Map, .where = stages.where};
     decode.Set("type", Scalar("decode", stages.where));

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Text.h"
 
 namespace MxBase::Cli {
 namespace {
@@ -24,11 +23,6 @@ class Idle final : public Stage {
  public:
   void Process(Frame& /*frame*/, StageContext& /*context*/) override {}
 };
-
-std::string TextOf(const ConfigNode& stage, std::string_view key) {
-  const ConfigNode* node = stage.Find(key);
-  return node != nullptr ? std::string(Trim(node->text)) : "";
-}
 
 void SetText(ConfigNode& stage, const std::string& key, std::string text) {
   stage.Set(key, {.kind = ConfigNode::Kind::Scalar, .where = stage.Where(key), .text = std::move(text)});
@@ -49,8 +43,7 @@ HarmlessOutputs::HarmlessOutputs() {
   const std::filesystem::path parent = variable != nullptr && *variable != 0 ? variable : "/tmp";
   std::string name = parent / "mxpipe-bench-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {
-    Fail(ErrorCode::Io, "cannot make a temporary folder in '{}': {}", parent.string(),
-         std::generic_category().message(errno));
+    Fail(ErrorCode::Io, "cannot make a temporary folder in '{}': {}", parent.string(), SystemErrorText());
   }
   folder_ = name;
 }
@@ -62,11 +55,11 @@ HarmlessOutputs::~HarmlessOutputs() {
 
 void HarmlessOutputs::Redirect(ConfigNode& stages) {
   for (ConfigNode& stage : stages.children) {
-    if (TextOf(stage, "type") == "publish_video") EncodeToFile(stage);
-    if (!WritesFiles(TextOf(stage, "type"))) continue;
-    const bool forEachSource = WritesForEachSource(TextOf(stage, "type"));
-    redirected_.push_back(TextOf(stage, "name"));
-    std::string path = TextOf(stage, "path");
+    if (stage.TextOf("type") == "publish_video") EncodeToFile(stage);
+    if (!WritesFiles(stage.TextOf("type"))) continue;
+    const bool forEachSource = WritesForEachSource(stage.TextOf("type"));
+    redirected_.push_back(stage.TextOf("name"));
+    std::string path = stage.TextOf("path");
     if (path.empty()) continue;  // Every default is relative.
     // Only its placeholders and its ending matter.
     std::ranges::replace(path, '/', '_');
