@@ -99,8 +99,9 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
 
   place.MoveToGpuIfAsked({}, sources);
   const std::vector<SourceSpec> anyMayCome;
-  graph = BuildGraph(stages, options.runUntilStopped ? anyMayCome : sources,
-                     {place.device, models, folder, options.outputFolder, StageCatalog(options.stages)}, diagnostics);
+  graph = BuildGraph(
+      stages, options.runUntilStopped ? anyMayCome : sources,
+      {place.device, models, folder, options.outputFolder, StageCatalog(options.stages), replacesSources}, diagnostics);
   CheckFlow(graph, diagnostics);
   CheckDerivedSources(graph, sources, diagnostics);
   MeetNeeds(graph, sources, diagnostics);

@@ -7,6 +7,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
 #include "MxBase/Core/Yaml.h"
 
 namespace MxBase {
@@ -64,7 +65,11 @@ class Builder {
   Builder(const ConfigNode& stages, const std::vector<SourceSpec>& sources, const Surroundings& surroundings,
           Diagnostics& diagnostics)
       : stages_(stages), names_(NamesOf(stages)), surroundings_(surroundings), diagnostics_(diagnostics) {
-    for (const SourceSpec& source : sources) sourceNames_.insert({source.name, source.group});
+    for (const SourceSpec& source : sources) {
+      sourceNames_.insert({source.name, source.group});
+      if (!surroundings.sourcesReplaced || !source.group.empty()) continue;
+      unnamedInput_ = unnamedInput_.empty() ? WithoutPasswords(source.uri) : "URI";
+    }
     sourceNames_.erase("");
   }
 
@@ -169,7 +174,9 @@ class Builder {
     for (const std::string& name : keys.Texts("sources")) {
       // With no sources at all, they are still to come from the command line or from the application.
       if (sourceNames_.empty() || sourceNames_.contains(name)) continue;
-      diagnostics_.Add(stage.Where("sources"), UnknownName("source", name, {sourceNames_.begin(), sourceNames_.end()}));
+      std::string message = UnknownName("source", name, {sourceNames_.begin(), sourceNames_.end()});
+      if (!unnamedInput_.empty()) message += fmt::format(" (to name an input, write -i {}={})", name, unnamedInput_);
+      diagnostics_.Add(stage.Where("sources"), message);
     }
     return keys.Texts("sources");
   }
@@ -177,6 +184,7 @@ class Builder {
   const ConfigNode& stages_;
   std::vector<std::string> names_;
   std::set<std::string> sourceNames_;
+  std::string unnamedInput_;  ///< What `-i` gave with no name, or a placeholder if there are several.
   const Surroundings& surroundings_;
   Diagnostics& diagnostics_;
   std::map<std::string, size_t> lastNodeOf_;

@@ -11,6 +11,8 @@ struct Surroundings {
   std::filesystem::path fileFolder;
   std::filesystem::path outputFolder;
   std::vector<StageType> types;
+  /// Whether `-i` has replaced the file's sources, and with them their names.
+  bool sourcesReplaced = false;
 };
 
 /// The keys that every stage takes.

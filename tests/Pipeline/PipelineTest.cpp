@@ -121,6 +121,16 @@ TEST_F(PipelineFile, MistakesOutsideTheStagesHaveTheirPlacesToo) {
   }
 }
 
+TEST_F(PipelineFile, AnInputWithoutTheNameThatAStageWantsGetsAHint) {
+  const std::string yaml = "{sources: {door: a.png}, stages: [{type: draw, sources: [door]}]}";
+  EXPECT_ERROR(Pipeline::FromText(yaml, {.inputs = {"a.png"}}), Config, "write -i door=a.png");
+  EXPECT_ERROR(Pipeline::FromText(yaml, {.inputs = {"a.png", "a.png"}}), Config, "write -i door=URI");
+  EXPECT_ERROR(Pipeline::FromText(yaml, {.inputs = {"rtsp://me:secret@camera.invalid/main"}}), Config,
+               ":***@camera.invalid/main");
+  EXPECT_EQ(Mistakes("{sources: [a.png], stages: [{type: draw, sources: [door]}]}"),
+            Texts{"p.yaml:1:51: unknown source 'door'; expected one of: a"});
+}
+
 TEST_F(PipelineFile, ATensorThatDoesNotFitTheModelIsFoundBeforeTheRun) {
   EXPECT_ERROR(Pipeline::FromText("stages: [{type: preprocess, size: [64, 32]}, {type: infer, model: pets.yaml}]"),
                Config, "takes float32[3,32,32], but the stage before gives float32[3,32,64]");
