@@ -58,7 +58,11 @@ void PrintSummary(const Summary& summary) {
                         1000 * stage.seconds / static_cast<double>(std::max<int64_t>(stage.frames, 1)));
   }
   using enum SourceSummary::Status;
-  text += fmt::format("sources: {} done", count(Done));
+  const auto neverUp = std::ranges::count_if(summary.sources, [](const SourceSummary& source) {
+    return source.live && source.status == Done && source.frames == 0;
+  });
+  text += fmt::format("sources: {} done", count(Done) - neverUp);
+  if (neverUp > 0) text += fmt::format(", {} never came up", neverUp);
   if (summary.finishedEarlier > 0) text += fmt::format(", {} done earlier", summary.finishedEarlier);
   if (count(Interrupted) > 0) text += fmt::format(", {} interrupted", count(Interrupted));
   if (count(Failed) > 0) text += fmt::format(", {} failed", count(Failed));

@@ -226,6 +226,13 @@ def test_files_in_a_mosaic_leave_a_camera_its_turn(workspace, launch, clip):
         run.more_frames(5, "door")
 
 
+def test_a_camera_that_never_came_up_is_not_called_done(launch, server):
+    run = launch({"door": f"rtsp://127.0.0.1:{server.deaf_socket.getsockname()[1]}/door"}, JSONL)
+    run.until(run.events)
+    assert run.interrupt() == 0
+    assert "sources: 0 done, 1 never came up" in run.log()
+
+
 def test_a_missing_device_is_a_camera_that_is_down(launch):
     if Path("/dev/video99").exists():
         pytest.skip("this machine has a /dev/video99")
