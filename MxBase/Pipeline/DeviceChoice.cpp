@@ -4,6 +4,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Pipeline/Stage.h"
 #include "MxBase/Runtime/DeviceState.h"
 
 namespace MxBase {
@@ -13,9 +14,10 @@ bool IsGpu(const Device& device) {
   return device.State().Backend().CudaOrdinal().has_value();
 }
 
+// A key `device` of an application's stage is that stage's own affair.
 bool StageAsks(const ConfigNode& stage) {
-  const ConfigNode* device = stage.Find("device");
-  return device != nullptr && Trim(device->text) == "cuda";
+  const auto isItsType = [&](const StageType& type) { return type.schema.name == stage.TextOf("type"); };
+  return Lowercase(stage.TextOf("device")) == "cuda" && std::ranges::any_of(StageTypes(), isItsType);
 }
 
 bool SourceAsks(const SourceSpec& source) {

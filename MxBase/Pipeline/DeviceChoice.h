@@ -7,8 +7,8 @@
 
 namespace MxBase {
 
-/// Where a run keeps its pixels: on the GPU if any stage or source has `device: cuda`, or if a GPU is the current
-/// device.
+/// Where a run keeps its pixels: on the GPU if a built-in stage or a source has `device: cuda`, or if a GPU is the
+/// current device.
 struct DeviceChoice {
   /// The device of a run that asks for no GPU.
   explicit DeviceChoice(const DeviceOptions& options);

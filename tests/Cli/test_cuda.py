@@ -51,6 +51,11 @@ def test_all_else_says_that_there_is_no_gpu(no_gpu, clip, command, stage):
     assert not no_gpu.out.exists()
 
 
+def test_the_device_may_be_in_capitals(no_gpu, clip):
+    result = no_gpu.mxpipe("explain", DETECT, "-i", clip, "--set", "detect.device=CUDA", status=2)
+    assert "the pipeline has 'device: cuda'" in result.stderr
+
+
 def test_a_source_can_ask_for_the_gpu(no_gpu, clip):
     sources = {"a": {"uri": str(clip), "device": "cuda"}}
     pipeline = no_gpu.write("pipeline.yaml", json.dumps({"sources": sources, "stages": []}))

@@ -153,6 +153,12 @@ TEST_F(CustomStages, OnlyARegisteredOneServesOtherPipelines) {
   EXPECT_ERROR(RegisterStage(stage), InvalidArgument, "already");
 }
 
+TEST_F(CustomStages, AKeyNamedDeviceDoesNotMoveThePipeline) {
+  CustomStage stage = Calling([](Result&, StageCall&) {});
+  stage.keys = {Param("device", Param::Type::Text, "")};
+  EXPECT_EQ(Build(stage, "{type: mine, device: cuda}").Explain(), Build(stage).Explain());
+}
+
 TEST_F(CustomStages, WrongDefinitionsAreRefused) {
   const auto make = Calling({}).make;
   EXPECT_ERROR(RegisterStage({.name = "track", .make = make}), InvalidArgument, "MxBase's own");
