@@ -53,4 +53,14 @@ void OutputClaims::Claim(const fs::path& path, const std::string& owner) {
   }
 }
 
+void OutputClaims::ClaimToReplace(const fs::path& path, const std::string& owner) {
+  Claim(path, owner);
+  std::error_code ignored;
+  if (const fs::file_status status = fs::symlink_status(path, ignored);
+      fs::exists(status) && !fs::is_regular_file(status)) {
+    Fail(ErrorCode::InvalidArgument, "{} needs a plain file, and '{}' is a link, a pipe or a device", owner,
+         path.string());
+  }
+}
+
 }  // namespace MxBase

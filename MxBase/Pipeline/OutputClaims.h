@@ -19,6 +19,8 @@ class OutputClaims {
 
   /// Throws if `path` is an input, cannot be written, or has another owner. It touches nothing.
   void Claim(const std::filesystem::path& path, const std::string& owner);
+  /// For an AtomicFile. It also throws if `path` is a link, a pipe or a device, which that would destroy.
+  void ClaimToReplace(const std::filesystem::path& path, const std::string& owner);
 
  private:
   mutable std::mutex mutex_;

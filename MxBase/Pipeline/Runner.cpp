@@ -86,7 +86,7 @@ size_t Runner::OpenLedger() {
       Fail(ErrorCode::InvalidArgument, "this run cannot be resumed, since '{}' needs all its sources", mixing->name);
   }
   if (options_.summaryFile.empty()) return 0;
-  claims_.Claim(options_.summaryFile, "the summary");
+  claims_.ClaimToReplace(options_.summaryFile, "the summary");
   ledger_.emplace(options_.summaryFile, blueprint_.fingerprint);
   options_.resume = options_.resume && ledger_->Resume();
   ledger_->CheckNames(blueprint_.sources);

@@ -9,6 +9,8 @@ import select
 import subprocess
 import termios
 
+import pytest
+
 import media
 from workspace import DETECT, TIMEOUT_SECONDS
 
@@ -57,6 +59,17 @@ def test_the_summary_file_agrees_with_the_results(workspace, clip):
     assert {stage["name"]: stage["frames"] for stage in summary["stages"]}["write_video"] == len(records)
     assert summary["device_allocations"] > 0
     assert summary["last_allocation_frame"] <= len(records)
+
+
+@pytest.mark.parametrize(("command", "option"), [("run", "--summary"), ("bench", "--trace")])
+def test_a_report_replaces_no_pipe_or_link(workspace, clip, command, option):
+    pipe, link = workspace.folder / "pipe", workspace.folder / "link"
+    os.mkfifo(pipe)
+    link.symlink_to(workspace.write("plain", ""))
+    for path in (pipe, link):
+        assert "needs a plain file" in workspace.mxpipe(command, DETECT, "-i", clip, option, path, status=2).stderr
+    assert pipe.is_fifo()
+    assert link.is_symlink()
 
 
 def test_standard_output_carries_only_results(workspace, clip):

@@ -15,7 +15,7 @@ void RefuseInputs(const std::string& path, const std::string& pipelineFile, cons
   for (const SourceSpec& source : sources) {
     for (const std::string& file : source.files) claims.AddInput(file);
   }
-  claims.Claim(path, "the trace");
+  claims.ClaimToReplace(path, "the trace");
 }
 
 Measurement MeasurePipeline(TrialSetup setup, const BenchOptions& options) {
