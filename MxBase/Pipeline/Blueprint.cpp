@@ -51,11 +51,15 @@ void LoadPlugins(const ConfigNode& list, const Value::Texts& paths, const std::f
   if (diagnostics.Count() != mistakesBefore) diagnostics.ThrowIfAny();
 }
 
-// The same for any layout of the file. Passwords stay out, since a checksum lets anyone test a guess.
+bool IsSecret(const ConfigNode& node) {
+  return node.key == "password" || node.key == "token" || (node.key == "headers" && node.kind == ConfigNode::Kind::Map);
+}
+
+// The same for any layout of the file. Secrets stay out, since a checksum lets anyone test a guess.
 std::string CanonicalText(const ConfigNode& node) {
   std::vector<std::string> parts;
   for (const ConfigNode& child : node.children) {
-    if (child.key != "password") parts.push_back(child.key + ":" + CanonicalText(child));
+    if (!IsSecret(child)) parts.push_back(child.key + ":" + CanonicalText(child));
   }
   if (node.kind == ConfigNode::Kind::Map) std::ranges::sort(parts);
   return fmt::format("{}[{}]", WithoutPasswords(Trim(node.text)), Join(parts));

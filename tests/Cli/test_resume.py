@@ -92,6 +92,17 @@ def test_what_cannot_be_resumed_is_named_and_left_alone(workspace, batch, option
     assert {path: path.read_bytes() for path in workspace.out.iterdir()} == before
 
 
+def test_a_webhooks_secrets_stay_out_of_the_checksum(workspace, batch, server):
+    url = f"http://127.0.0.1:{server.server_port}/"
+    checksums = set()
+    for secret in ("old", "new"):
+        hook = {"type": "webhook", "url": url, "token": secret, "headers": {"X-Key": secret}}
+        workspace.write("pipeline.yaml", json.dumps({"stages": [hook]}))
+        workspace.mxpipe(*batch)
+        checksums.add(summary(workspace)["pipeline"])
+    assert len(checksums) == 1
+
+
 def test_resume_refuses_when_a_new_file_renames_a_finished_one(workspace, batch, clip):
     workspace.mxpipe(*batch)
     shutil.copy(clip, workspace.folder / "night/a.mov")
