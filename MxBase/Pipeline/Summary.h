@@ -42,6 +42,7 @@ struct Summary {
   std::vector<StageSummary> stages;
   /// How many files were left out because the run that this one resumes had finished them.
   size_t finishedEarlier = 0;
+  /// These two are for the library's own use.
   /// How often the device's pool had to allocate during the run, and how many frames had finished at the last time.
   size_t deviceAllocations = 0;
   int64_t lastAllocationFrame = 0;
