@@ -64,6 +64,8 @@ class TreeBuilder final : public YAML::EventHandler {
     if (text.find('\0') != std::string::npos) Refuse(node.where, "text holds a NUL character");
     if (!IsUtf8(text)) Refuse(node.where, "this is not UTF-8 text; save the file as UTF-8");
     const bool quoted = tag == "!";
+    // YAML takes a first word with '!' for a tag, and leaves it out of the text.
+    if (!quoted && tag.starts_with('!')) Refuse(node.where, "put text that starts with '!' in quotes");
     if (const char* mistake = quoted ? nullptr : PastingMistake(text)) Refuse(node.where, mistake);
     node.text = text;
     Add(std::move(node), anchor);

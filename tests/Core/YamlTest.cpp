@@ -38,6 +38,13 @@ std::string Repeat(const std::string& text, size_t count) {
   return repeated;
 }
 
+TEST(Yaml, TextIsNotLostToATag) {
+  EXPECT_ERROR(Parse("name: !secret\n"), Config, "put text that starts with '!' in quotes");
+  EXPECT_ERROR(Parse("name: !two words\n"), Config, "put text that starts with '!' in quotes");
+  EXPECT_EQ(Read("name: '!secret'").Text("name"), "!secret");
+  EXPECT_EQ(Read("name: !!str 010").Text("name"), "010");
+}
+
 TEST(Yaml, ValuesKnowWhereTheyWereWritten) {
   const ConfigNode root = Parse("# A comment\nstages:\n  - {type: detect}\n");
   const ConfigNode& type = *root.Find("stages")->children.at(0).Find("type");
