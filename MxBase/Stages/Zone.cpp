@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "MxBase/Analytics/ZoneWatcher.h"
 #include "MxBase/Core/Fail.h"
@@ -70,13 +71,12 @@ class Zone final : public Stage {
     for (Object& object : frame.objects) {
       if (!object.track || !classes_.Has(object) || std::ranges::count(without_, object.label) > 0) continue;
       const Point anchor = placing_.AnchorOf(object.box);
-      const auto lacks = [&](const std::string& label) { return std::ranges::count(object.with, label) == 0; };
       visitors.push_back({*object.track, object.label, object.box, anchor, placing_.MarginOf(object.box),
-                          without_.empty() || std::ranges::any_of(without_, lacks),
-                          state.ground ? (*state.ground)(anchor) : std::nullopt});
+                          IsEligible(object, state), state.ground ? (*state.ground)(anchor) : std::nullopt});
       objects.push_back(&object);
     }
     state.watcher->Update(frame.time, frame.size, visitors, frame.endedTracks, AnnouncerFor(context));
+    for (const int64_t track : frame.endedTracks) state.excused.erase(track);
     for (size_t i = 0; i < objects.size(); ++i) {
       if (visitors[i].speed) objects[i]->speed = visitors[i].speed;
     }
@@ -94,7 +94,20 @@ class Zone final : public Stage {
     std::optional<ZoneWatcher> watcher;
     std::optional<GroundPlane> ground;
     std::shared_ptr<const std::vector<Outline>> outlines;
+    /// The tracks that had all of `without` when they were last detected.
+    std::set<int64_t> excused;
   };
+
+  // While the detector rests there are only tracks, and a helmet need not have one.
+  bool IsEligible(const Object& object, State& state) const {
+    if (without_.empty()) return true;
+    const auto has = [&](const std::string& label) { return std::ranges::count(object.with, label) > 0; };
+    if (!object.predicted) {
+      state.excused.erase(*object.track);
+      if (std::ranges::all_of(without_, has)) state.excused.insert(*object.track);
+    }
+    return !state.excused.contains(*object.track);
+  }
 
   static ZoneWatcher::Announce AnnouncerFor(StageContext& context) {
     return [&context](const char* type, Params fields) { context.Announce(type, std::move(fields)); };

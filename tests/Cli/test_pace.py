@@ -64,6 +64,22 @@ def test_someone_who_has_gone_leaves_the_zone_although_nothing_moves(workspace):
     assert left == pytest.approx(30 / FPS + 3, abs=0.2)
 
 
+def test_a_helmet_with_no_track_excuses_its_wearer_between_detections(workspace):
+    film(workspace, 100, lambda n: [("red", walker(20 + n))] + [("green", (28 + n, 64, 42 + n, 78))] * (n < 60))
+    stages = [
+        color_models.finder(workspace) | {"interval": 0.25},
+        {"type": "track", "classes": ["red"]},
+        {"type": "associate", "classes": ["green"], "to": ["red"]},
+        {"type": "zone", "polygon": [[0, 0], [1, 0], [1, 1], [0, 1]], "without": "green", "min_duration": 1},
+        {"type": "write_jsonl"},
+    ]
+    workspace.mxpipe("run", write_pipeline(workspace, {"in": "in.mp4"}, stages))
+    records = workspace.records()
+    assert records[55]["objects"][0]["with"] == ["green"]
+    (alert,) = (record["time"] for record in records for event in record["events"] if event["type"] == "zone_entered")
+    assert alert == pytest.approx(60 / FPS + 1, abs=0.2)
+
+
 def test_redact_cannot_come_before_the_frames_are_filled(workspace):
     detect, track, redact = color_models.finder(workspace) | {"interval": 0.2}, {"type": "track"}, {"type": "redact"}
     workspace.mxpipe("check", workspace.write("p.yaml", json.dumps({"stages": [detect, track, redact]})))
