@@ -130,10 +130,7 @@ void OutputPath::Prepare(const RunSetup& setup) {
 }
 
 void OutputPath::Admit(const std::vector<const SourceSpec*>& sources) {
-  // A mosaic counts as live for the scheduler even in a run over files.
-  const auto isLive = [](const SourceSpec* source) {
-    return source->live && source->kind != SourceSpec::Kind::Derived;
-  };
+  const auto isLive = [](const SourceSpec* source) { return FollowsWallClock(*source); };
   if (!policyGiven_ && std::ranges::any_of(sources, isLive)) policy_ = IfExists::Append;
 }
 
@@ -160,6 +157,11 @@ fs::path OutputPath::FreshPath(const fs::path& path) const {
   fs::path fresh = policy_ == IfExists::Append ? FirstFreeName(path) : path;
   CheckOpening(fresh);
   return fresh;
+}
+
+// A mosaic counts as live for the scheduler even in a run over files.
+bool FollowsWallClock(const SourceSpec& source) {
+  return source.live && source.kind != SourceSpec::Kind::Derived;
 }
 
 fs::path FirstFreeName(const fs::path& path) {

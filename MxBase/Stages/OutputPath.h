@@ -75,6 +75,9 @@ class OutputPath {
   OutputClaims* claims_ = nullptr;
 };
 
+/// Whether its time passes even when no frame comes.
+bool FollowsWallClock(const SourceSpec& source);
+
 /// `path`, or if a file is there the first free one of "NAME.2.EXT", "NAME.3.EXT" and so on.
 std::filesystem::path FirstFreeName(const std::filesystem::path& path);
 

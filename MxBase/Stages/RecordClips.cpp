@@ -8,7 +8,7 @@
 #include "MxBase/Media/StillImage.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Stages/Builtins.h"
-#include "MxBase/Stages/OutputPath.h"
+#include "MxBase/Stages/SourceWriter.h"
 
 namespace MxBase {
 namespace {
@@ -76,12 +76,12 @@ struct Recording {
   bool warned = false;
 };
 
-class RecordClips final : public Stage {
+class RecordClips final : public SourceWriter {
  public:
   explicit RecordClips(const StageSetup& setup)
-      : name_(setup.name),
+      : SourceWriter(setup, {"frame", "time"}),
+        name_(setup.name),
         folder_((setup.outputFolder / ".").lexically_normal()),
-        path_(setup, {"frame", "time"}),
         types_(setup.keys.Has("events") ? setup.keys.Texts("events") : Value::Texts()),
         before_(setup.keys.Number("before")),
         after_(setup.keys.Number("after")),
@@ -101,16 +101,6 @@ class RecordClips final : public Stage {
       refuse("max_duration", fmt::format("'max_duration' must be at least {}: 'before' plus twice 'after'", least));
     if (std::ranges::count(types_, "source_down") + std::ranges::count(types_, "source_up") > 0)
       refuse("events", "source_down and source_up belong to no frame, so they cannot start a clip");
-  }
-
-  Order GetOrder() const override { return Order::PerSource; }
-  bool IsOutput() const override { return true; }
-  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
-  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
-
-  void Admit(const std::vector<const SourceSpec*>& sources) override {
-    path_.Admit(sources);
-    for (const SourceSpec* source : sources) path_.ClaimFirst(*source, source->name);
   }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -205,7 +195,6 @@ class RecordClips final : public Stage {
 
   std::string name_;
   fs::path folder_;
-  OutputPath path_;
   Value::Texts types_;
   double before_;
   double after_;

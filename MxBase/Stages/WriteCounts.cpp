@@ -18,11 +18,6 @@ double SecondsOf(Timestamp timestamp) {
   return ToSeconds(timestamp.time_since_epoch());
 }
 
-// Whether its intervals pass even when no frame comes.
-bool FollowsWallClock(const SourceSpec& source) {
-  return source.live && source.kind != SourceSpec::Kind::Derived;
-}
-
 void CheckColumns(const std::filesystem::path& path) {
   if (!is_regular_file(path)) return;
   std::string start;

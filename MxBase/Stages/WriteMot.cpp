@@ -1,28 +1,19 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Stages/Builtins.h"
-#include "MxBase/Stages/OutputPath.h"
+#include "MxBase/Stages/Placing.h"
+#include "MxBase/Stages/SourceWriter.h"
 
 namespace MxBase {
 namespace {
 
-class WriteMot final : public Stage {
+class WriteMot final : public SourceWriter {
  public:
-  explicit WriteMot(const StageSetup& setup) : path_(setup) {}
-
-  Order GetOrder() const override { return Order::PerSource; }
-  bool IsOutput() const override { return true; }
+  explicit WriteMot(const StageSetup& setup) : SourceWriter(setup) {}
 
   std::vector<std::string> Describe(FrameShape& shape) override {
-    if (!shape.tracked) Fail(ErrorCode::InvalidArgument, "'write_mot' writes tracks: put 'track' before it");
-    return {path_.Description()};
-  }
-
-  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
-
-  void Admit(const std::vector<const SourceSpec*>& sources) override {
-    path_.Admit(sources);
-    for (const SourceSpec* source : sources) path_.ClaimFirst(*source, source->name);
+    NeedTracks(shape, "write_mot");
+    return SourceWriter::Describe(shape);
   }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -59,8 +50,6 @@ class WriteMot final : public Stage {
     if (path_.Typed() == "-") return OutputFile::StandardOutput();
     return {path_.FreshPath(path_.Resolve({source})), OutputFile::Mode::Replace};
   }
-
-  OutputPath path_;
 };
 
 }  // namespace

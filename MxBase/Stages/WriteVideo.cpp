@@ -9,6 +9,7 @@
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/SegmentNames.h"
+#include "MxBase/Stages/SourceWriter.h"
 
 namespace MxBase {
 namespace {
@@ -42,26 +43,15 @@ struct Recording {
   std::unique_ptr<Segment> segment;
 };
 
-class WriteVideo final : public Stage {
+class WriteVideo final : public SourceWriter {
  public:
   explicit WriteVideo(const StageSetup& setup)
-      : path_(setup, {"segment", "time"}), options_{setup.keys.Int("crf"), setup.keys.Text("preset")} {
+      : SourceWriter(setup, {"segment", "time"}), options_{setup.keys.Int("crf"), setup.keys.Text("preset")} {
     const std::string ending = Lowercase(std::filesystem::path(path_.Typed()).extension().string());
     if (ending != ".mp4" && ending != ".m4v" && !path_.Typed().starts_with("/dev/")) {
       setup.diagnostics.Add(setup.node.Where("path"),
                             fmt::format("write_video writes MP4, so '{}' must end in .mp4", path_.Typed()));
     }
-  }
-
-  Order GetOrder() const override { return Order::PerSource; }
-  bool IsOutput() const override { return true; }
-  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
-
-  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
-
-  void Admit(const std::vector<const SourceSpec*>& sources) override {
-    path_.Admit(sources);
-    for (const SourceSpec* source : sources) path_.ClaimFirst(*source, source->name);
   }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -116,7 +106,6 @@ class WriteVideo final : public Stage {
     });
   }
 
-  OutputPath path_;
   EncoderOptions options_;
 };
 

@@ -125,6 +125,7 @@ def test_branches_join_with_nothing_doubled_and_no_number_shared(workspace):
     ("stages", "cause"),
     [
         ([DOOR], "put a 'track' stage"),
+        ([{"type": "write_mot"}], "put a 'track' stage"),
         ([{"type": "record_clips", "events": ["zone_enterd"]}], "did you mean 'zone_entered'"),
         ([TRACK, DOOR | {"to": [320, 480]}], "units: pixels"),
         ([TRACK, DOOR | {"to": DOOR["from"]}], "same point"),
