@@ -22,12 +22,6 @@ Address OfDevice(const std::string& path, const Params& keys) {
 }
 
 Address OfRtsp(const Url& url, const Params& keys) {
-  constexpr size_t kLongestCredentials = 127;
-  if (url.EscapedCredentials().size() > kLongestCredentials) {
-    Fail(ErrorCode::InvalidArgument,
-         "the username and password are too long for RTSP: FFmpeg takes {} bytes, and most punctuation counts as three",
-         kLongestCredentials - 1);
-  }
   return {Address::Kind::Rtsp,
           url.ToString(),
           {{"protocol_whitelist", "rtp,srtp,udp,tcp,tls"},
@@ -39,6 +33,18 @@ Address OfRtsp(const Url& url, const Params& keys) {
 }
 
 }  // namespace
+
+void CheckCredentials(const Url& url) {
+  constexpr size_t kLongestForRtsp = 127;  // With the colon.
+  if (url.username.find(':') != std::string::npos) {
+    Fail(ErrorCode::InvalidArgument, "a username cannot hold ':', which the protocol puts between it and the password");
+  }
+  if (url.scheme.starts_with("rtsp") && url.EscapedCredentials().size() > kLongestForRtsp) {
+    Fail(ErrorCode::InvalidArgument,
+         "the username and password are too long for RTSP: FFmpeg takes {} bytes, and most punctuation counts as three",
+         kLongestForRtsp - 1);
+  }
+}
 
 Address Address::OfFile(const std::string& path) {
   return {
@@ -62,9 +68,7 @@ Address Address::OfCamera(const std::string& uri, const Params& keys) {
   if (url.host.empty()) Fail(ErrorCode::InvalidArgument, "the URL names no host");
   if ((url.host + url.path).find_first_of("\r\n") != std::string::npos)
     Fail(ErrorCode::InvalidArgument, "the URL holds a line break");
-  if (url.username.find(':') != std::string::npos) {
-    Fail(ErrorCode::InvalidArgument, "a username cannot hold ':', which the protocol puts between it and the password");
-  }
+  CheckCredentials(url);
   if (rtsp) return OfRtsp(url, keys);
   return {Kind::OtherNetwork,
           url.ToString(),

@@ -7,6 +7,11 @@
 
 namespace MxBase {
 
+struct Url;
+
+/// Throws if FFmpeg would garble the username or the password.
+void CheckCredentials(const Url& url);
+
 /// What FFmpeg is asked to open, and what it may use for that.
 struct Address {
   enum class Kind { File, Rtsp, OtherNetwork, Device };

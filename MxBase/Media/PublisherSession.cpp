@@ -7,6 +7,7 @@ extern "C" {
 #include <cctype>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Media/Address.h"
 #include "MxBase/Media/VideoEncoder.h"
 
 namespace MxBase {
@@ -56,10 +57,7 @@ void PublisherSession::CheckUrl(const Url& url) {
   require(!url.host.empty() && url.path.size() > 1,
           "the URL must name a host and a path, as in rtsp://server:8554/door");
   require((url.host + url.path).find_first_of(" \r\n") == std::string::npos, "the URL holds a space or a line break");
-  require(url.username.find(':') == std::string::npos, "a username cannot hold ':'");
-  require(!IsRtsp(url) || url.EscapedCredentials().size() <= 127,
-          "the username and password are too long: FFmpeg cuts RTSP credentials at 127 bytes, and most punctuation "
-          "counts as three");
+  CheckCredentials(url);
 }
 
 void PublisherSession::Free::operator()(AVFormatContext* context) const {

@@ -101,7 +101,7 @@ def test_a_file_is_processed_although_nothing_can_be_published(workspace, nowher
         ({"url": "admin:Zebra@HOST/{source}"}, "rtsp://"),
         ({"url": "rtsp://HOST/{sorce}"}, "{source}"),
         ({"url": "rtsp://HOST/both"}, "{source}"),
-        ({"url": "rtsp://HOST/{source}", "username": "admin", "password": "Zebra" + "@" * 40}, "127 bytes"),
+        ({"url": "rtsp://HOST/{source}", "username": "admin", "password": "Zebra" + "@" * 40}, "126 bytes"),
         ({"url": "rtsp://HOST/{source}", "crf": 20, "bitrate": 500}, "bitrate"),
     ],
 )
