@@ -76,8 +76,7 @@ std::unique_ptr<Stage> CreateOp(const StageSetup& setup) {
   for (const auto& [key, value] : setup.keys.All()) {
     const Param* param = definition.schema.Find(key);
     if (param == nullptr) continue;
-    // A path from the command line starts in the working folder.
-    const std::filesystem::path base = setup.node.Where(key).line == 0 ? "" : setup.fileFolder;
+    const std::filesystem::path base = BaseFolderOf(setup, key);
     op.SetAttribute(key, param->isPath ? Value(ResolvePath(base, value.ToString()).string()) : value);
   }
   const auto launch = [op](Draft& draft) {

@@ -113,9 +113,7 @@ Server ServerOf(const StageSetup& setup, const std::string& usualScheme) {
   if (setup.keys.Has("username")) server.url.username = setup.keys.Text("username");
   if (setup.keys.Has("password")) server.url.password = setup.keys.Text("password");
   if (!setup.keys.Has("ca_file")) return server;
-  // A path from the command line starts in the working folder.
-  server.caFile =
-      ResolvePath(setup.node.Where("ca_file").line == 0 ? "" : setup.fileFolder, setup.keys.Text("ca_file"));
+  server.caFile = ResolvePath(BaseFolderOf(setup, "ca_file"), setup.keys.Text("ca_file"));
   setup.Attempt("ca_file", [&] {
     if (!server.url.scheme.ends_with('s')) Fail(ErrorCode::InvalidArgument, "'ca_file' needs an https or mqtts URL");
     if (!std::filesystem::is_regular_file(server.caFile))

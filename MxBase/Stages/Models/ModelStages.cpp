@@ -14,8 +14,7 @@ Param ModelParam() {
 
 const ModelCard* CardOf(const StageSetup& setup) {
   const ModelCard* card = nullptr;
-  // A path from the command line starts in the working folder.
-  const std::filesystem::path base = setup.node.Where("model").line == 0 ? "" : setup.fileFolder;
+  const std::filesystem::path base = BaseFolderOf(setup, "model");
   setup.Attempt("model", [&] { card = &setup.models.Card(std::string(Trim(setup.keys.Text("model"))), base); });
   return card;
 }
