@@ -28,7 +28,8 @@ std::string Page(const Schema& schema) {
 }
 
 std::string Row(const Schema& schema) {
-  return fmt::format("{:<15}{}\n", schema.name, schema.summary.substr(0, schema.summary.find(". ")));
+  const size_t stop = schema.summary.find(". ");
+  return fmt::format("{:<15}{}\n", schema.name, schema.summary.substr(0, stop == std::string::npos ? stop : stop + 1));
 }
 
 std::string Page(const Operator& op) {

@@ -39,6 +39,11 @@ def test_the_manual_holds_the_reference(workspace, command, page):
     )
 
 
+@pytest.mark.parametrize("command", ["stages", "ops"])
+def test_each_row_of_a_list_ends_its_sentence(workspace, command):
+    assert {row[-1] for row in workspace.mxpipe(command).stdout.splitlines()} == {"."}
+
+
 def test_models_lists_the_shipped_cards(workspace):
     del workspace.environment["MXBASE_MODEL_PATH"]
     assert {"yolox-nano", "detr-resnet-50", "Apache-2"} <= words(workspace.mxpipe("models"))
