@@ -34,6 +34,8 @@ class SendEvents final : public Stage {
         topic_(std::move(topic)),
         drainSeconds_(setup.keys.Number("drain")) {
     if (setup.keys.Has("events")) types_ = setup.keys.Texts("events");
+    if (setup.keys.Has("outbox") && setup.keys.Text("outbox").find("{source}") != std::string::npos)
+      setup.diagnostics.Add(setup.node.Where("outbox"), "all sources share the outbox, so it takes no placeholder");
   }
 
   Order GetOrder() const override { return Order::PerSource; }
