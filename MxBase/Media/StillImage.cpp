@@ -54,8 +54,8 @@ cv::Mat Upright(cv::Mat pixels, uint32_t orientation) {
 }  // namespace
 
 bool IsImageName(const std::filesystem::path& path) {
-  return EndsWithOneOf(
-      path, {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".pbm", ".pgm", ".ppm"});
+  return EndsWithOneOf(path, {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".pbm",
+                              ".pgm", ".ppm", ".pnm"});
 }
 
 bool IsVideoName(const std::filesystem::path& path) {

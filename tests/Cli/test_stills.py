@@ -128,7 +128,7 @@ def test_16_bits_are_scaled(workspace):
     big, little = (struct.pack(f"{order}{len(samples)}H", *samples) for order in "><")
     files = {
         "a.png": png(WIDTH, HEIGHT, rows_of(big), depth=16),
-        "b.ppm": b"P6\n%d %d\n65535\n" % (WIDTH, HEIGHT) + big,
+        "b.pnm": b"P6\n%d %d\n65535\n" % (WIDTH, HEIGHT) + big,
         "c.tif": tiff_image(WIDTH, HEIGHT, little, {258: 16}),
     }
     shown = show(workspace, folder_of(workspace, files))
