@@ -10,6 +10,12 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(SQLite3 3.38 REQUIRED)
 pkg_check_modules(MOSQUITTO REQUIRED IMPORTED_TARGET libmosquitto>=2.0)
 find_library(MXBASE_CCTZ cctz REQUIRED)
+
+# Where `./mx` keeps what it has fetched. An empty variable counts as unset.
+set(mxbase_cache "$ENV{XDG_CACHE_HOME}/mxbase")
+if("$ENV{XDG_CACHE_HOME}" STREQUAL "")
+  set(mxbase_cache "$ENV{HOME}/.cache/mxbase")
+endif()
 include(cmake/OpenVINO.cmake)
 include(cmake/OnnxRuntime.cmake)
 

@@ -1,9 +1,5 @@
 # Only the headers are needed, since the library is loaded at run time. `./mx onnxruntime` puts them in the cache.
-if(DEFINED ENV{XDG_CACHE_HOME})
-  file(GLOB cached_headers "$ENV{XDG_CACHE_HOME}/mxbase/onnxruntime-headers-*")
-else()
-  file(GLOB cached_headers "$ENV{HOME}/.cache/mxbase/onnxruntime-headers-*")
-endif()
+file(GLOB cached_headers "${mxbase_cache}/onnxruntime-headers-*")
 
 if(MXBASE_ONNXRUNTIME_HEADERS AND NOT EXISTS "${MXBASE_ONNXRUNTIME_HEADERS}/onnxruntime_c_api.h")
   message(NOTICE "There is no onnxruntime_c_api.h in ${MXBASE_ONNXRUNTIME_HEADERS}; looking elsewhere")

@@ -1,11 +1,6 @@
 # Finds OpenVINO, or else unpacks Intel's wheel, which holds its headers, libraries and CMake files, into the cache.
 set(MXBASE_OPENVINO_VERSION 2026.5.1)
-
-if(DEFINED ENV{XDG_CACHE_HOME})
-  set(wheel_dir "$ENV{XDG_CACHE_HOME}/mxbase/openvino-${MXBASE_OPENVINO_VERSION}")
-else()
-  set(wheel_dir "$ENV{HOME}/.cache/mxbase/openvino-${MXBASE_OPENVINO_VERSION}")
-endif()
+set(wheel_dir "${mxbase_cache}/openvino-${MXBASE_OPENVINO_VERSION}")
 
 find_package(OpenVINO 2026.5 CONFIG QUIET COMPONENTS Runtime PATHS "${wheel_dir}/openvino/cmake")
 if(NOT OpenVINO_FOUND)

@@ -42,7 +42,7 @@ class Elsewhere:
         self.model = model
         self.video = media.first_frames(video, 6 if model == "yolox-nano" else 4, workspace.folder / "people.avi")
         weights = workspace.mxpipe("models", "fetch", model).stdout.strip()
-        cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "mxbase"
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mxbase"
         workspace.isolate()
         shutil.copy(weights, workspace.models)
         for variable in ("LD_LIBRARY_PATH", "MXBASE_ONNXRUNTIME", "MXPIPE"):
@@ -137,7 +137,10 @@ def test_fetch_content_gives_the_same_target(real_workspace, build, real_model, 
         workspace.execute(*git, *command)
     declare = f"FetchContent_Declare(MxBase GIT_REPOSITORY {origin.as_uri()} GIT_TAG main)"
     write_application(workspace, f"include(FetchContent)\n{declare}\nFetchContent_MakeAvailable(MxBase)")
-    workspace.execute("cmake", "-G", "Ninja", "-B", "app", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_FLAGS_DEBUG=")
+    # An empty variable must count as unset, and not as the root folder.
+    cmake = ["env", f"XDG_CACHE_HOME={os.environ.get('XDG_CACHE_HOME', '')}", "cmake"]
+    workspace.execute(*cmake, "-G", "Ninja", "-B", "app", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_FLAGS_DEBUG=")
+    assert "=/mxbase/" not in (workspace.folder / "app/CMakeCache.txt").read_text()
     workspace.execute("ninja", "-C", "app", "CMakeFiles/app.dir/CustomStage.cpp.o")
     assert "libMxBase.so" in workspace.execute("ninja", "-C", "app", "-t", "commands", "-s", "app").stdout
     if os.environ.get("MXBASE_TEST_FETCH_CONTENT"):
