@@ -1,6 +1,7 @@
 # `cpack` in the build folder makes a .deb and a tarball.
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME mxbase)
+# The project has no mail address, so the default gives none.
 set(CPACK_PACKAGE_CONTACT "The MxBase developers" CACHE STRING "The maintainer of the .deb")
 set(CPACK_PACKAGE_FILE_NAME "mxbase-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
 set(CPACK_PACKAGE_DESCRIPTION

@@ -99,8 +99,9 @@ def test_a_moved_installation_serves_mxpipe_an_application_and_a_plugin(elsewher
     assert workspace.labels() == {"near"}
 
 
-def pack(workspace, build, generator, ending):
-    workspace.execute("cpack", "--config", build / "CPackConfig.cmake", "-G", generator, "-B", workspace.folder)
+def pack(workspace, build, generator, ending, *options):
+    config = build / "CPackConfig.cmake"
+    workspace.execute("cpack", "--config", config, "-G", generator, "-B", workspace.folder, *options)
     (package,) = workspace.folder.glob(f"mxbase*{ending}")
     shutil.rmtree(workspace.folder / "_CPack_Packages")
     return package
@@ -114,7 +115,9 @@ def test_the_tarball_runs_where_it_is_unpacked(elsewhere, build):
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's packaging tools")
 def test_the_deb_names_what_it_needs_and_brings_the_rest(elsewhere, build):
-    deb = pack(elsewhere.workspace, build, "DEB", ".deb")
+    maintainer = "Test <test@example.invalid>"
+    deb = pack(elsewhere.workspace, build, "DEB", ".deb", "-D", f"CPACK_DEBIAN_PACKAGE_MAINTAINER={maintainer}")
+    assert elsewhere.run("dpkg-deb", "--field", deb, "Maintainer").strip() == maintainer
     depends = {entry.split()[0] for entry in elsewhere.run("dpkg-deb", "--field", deb, "Depends").split(",")}
     for library in ("libavcodec", "libopencv-core", "libcurl", "libstdc++", "tzdata"):
         assert any(name.startswith(library) for name in depends), library
