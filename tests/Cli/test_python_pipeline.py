@@ -1,5 +1,6 @@
 """mxbase.Pipeline: results, pushing, pictures and errors."""
 
+import dataclasses
 import gc
 import json
 import os
@@ -15,6 +16,7 @@ import pytest
 import color_models
 import media
 from python_package import DETECT, PUSHED, inside_workspace, mxbase  # noqa: F401
+from walkers import COUNT, walkers
 from workspace import ROOT, read_records
 
 WRITE = {"type": "write_jsonl"}
@@ -38,9 +40,20 @@ def test_results_are_those_of_mxpipe(real_workspace, real_model, people_video):
     assert [one.track for one in last.objects] == [one.get("track") for one in record["objects"]]
     assert any(one.track and one.label == "person" for one in last.objects)
     np.testing.assert_allclose([one.box for one in last.objects], [one["box"] for one in record["objects"]], atol=0.01)
-    assert last.lines["middle"][:2] == (record["lines"]["middle"]["in"], record["lines"]["middle"]["out"])
     assert pipeline.summary.frames == 4
     assert pipeline.summary.sources[0].lines == last.lines
+
+
+def test_counts_are_those_of_the_json(workspace):
+    zone = {"type": "zone", "name": "all", "polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}
+    pipeline = mxbase.Pipeline({"sources": {"a": walkers(workspace, 1)}, "stages": [*COUNT, zone]})
+    results = [result for result in pipeline if result.frame is not None]
+    for result in results:
+        line, record = result.lines["door"], result.to_dict()
+        assert (line.in_, line.out) == (record["lines"]["door"]["in"], record["lines"]["door"]["out"])
+        assert dataclasses.asdict(result.zones["all"]) == record["zones"]["all"]
+    assert line.in_ + line.out == max(result.zones["all"].count for result in results) == 1
+    assert line.by_label == {"person": mxbase.Crossings(line.in_, line.out)}
 
 
 def test_run_gives_a_summary_and_can_resume(workspace, clip):

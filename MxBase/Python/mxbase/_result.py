@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxbase import _native
 from mxbase._findings import Attributes, Object, attributes_from, objects_from
@@ -13,19 +13,23 @@ from mxbase._picture import Picture, picture_from
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-class Crossings(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Crossings:
     in_: int
     out: int
 
 
-class LineCount(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class LineCount:
     in_: int
     out: int
     by_label: dict[str, Crossings]
 
 
-class ZoneCount(NamedTuple):
-    inside: int
+@dataclass(frozen=True, slots=True)
+class ZoneCount:
+    count: int
+    """Those that are in it now."""
     entered: int
 
 
