@@ -1,6 +1,7 @@
 // The module mxbase._native, whose interface is in mxbase/_native.pyi.
 #include "MxBase/Core/Error.h"
 #include "MxBase/Core/Log.h"
+#include "MxBase/Core/Url.h"
 #include "MxBase/Core/Version.h"
 #include "MxBase/Python/Binding.h"
 #include "MxBase/Python/Rows.h"
@@ -45,6 +46,8 @@ NB_MODULE(_native, module) {
   FinishCallsAtExit();
   module.attr("__version__") = MXBASE_VERSION;
   module.def("configure_logging", SetLog, nb::arg("level"), nb::arg("file"));
+  module.def(
+      "without_passwords", [](const std::string& text) { return MxBase::WithoutPasswords(text); }, nb::arg("text"));
   BindCompute(module);
   BindResult(module);
   BindStage(module);

@@ -90,6 +90,14 @@ def test_mistakes_name_their_place_in_the_dict():
         mxbase.Pipeline("absent.yaml")
 
 
+def test_a_source_that_is_named_after_its_url_shows_no_password():
+    cameras = {url: url for url in ["rtsp://admin:hunter2@127.0.0.1/main"]}
+    for config, keywords in [({"sources": cameras}, {}), ({}, {"inputs": cameras})]:
+        with pytest.raises(mxbase.Error, match=r"127\.0\.0\.1/main") as raised:
+            mxbase.Pipeline(config | {"stages": [DETECT]}, **keywords)
+        assert "hunter2" not in str(raised.value)
+
+
 def test_a_failed_source_is_raised_after_the_others_results(workspace, clip):
     pipeline = mxbase.Pipeline({"stages": [DETECT]}, inputs=[workspace.write("bad.mp4", "no video"), clip])
     frames = []

@@ -1,6 +1,5 @@
 #include <cstdlib>
 
-#include "MxBase/Core/Url.h"
 #include "MxBase/Python/Binding.h"
 #include "MxBase/Python/Cluster/Division.h"
 #include "MxBase/Python/Cluster/ShareRun.h"
@@ -83,7 +82,6 @@ void BindShareRun(nb::module_& module) {
 }  // namespace
 
 void BindCluster(nb::module_& module) {
-  module.def("without_passwords", [](const std::string& text) { return WithoutPasswords(text); }, "text"_a);
   BindDivision(module);
   BindShareRun(module);
 }

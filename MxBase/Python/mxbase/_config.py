@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from mxbase import _native
 from mxbase._errors import ConfigError
 from mxbase._values import plain
 
@@ -30,7 +31,9 @@ class ConfigText:
         if isinstance(value, Mapping):
             yield opening + "{", place
             for key, item in value.items():
-                inner = f"{place}.{key}" if depth else str(key)
+                # A source may be named after its URL by mistake.
+                shown = _native.without_passwords(str(key))
+                inner = f"{place}.{shown}" if depth else shown
                 yield from self._lines(item, inner, _json(str(key), inner) + ": ", depth + 1)
             yield "},", place
         elif isinstance(value, list | tuple):

@@ -189,5 +189,6 @@ def _input_texts(inputs: Path | Iterable[Path] | Mapping[str, Path]) -> list[str
         return [os.fspath(uri) for uri in inputs]
     for name in inputs:
         if not name or set(name) & set("=:/"):
-            raise InvalidArgumentError(f"an input's name must be a text without '=', ':' and '/', not {name!r}")
+            shown = _native.without_passwords(name)
+            raise InvalidArgumentError(f"an input's name must be a text without '=', ':' and '/', not {shown!r}")
     return [f"{name}={os.fspath(uri)}" for name, uri in inputs.items()]
