@@ -123,6 +123,14 @@ def test_misuse_is_named(clip):
         iter(pipeline)
 
 
+def test_nothing_is_not_taken_for_something(workspace, clip):
+    config = {"sources": {"own": clip}, "stages": [DETECT, WRITE]}
+    with pytest.raises(mxbase.InvalidArgumentError, match="inputs is empty"):
+        mxbase.Pipeline(config, inputs=workspace.folder.glob("*.absent"))
+    with pytest.raises(mxbase.ConfigError, match=r"write_jsonl\.path: .* not NoneType"):
+        mxbase.Pipeline(config, overrides={"write_jsonl.path": None})
+
+
 def test_a_name_that_is_not_utf8_comes_back(workspace, clip):
     name = os.fsdecode(b"caf\xe9.mp4")
     shutil.copy(clip, workspace.folder / name)

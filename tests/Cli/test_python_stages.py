@@ -87,6 +87,20 @@ def test_keyword_parameters_are_checked_keys(clip):
         pipeline_with(lambda frame, *, table=None: None, clip)
 
 
+def test_a_stage_that_would_silently_do_nothing_is_refused(clip):
+    async def awaited(frame):
+        pass
+
+    def generator(frame):
+        yield frame
+
+    for function in (awaited, generator):
+        with pytest.raises(mxbase.InvalidArgumentError, match="would never run"):
+            pipeline_with(function, clip)
+    with pytest.raises(mxbase.InvalidArgumentError, match="not one text"):
+        mxbase.Stage(print, events="alarm")
+
+
 def test_declared_events_and_labels_can_be_named_later(clip):
     def alarm(frame):
         frame.objects[0].label = "intruder"

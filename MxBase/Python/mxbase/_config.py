@@ -48,6 +48,8 @@ class ConfigText:
 def override_text(key: str, value: object) -> str:
     """As `mxpipe run --set` takes it."""
     value = plain(value)
+    if value is None or isinstance(value, Mapping):
+        raise ConfigError(f"{key}: an override must be a flag, a number, a text or a list, not {type(value).__name__}")
     return f"{key}={value if isinstance(value, str) else _json(value, key)}"
 
 

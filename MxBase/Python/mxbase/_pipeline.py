@@ -41,7 +41,7 @@ class Pipeline:
         self,
         config: Path | Mapping[str, Any],
         *,
-        inputs: Path | Iterable[Path] | Mapping[str, Path] = (),
+        inputs: Path | Iterable[Path] | Mapping[str, Path] | None = None,
         output_folder: Path = "out",
         overrides: Mapping[str, object] | None = None,
         stages: Mapping[str, Stage | StageFunction] | None = None,
@@ -53,6 +53,9 @@ class Pipeline:
     ) -> None:
         if threads is not None and threads < 1:
             raise InvalidArgumentError(f"threads must be at least 1, not {threads}")
+        input_texts = [] if inputs is None else _input_texts(inputs)
+        if inputs is not None and not input_texts:
+            raise InvalidArgumentError("inputs is empty; leave it out to run the pipeline's own sources")
         text = ConfigText(config) if isinstance(config, Mapping) else None
         types = [StageType(name, stage) for name, stage in (stages or {}).items()]
 
@@ -63,7 +66,7 @@ class Pipeline:
             self._native = _native.Pipeline(
                 path="" if isinstance(config, Mapping) else os.fspath(config),
                 text=text.text if text else None,
-                inputs=_input_texts(inputs),
+                inputs=input_texts,
                 output_folder=os.fspath(output_folder),
                 overrides=[override_text(key, value) for key, value in (overrides or {}).items()],
                 stages=[stage.native for stage in types],

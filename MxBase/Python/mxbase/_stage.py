@@ -65,6 +65,13 @@ class Stage:
     events: Sequence[str] = ()
     labels: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        if isinstance(self.events, str) or isinstance(self.labels, str):
+            raise InvalidArgumentError("a stage's events and labels are lists of texts, not one text")
+        lazy = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+        if any(is_lazy(self.function) for is_lazy in lazy):
+            raise InvalidArgumentError("a stage's function must not be async or a generator: its body would never run")
+
 
 class StageType:
     """One function of one pipeline."""
