@@ -181,6 +181,24 @@ def test_a_waiting_function_leaves_the_only_worker_free(workspace, clip):
     assert waited == [True]
 
 
+def test_an_iterator_that_dies_on_a_thread_of_the_run_fails_no_frame(clip):
+    held, holding = [], threading.Event()
+
+    def drop(frame):
+        holding.wait(60)
+        held.clear()
+
+    pipeline = pipeline_with(drop, clip)
+    held.append(iter(pipeline))
+    holding.set()
+    assert pipeline.wait().frames > 0
+
+
+def test_a_functions_own_config_error_keeps_its_note(clip):
+    with pytest.raises(mxbase.ConfigError, match=r"(?s)absent\.yaml.*in the stage 'own'"):
+        pipeline_with(lambda frame: mxbase.Pipeline("absent.yaml"), clip).run()
+
+
 def test_a_function_may_call_a_model(clip):
     model = mxbase.Model("yolox-nano")
 

@@ -32,6 +32,7 @@ class Run:
         self._stages = stages
         self._explained = explained
         self._errors: list[BaseException] = []
+        self._threads: list[threading.Thread] = []
         self._reported = False
         self._begun = threading.Event()
         self._over = threading.Event()
@@ -39,12 +40,12 @@ class Run:
     @property
     def error(self) -> BaseException | None:
         """What kept the run from starting, or what a stage's function raised."""
-        return self._explained(self._errors[0]) if self._errors else None
+        return self._errors[0] if self._errors else None
 
     def start(self) -> None:
         for stage in self._stages:
-            _start_thread(f"mxbase {stage.name}", partial(self._serve, stage))
-        _start_thread("mxbase run", self._run)
+            self._start_thread(f"mxbase {stage.name}", partial(self._serve, stage))
+        self._start_thread("mxbase run", self._run)
         self._begun.wait()
 
     def wait(self) -> Summary:
@@ -75,10 +76,19 @@ class Run:
             return
         self._native.close_results()
         self._native.stop()
+        # The garbage collector may drop an iterator on one of the run's own threads, which cannot wait for the run.
+        if threading.current_thread() in self._threads:
+            return
         self._over.wait(_GRACE_SECONDS)
         for stage in self._stages:
             stage.close()
         self._wait()
+
+    def _start_thread(self, name: str, work: Callable[[], None]) -> None:
+        # Python would wait for any other kind of thread before the exit handler below could stop the run.
+        thread = threading.Thread(target=work, name=name, daemon=True)
+        self._threads.append(thread)
+        thread.start()
 
     def _wait(self) -> None:
         while not self._over.wait(WAIT_SECONDS):
@@ -90,7 +100,7 @@ class Run:
         try:
             self.summary = summary_from(self._native.run())
         except BaseException as error:
-            self._errors.append(error)
+            self._errors.append(self._explained(error))
         finally:
             self._native.close_results()
             for stage in self._stages:
@@ -139,11 +149,6 @@ class Results:
 
     def __del__(self) -> None:
         self._run.abandon()
-
-
-def _start_thread(name: str, work: Callable[[], None]) -> None:
-    # Python would wait for any other kind of thread before the exit handler below could stop the run.
-    threading.Thread(target=work, name=name, daemon=True).start()
 
 
 @atexit.register
