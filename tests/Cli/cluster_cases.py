@@ -234,6 +234,18 @@ def test_refusals_touch_nothing(workspace, capsys, command, stage, keys, options
     assert not workspace.out.exists()
 
 
+def test_a_shipped_pipeline_is_found_by_its_name(workspace):
+    model = f"detect.model={os.environ['MXBASE_TEST_MODEL']}"
+    plan = Plan("count-people", [os.environ["MXBASE_TEST_VIDEO"]], str(workspace.out), [model])
+    assert "write_jsonl" in [output.type for output in plan.outputs]
+
+
+def test_flags_cannot_be_abbreviated(capsys):
+    with pytest.raises(SystemExit):
+        execute(["files", "absent.yaml", "--res"])
+    assert "unrecognized arguments: --res" in capsys.readouterr().err
+
+
 def test_a_cluster_that_is_not_there_is_named(workspace, capsys):
     pipeline = workspace.folder / write_pipeline(workspace, {"a": walkers(workspace, 1)}, COUNT)
     with socket.socket() as deaf:

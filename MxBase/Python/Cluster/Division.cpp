@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Yaml.h"
 #include "MxBase/Pipeline/Carryover.h"
@@ -33,7 +34,8 @@ std::string PathOf(const ConfigNode& stage) {
 
 }  // namespace
 
-Division::Division(const std::string& path, const PipelineOptions& options) {
+Division::Division(const std::string& pipeline, const PipelineOptions& options) {
+  const std::string path = FindPipeline(pipeline);
   Diagnostics diagnostics;
   common_ = {path, ReadYamlFile(path, diagnostics), options.overrides};
   blueprint_ = std::make_unique<Blueprint>(common_.root, path, options, diagnostics,

@@ -22,7 +22,7 @@ class Division {
   };
 
   /// Throws as Pipeline::FromFile does, and if a stage or a source cannot do without this process.
-  Division(const std::string& path, const PipelineOptions& options);
+  Division(const std::string& pipeline, const PipelineOptions& options);
 
   const std::vector<SourceSpec>& Sources() const { return blueprint_->sources; }
   std::vector<Output> Outputs() const;

@@ -6,7 +6,7 @@ import json
 import math
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from mxbase import ConfigError, Error, __version__, _native
 from mxbase.cluster._plan import Plan, say
@@ -16,6 +16,10 @@ _WRONG_USAGE = 2
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # A later flag would make today's abbreviations ambiguous.
+        super().__init__(allow_abbrev=False, **options)
+
     def error(self, message: str) -> NoReturn:
         super().error(_native.without_passwords(message))
 
@@ -38,7 +42,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     cameras = commands.add_parser("cameras", help="run each camera as an actor, until Ctrl-C")
     for command in (files, cameras):
         add = command.add_argument
-        add("pipeline", help="the pipeline's YAML file")
+        add("pipeline", help="a YAML file, or the name of a shipped pipeline")
         add("-i", "--input", action="extend", nargs="+", default=[], metavar="[NAME=]URI", help="replaces its sources")
         add("-o", "--output", default="out", metavar="DIR", help="a folder that all nodes share (default: out)")
         add("--set", action="append", default=[], metavar="STAGE.KEY=VALUE", help="changes one key of one stage")
