@@ -18,7 +18,8 @@ def test_detect_objects_names_a_missing_video(workspace):
 
 
 def test_single_operator_prints_its_result(workspace):
-    assert workspace.execute(workspace.program.with_name("single_operator")).stdout.strip()
+    printed = workspace.execute(workspace.program.with_name("single_operator")).stdout
+    assert printed.endswith(" gave uint8[360,640,3], a ramp from 0 to 255\n")
 
 
 def test_push_frames_gets_each_tag_back(workspace):
