@@ -28,7 +28,7 @@ class SendEvents final : public Stage {
                  url.scheme + "://" + url.host,
                  ResolvePath(setup.outputFolder,
                              setup.keys.Has("outbox") ? setup.keys.Text("outbox") : setup.name + ".outbox"),
-                 static_cast<int64_t>(setup.keys.Number("outbox_megabytes") * 1e6),
+                 static_cast<int64_t>(setup.keys.Number("outbox_mb") * 1e6),
                  setup.keys.Number("patience"),
                  std::move(connect)},
         topic_(std::move(topic)),
@@ -156,7 +156,7 @@ std::vector<Param> WithSharedParams(std::vector<Param> params) {
        Param("ca_file", Text, "A PEM file with the authorities to trust, in place of the system's."),
        EventsParam("The types to send. By default all."),
        Param("outbox", Text, "The file in which events wait. By default the stage's name, with `.outbox`."),
-       Param("outbox_megabytes", Number, "Past this much, the oldest events go.").Range(0.001, 1e6).Default(64),
+       Param("outbox_mb", Number, "Past this much, the oldest events go.").Range(0.001, 1e6).Default(64),
        Param("drain", Number, "Seconds to wait for the outbox to empty when the sources have ended.")
            .Range(0, 86400)
            .Default(5),

@@ -139,7 +139,7 @@ def test_an_event_that_always_fails_blocks_no_other(workspace, receiver, status,
 
 def test_a_full_outbox_keeps_the_newest_for_the_next_run(workspace, receiver):
     receiver.answer = lambda _: 307
-    hook = {"type": "webhook", "url": receiver.url, "outbox_megabytes": 0.001, "drain": 0.1}
+    hook = {"type": "webhook", "url": receiver.url, "outbox_mb": 0.001, "drain": 0.1}
     log = run(workspace, {"hall": walkers(workspace, 20)}, hook, status=1).stderr
     receiver.answer = lambda _: 200
     run(workspace, {"hall": walkers(workspace, 1)}, hook | {"events": ["source_down"], "drain": 60})
