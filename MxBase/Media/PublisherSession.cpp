@@ -4,8 +4,6 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
-#include <cctype>
-
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Media/Address.h"
 #include "MxBase/Media/VideoEncoder.h"
@@ -32,20 +30,10 @@ std::string ForFfmpeg(const Url& url) {
   const bool fits = FitsRtmpChallenge(url.username) && FitsRtmpChallenge(url.password);
   return fmt::format("{}://{}{}{}{}pass={}&user={}", url.scheme, fits ? url.username + ":" + url.password + "@" : "",
                      url.host, url.path, url.path.find('?') == std::string::npos ? '?' : '&',
-                     PercentEscaped(url.password), PercentEscaped(url.username));
+                     PercentEncoded(url.password), PercentEncoded(url.username));
 }
 
 }  // namespace
-
-std::string PercentEscaped(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) || c == '-' || c == '_' || c == '.' || c == '~';
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return escaped;
-}
 
 // No message shows the URL: one that is wrong may hold its password anywhere.
 void PublisherSession::CheckUrl(const Url& url) {

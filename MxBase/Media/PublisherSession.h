@@ -10,9 +10,6 @@ struct AVFormatContext;
 
 namespace MxBase {
 
-/// `text` as one part of a path, or one value in a query.
-std::string PercentEscaped(std::string_view text);
-
 /// One stay on an RTSP or RTMP server. Every call blocks, within a deadline, and throws if it fails.
 class PublisherSession {
  public:

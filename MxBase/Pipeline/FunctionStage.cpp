@@ -87,8 +87,7 @@ Params OwnKeys(const CustomStage& definition, const StageSetup& setup) {
   for (const Param& param : definition.keys) {
     if (!setup.keys.Has(param.name)) continue;
     const Value& value = setup.keys.All().at(param.name);
-    // A path from the command line starts in the working folder.
-    const std::filesystem::path base = setup.node.Where(param.name).line == 0 ? "" : setup.fileFolder;
+    const std::filesystem::path base = setup.BaseFolderOf(param.name);
     keys.Set(param.name, param.isPath ? Value(ResolvePath(base, value.ToString()).string()) : value);
   }
   return keys;

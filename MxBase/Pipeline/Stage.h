@@ -149,6 +149,8 @@ struct StageSetup {
 
   /// Runs `step`, and reports what it throws at the place of `key`. Returns whether it went well.
   bool Attempt(std::string_view key, const std::function<void()>& step) const;
+  /// Where a relative input path under `key` starts: at the pipeline file, or in the working folder if --set gave it.
+  std::filesystem::path BaseFolderOf(std::string_view key) const { return node.Where(key).line == 0 ? "" : fileFolder; }
 };
 
 struct StagePart {

@@ -58,10 +58,6 @@ std::vector<std::string> SourcesOf(const StageSetup& setup) {
   return setup.keys.Has("sources") ? setup.keys.Texts("sources") : Value::Texts();
 }
 
-std::filesystem::path BaseFolderOf(const StageSetup& setup, std::string_view key) {
-  return setup.node.Where(key).line == 0 ? "" : setup.fileFolder;
-}
-
 Param EventsParam(const std::string& help) {
   return Param("events", Param::Type::Texts, help)
       .OneOf({"source_up", "source_down", "line_crossed", "zone_entered", "zone_left", "loitering", "speeding",

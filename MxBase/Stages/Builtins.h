@@ -42,8 +42,6 @@ std::unique_ptr<Stage> Create(const StageSetup& setup) {
 void CheckLabels(const FrameShape& shape, const std::vector<std::string>& labels);
 /// Its `sources` key; empty for all.
 std::vector<std::string> SourcesOf(const StageSetup& setup);
-/// Where a relative input path under `key` starts: at the pipeline file, or in the working folder if --set gave it.
-std::filesystem::path BaseFolderOf(const StageSetup& setup, std::string_view key);
 
 /// An `events` key, which takes the types that sources and stages announce.
 Param EventsParam(const std::string& help);

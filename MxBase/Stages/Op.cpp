@@ -76,7 +76,7 @@ std::unique_ptr<Stage> CreateOp(const StageSetup& setup) {
   for (const auto& [key, value] : setup.keys.All()) {
     const Param* param = definition.schema.Find(key);
     if (param == nullptr) continue;
-    const std::filesystem::path base = BaseFolderOf(setup, key);
+    const std::filesystem::path base = setup.BaseFolderOf(key);
     op.SetAttribute(key, param->isPath ? Value(ResolvePath(base, value.ToString()).string()) : value);
   }
   const auto launch = [op](Draft& draft) {

@@ -17,7 +17,7 @@ constexpr std::string_view kSource = "{source}";
 
 Url Filled(Url url, std::string_view source) {
   for (size_t at = url.path.find(kSource); at != std::string::npos; at = url.path.find(kSource)) {
-    url.path.replace(at, kSource.size(), PercentEscaped(source));
+    url.path.replace(at, kSource.size(), PercentEncoded(source));
   }
   return url;
 }

@@ -115,7 +115,7 @@ Server ServerOf(const StageSetup& setup, const std::string& usualScheme) {
   if (setup.keys.Has("username")) server.url.username = setup.keys.Text("username");
   if (setup.keys.Has("password")) server.url.password = setup.keys.Text("password");
   if (!setup.keys.Has("ca_file")) return server;
-  server.caFile = ResolvePath(BaseFolderOf(setup, "ca_file"), setup.keys.Text("ca_file"));
+  server.caFile = ResolvePath(setup.BaseFolderOf("ca_file"), setup.keys.Text("ca_file"));
   setup.Attempt("ca_file", [&] {
     if (!server.url.scheme.ends_with('s')) Fail(ErrorCode::InvalidArgument, "'ca_file' needs an https or mqtts URL");
     if (!std::filesystem::is_regular_file(server.caFile))

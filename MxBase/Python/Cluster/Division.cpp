@@ -19,17 +19,12 @@ void EscapeVariables(ConfigNode& node) {
   for (ConfigNode& child : node.children) EscapeVariables(child);
 }
 
-std::string TextOf(const ConfigNode& stage, std::string_view key) {
-  const ConfigNode* node = stage.Find(key);
-  return node != nullptr ? std::string(Trim(node->text)) : "";
-}
-
 std::string PathOf(const ConfigNode& stage) {
-  const auto type = std::ranges::find(StageTypes(), TextOf(stage, "type"), [](auto& t) { return t.schema.name; });
+  const auto type = std::ranges::find(StageTypes(), stage.TextOf("type"), [](auto& t) { return t.schema.name; });
   if (type == StageTypes().end()) return "";
   Diagnostics checkedAlready;
   const Params keys = ReadParams(stage, type->schema, checkedAlready);
-  return keys.Has("path") ? std::string(Trim(keys.Text("path"))) : TextOf(stage, "outbox");
+  return keys.Has("path") ? std::string(Trim(keys.Text("path"))) : stage.TextOf("outbox");
 }
 
 }  // namespace
@@ -58,11 +53,11 @@ Division::Division(const std::string& pipeline, const PipelineOptions& options) 
 std::vector<Division::Output> Division::Outputs() const {
   std::vector<Output> outputs;
   for (const ConfigNode& stage : stages_.children) {
-    const auto node = std::ranges::find(blueprint_->graph, TextOf(stage, "name"), &Node::name);
+    const auto node = std::ranges::find(blueprint_->graph, stage.TextOf("name"), &Node::name);
     if (node == blueprint_->graph.end() || !node->stage->IsOutput()) continue;
     const auto sources = std::ranges::count_if(Sources(), [&](const SourceSpec& s) { return node->ActsOn(s); });
     outputs.push_back(
-        {node->name, node->type, PathOf(stage), TextOf(stage, "if_exists") == "append", static_cast<size_t>(sources)});
+        {node->name, node->type, PathOf(stage), stage.TextOf("if_exists") == "append", static_cast<size_t>(sources)});
   }
   return outputs;
 }

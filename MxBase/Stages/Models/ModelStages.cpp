@@ -14,7 +14,7 @@ Param ModelParam() {
 
 const ModelCard* CardOf(const StageSetup& setup) {
   const ModelCard* card = nullptr;
-  const std::filesystem::path base = BaseFolderOf(setup, "model");
+  const std::filesystem::path base = setup.BaseFolderOf("model");
   setup.Attempt("model", [&] { card = &setup.models.Card(std::string(Trim(setup.keys.Text("model"))), base); });
   return card;
 }
