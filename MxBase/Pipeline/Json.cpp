@@ -6,6 +6,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Pipeline/Calendar.h"
+#include "MxBase/Pipeline/LinesJson.h"
 #include "MxBase/Pipeline/ObjectJson.h"
 
 namespace MxBase {
@@ -35,21 +36,13 @@ Json JsonOf(const Value& value) {
 
 void AddCounts(const std::map<std::string, LineCount>& lines, const std::map<std::string, ZoneCount>& zones,
                Json& json) {
-  for (const auto& [name, line] : lines) {
-    Json& entry = json["lines"][name] = {{"in", line.in}, {"out", line.out}};
-    for (const auto& [label, own] : line.byLabel) entry["classes"][label] = {{"in", own.in}, {"out", own.out}};
-  }
+  if (!lines.empty()) json["lines"] = JsonOfLines<Json>(lines);
   for (const auto& [name, zone] : zones) json["zones"][name] = {{"count", zone.count}, {"entered", zone.entered}};
 }
 
 void ReadCounts(const Json& json, SourceSummary& source) {
-  const Json lines = json.value("lines", Json::object());
+  source.lines = LinesOfJson(json.value("lines", Json::object()));
   const Json zones = json.value("zones", Json::object());
-  for (const auto& [name, entry] : lines.items()) {
-    LineCount& line = source.lines[name] = {{entry.at("in"), entry.at("out")}};
-    const Json classes = entry.value("classes", Json::object());
-    for (const auto& [label, own] : classes.items()) line.byLabel[label] = {own.at("in"), own.at("out")};
-  }
   for (const auto& [name, entry] : zones.items()) source.zones[name] = {entry.at("count"), entry.at("entered")};
 }
 

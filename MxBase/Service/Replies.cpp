@@ -8,6 +8,7 @@
 #include "MxBase/Core/Url.h"
 #include "MxBase/Core/Version.h"
 #include "MxBase/Pipeline/Calendar.h"
+#include "MxBase/Pipeline/LinesJson.h"
 
 namespace MxBase::Service {
 namespace {
@@ -61,14 +62,10 @@ Json JsonOf(const SourceView& view) {
             {"outages", source.outages},
             {"fps", Short(view.fps)},
             {"present", Json::object()},
-            {"lines", Json::object()},
+            {"lines", JsonOfLines<Json>(source.lines)},
             {"zones", Json::object()},
             {"figures", view.latest ? FiguresOf(*view.latest) : Json::array()}};
   if (!source.error.empty()) json["error"] = WithoutPasswords(source.error);
-  for (const auto& [name, line] : source.lines) {
-    Json& entry = json["lines"][name] = {{"in", line.in}, {"out", line.out}, {"classes", Json::object()}};
-    for (const auto& [label, own] : line.byLabel) entry["classes"][label] = {{"in", own.in}, {"out", own.out}};
-  }
   for (const auto& [name, zone] : source.zones)
     json["zones"][name] = {{"count", zone.count}, {"entered", zone.entered}};
   if (!view.latest) return json;

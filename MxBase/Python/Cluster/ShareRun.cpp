@@ -6,6 +6,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
+#include "MxBase/Pipeline/LinesJson.h"
 
 namespace MxBase {
 namespace {
@@ -15,11 +16,8 @@ using Json = nlohmann::ordered_json;
 constexpr int kCountersVersion = 1;
 
 void SaveCounters(const Carryover& reached, const std::filesystem::path& path) {
-  Json json{{"version", kCountersVersion}, {"last_track", reached.lastTrack}, {"lines", Json::object()}};
-  for (const auto& [name, line] : reached.lines) {
-    Json& entry = json["lines"][name] = {{"in", line.in}, {"out", line.out}, {"classes", Json::object()}};
-    for (const auto& [label, own] : line.byLabel) entry["classes"][label] = {{"in", own.in}, {"out", own.out}};
-  }
+  const Json json{
+      {"version", kCountersVersion}, {"last_track", reached.lastTrack}, {"lines", JsonOfLines<Json>(reached.lines)}};
   AtomicFile file(path);
   file.File().Write(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
   file.Commit();
@@ -33,12 +31,7 @@ Carryover ReadCounters(const std::filesystem::path& path) {
       Fail(ErrorCode::Unsupported, "'{}' has version {}, and this release reads {}", path.string(), version,
            kCountersVersion);
     }
-    Carryover reached{json.at("last_track")};
-    for (const auto& [name, entry] : json.at("lines").items()) {
-      LineCount& line = reached.lines[name] = {{entry.at("in"), entry.at("out")}};
-      for (const auto& [label, own] : entry.at("classes").items()) line.byLabel[label] = {own.at("in"), own.at("out")};
-    }
-    return reached;
+    return {json.at("last_track"), LinesOfJson(json.at("lines"))};
   } catch (const Json::exception&) {
     Fail(ErrorCode::Io, "'{}' is damaged; remove it to count from 0", path.string());
   }
