@@ -81,6 +81,15 @@ void Job::TakeInput(const Graph& graph) {
   }
 }
 
+void Job::CarryEndedTracks() {
+  std::vector<int64_t>& missed = feed->missedEnds[node];
+  if (failure) {
+    missed.insert(missed.end(), frame.endedTracks.begin(), frame.endedTracks.end());
+  } else if (IsProcessed()) {
+    AddMissing(std::exchange(missed, {}), frame.endedTracks);
+  }
+}
+
 void Job::GiveOutput() {
   objects = std::ssize(frame.objects);
   if (consumersLeft_[node] > 0) outputs_[node] = std::move(frame);

@@ -18,6 +18,8 @@ struct Feed {
   std::vector<bool> actedOn;
   std::vector<std::shared_ptr<void>> stageStates;
   std::vector<uint64_t> eventsAnnounced;
+  /// The tracks that ended in failed frames, which the node has not seen.
+  std::vector<std::vector<int64_t>> missedEnds;
   std::string eventSeed;
 
   // The scheduler's mutex guards the rest.
@@ -47,6 +49,9 @@ class Job {
   void TakeInput(const Graph& graph);
   /// Keeps `frame` as the current node's output, and moves on to the next node.
   void GiveOutput();
+  /// For a node that is ordered per source. What ended in a failed frame goes to its next one, or it would count those
+  /// tracks for ever.
+  void CarryEndedTracks();
   /// Whether the current node has a frame to process.
   bool IsProcessed() const {
     return kind == Reading::Kind::Frame && !failure && feed->actedOn[node] && (node < skipFrom || node >= skipTo);

@@ -69,6 +69,7 @@ Scheduler::FeedPointer Scheduler::MakeFeed(SourceSpec spec) {
   feed->actedOn = Route(graph_, feed->spec);
   feed->stageStates.resize(graph_.size());
   feed->eventsAnnounced.resize(graph_.size());
+  feed->missedEnds.resize(graph_.size());
   feed->eventSeed = EventSeed(feed->spec);
   return feed;
 }

@@ -162,6 +162,7 @@ void Scheduler::Call(Job& job, Context& context) {
       stage.OnEvents(job.frame, context);
     if (job.kind == Reading::Kind::End) stage.OnSourceEnd(context);
   }
+  if (job.feed->actedOn[job.node] && stage.GetOrder() == Stage::Order::PerSource) job.CarryEndedTracks();
   if (job.IsProcessed()) stage.Process(job.frame, context);
 }
 

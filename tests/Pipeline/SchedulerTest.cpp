@@ -166,6 +166,20 @@ TEST(Scheduler, AFailureFailsThatFrameOnly) {
   }
 }
 
+TEST(Scheduler, TracksThatEndInFailedFramesEndInTheNextGoodOne) {
+  FakeRun run(2);
+  run.AddSource("a", 5);
+  run.AddStage(PerSource, [](Frame& frame, StageContext&) { frame.endedTracks = {*frame.frame}; });
+  run.AddStage(Any, [](const Frame& frame, StageContext&) {
+    if (frame.frame == 1 || frame.frame == 2) Break();
+  });
+  std::array<std::vector<Numbers>, 2> heard;
+  for (std::vector<Numbers>& ends : heard)
+    run.AddStage(PerSource, [&](const Frame& frame, StageContext&) { ends.push_back(frame.endedTracks); });
+  run.Run();
+  for (const std::vector<Numbers>& ends : heard) EXPECT_EQ(ends, (std::vector<Numbers>{{0}, {3, 1, 2}, {4}}));
+}
+
 TEST(Scheduler, AFailedOutputFailsTheRunButNoFrame) {
   const std::vector<std::function<void(FakeStage&)>> ways{
       [](FakeStage& stage) { stage.process = [](Frame&, StageContext&) { Break(); }; },
