@@ -29,6 +29,7 @@ std::optional<std::string> TokenOf(const ServeOptions& options) {
 
 int Serve(const std::string& pipelineFile, const PipelineOptions& pipeline, const ServeOptions& options) {
   using namespace Service;
+  std::signal(SIGHUP, [](int) { reloadAsked = true; });
   Endpoint endpoint = Endpoint::Parse(options.listen);
   const Access access(endpoint, TokenOf(options), options.hosts);
   Supervisor supervisor(pipelineFile, pipeline, SourcePolicy(options.schemes, options.folders));
@@ -36,7 +37,6 @@ int Serve(const std::string& pipelineFile, const PipelineOptions& pipeline, cons
     Log(LogLevel::Info, "stopping, and finishing the outputs");
     supervisor.Stop();
   });
-  std::signal(SIGHUP, [](int) { reloadAsked = true; });
   std::signal(SIGPIPE, SIG_IGN);
 
   Api api(supervisor, access);

@@ -34,7 +34,8 @@ SignalWatcher::SignalWatcher(std::function<void()> onSignal) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
-    if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;  // Under nohup.
+    if (number == SIGHUP && action.sa_handler != SIG_DFL) continue;  // Under nohup, or it means reload.
+    replaced_.emplace_back(number, action.sa_handler);
     action.sa_handler = &OnSignal;
     action.sa_flags = SA_RESTART;
     sigaction(number, &action, nullptr);
@@ -49,6 +50,9 @@ SignalWatcher::SignalWatcher(std::function<void()> onSignal) {
 SignalWatcher::~SignalWatcher() {
   sem_post(&wakeUp);
   thread_.join();
+  // After a signal the handler stays, so that its echo does not cut the exit short.
+  if (caught != 0) return;
+  for (const auto& [number, handler] : replaced_) std::signal(number, handler);
 }
 
 int SignalWatcher::Caught() {

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <thread>
+#include <utility>
+#include <vector>
 
 namespace MxBase::Cli {
 
@@ -18,6 +20,7 @@ class SignalWatcher {
   static int Caught();
 
  private:
+  std::vector<std::pair<int, void (*)(int)>> replaced_;
   std::thread thread_;
 };
 
