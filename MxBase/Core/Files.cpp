@@ -1,6 +1,7 @@
 #include "MxBase/Core/Files.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include <array>
@@ -16,9 +17,22 @@ namespace MxBase {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+// A service may start without HOME.
+fs::path HomeFolder() {
+  if (const char* home = std::getenv("HOME"); home != nullptr && *home != '\0') return home;
+  passwd entry{};
+  passwd* user = nullptr;
+  std::array<char, 4096> texts{};
+  getpwuid_r(getuid(), &entry, texts.data(), texts.size(), &user);
+  return user != nullptr ? user->pw_dir : ".";
+}
+
+}  // namespace
+
 fs::path ResolvePath(const fs::path& base, const std::string& typed) {
-  const char* home = std::getenv("HOME");
-  return home != nullptr && typed.starts_with("~/") ? fs::path(home) / typed.substr(2) : base / typed;
+  return typed.starts_with("~/") ? HomeFolder() / typed.substr(2) : base / typed;
 }
 
 fs::path CacheFolder() {
