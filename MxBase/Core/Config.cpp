@@ -39,7 +39,12 @@ Value ToValue(const ConfigNode& node, const Param& param) {
   Fail(ErrorCode::InvalidArgument, "'{}' must be {}, {}", param.name, param.Expectation(), found);
 }
 
-std::string Expand(std::string_view text, const Location& where, Diagnostics& diagnostics) {
+std::string Expand(const ConfigNode& node, Diagnostics& diagnostics) {
+  std::string_view text = node.text;
+  const Location& where = node.where;
+  // What looks like a name amid a password may be a part of it.
+  const bool secret =
+      (node.key == "password" || node.key == "token") && !(text.starts_with("${") && text.ends_with('}'));
   std::string expanded;
   for (size_t start = text.find("${"); start != std::string_view::npos; start = text.find("${")) {
     if (start > 0 && text[start - 1] == '$') {
@@ -54,7 +59,10 @@ std::string Expand(std::string_view text, const Location& where, Diagnostics& di
     }
     const std::string name(text.substr(start + 2, end - start - 2));
     const char* value = std::getenv(name.c_str());
-    if (value == nullptr) diagnostics.Add(where, fmt::format("the environment variable '{}' is not set", name));
+    if (value == nullptr) {
+      diagnostics.Add(where, secret ? "an environment variable in it is not set; write '$${' for a plain '${'"
+                                    : fmt::format("the environment variable '{}' is not set", name));
+    }
     expanded.append(text.substr(0, start)).append(value != nullptr ? value : "");
     text.remove_prefix(end + 1);
   }
@@ -168,7 +176,7 @@ Params ReadParams(const ConfigNode& map, const Schema& schema, Diagnostics& diag
 }
 
 void ExpandVariables(ConfigNode& node, Diagnostics& diagnostics) {
-  if (node.kind == Kind::Scalar) node.text = Expand(node.text, node.where, diagnostics);
+  if (node.kind == Kind::Scalar) node.text = Expand(node, diagnostics);
   for (ConfigNode& child : node.children) ExpandVariables(child, diagnostics);
 }
 

@@ -159,6 +159,8 @@ TEST(Yaml, ExpandsVariablesOnceAndAsPlainText) {
   EXPECT_EQ(params.Text("name"), "<a: [${b} #> ${c} $5");
   EXPECT_ERROR(Parse("a:\n  - ${MXBASE_TEST_UNSET}"), Config,
                "p.yaml:2:5: the environment variable 'MXBASE_TEST_UNSET' is not set");
+  EXPECT_ERROR(Parse("password: ${MXBASE_TEST_UNSET}"), Config, "'MXBASE_TEST_UNSET' is not set");
+  EXPECT_ERROR(Parse("password: hun${ter}2"), Config, "p.yaml:1:11: an environment variable in it is not set");
   EXPECT_ERROR(Parse("a: ${OPEN"), Config, "no closing '}'");
 }
 
