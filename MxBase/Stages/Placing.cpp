@@ -18,7 +18,8 @@ Param ClassChoice::Declare(const std::string& help) {
 
 void ClassChoice::Check(const FrameShape& shape) const {
   for (const std::string& name : names_) {
-    if (!ParseNumber(name)) CheckLabels(shape, {name});
+    const double id = ParseNumber(name).value_or(-1);
+    if (id < 0 || id != std::floor(id)) CheckLabels(shape, {name});
   }
 }
 

@@ -34,7 +34,10 @@ class SendEvents final : public Stage {
         topic_(std::move(topic)),
         drainSeconds_(setup.keys.Number("drain")) {
     if (setup.keys.Has("events")) types_ = setup.keys.Texts("events");
-    if (setup.keys.Has("outbox") && setup.keys.Text("outbox").find("{source}") != std::string::npos)
+    if (!setup.keys.Has("outbox")) return;
+    if (Trim(setup.keys.Text("outbox")).empty())
+      setup.diagnostics.Add(setup.node.Where("outbox"), "'outbox' must name a file");
+    if (setup.keys.Text("outbox").find("{source}") != std::string::npos)
       setup.diagnostics.Add(setup.node.Where("outbox"), "all sources share the outbox, so it takes no placeholder");
   }
 

@@ -4,6 +4,7 @@
 #include "MxBase/Analytics/ZoneWatcher.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Text.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Placing.h"
 
@@ -126,6 +127,7 @@ class Zone final : public Stage {
       Fail(ErrorCode::InvalidArgument, "'zones' must hold 1 to {} zones, not {}", Limits::kZones, named.size());
     for (const ConfigNode& zone : named) {
       try {
+        if (Trim(zone.key).empty()) Fail(ErrorCode::InvalidArgument, "a zone needs a name");
         zones_.push_back(
             {zone.key, placing_.ReadPolygon(*ReadValue(zone, PolygonParam(zone.key)).GetIf<Value::Numbers>())});
       } catch (const Error&) {

@@ -134,6 +134,8 @@ def test_branches_join_with_nothing_doubled_and_no_number_shared(workspace):
         ([TRACK, YARD | {"polygon": [0, 0, 1, 1, 1, 0]}], "[x, y] points"),
         ([TRACK, YARD | {"without": "tie"}], "'associate'"),
         ([TRACK, {"type": "zone", "zones": {"a": [[0, 0], [1, 1], [0.5, 0.5]]}}], "encloses nothing"),
+        ([TRACK, {"type": "zone", "zones": {" ": YARD["polygon"]}}], "a zone needs a name"),
+        ([TRACK, DOOR | {"classes": [1.5]}], "'1.5'"),
         ([TRACK, YARD, {"type": "zone", "zones": {"yard": YARD["polygon"]}}], "named 'yard' too"),
     ],
 )

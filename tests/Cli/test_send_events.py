@@ -171,6 +171,7 @@ def test_mute_servers_hold_up_neither_video_nor_a_stop_and_no_secret_shows(works
         ({"type": "webhook", "url": "http://127.0.0.1", "headers": {"X": "s3cret\nY: z"}}, "one line"),
         ({"type": "webhook", "url": "http://127.0.0.1", "headers": {"X: s3cret": "y"}}, "a header's name"),
         ({"type": "webhook", "url": "http://127.0.0.1", "outbox": "{source}.db"}, "takes no placeholder"),
+        ({"type": "webhook", "url": "http://127.0.0.1", "outbox": ""}, "must name a file"),
         ({"type": "publish_mqtt", "url": "mqtt://mx:s3cret@127.0.0.1:99999"}, "'url' must have the form"),
         ({"type": "publish_mqtt", "url": "127.0.0.1", "topic": "a/#"}, "no '+', '#'"),
         ({"type": "publish_mqtt", "url": "127.0.0.1", "topic": "a/{source"}, "placeholders"),
