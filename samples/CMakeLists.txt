@@ -1,34 +1,31 @@
-add_executable(detect_objects DetectObjects.cpp)
-target_link_libraries(detect_objects PRIVATE MxBase::MxBase)
+# It also builds on its own, against an installed MxBase.
+if(NOT TARGET MxBase::MxBase)
+  cmake_minimum_required(VERSION 3.25)
+  project(MxBaseSamples C CXX)
+  find_package(MxBase 0.1 REQUIRED)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endif()
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-add_executable(single_operator SingleOperator.cpp)
-target_link_libraries(single_operator PRIVATE MxBase::MxBase)
+function(add_sample name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE MxBase::MxBase)
+endfunction()
 
-add_executable(push_frames PushFrames.cpp)
-target_link_libraries(push_frames PRIVATE MxBase::MxBase)
-
-add_executable(cascade Cascade.cpp)
-target_link_libraries(cascade PRIVATE MxBase::MxBase)
-
-add_executable(tiling Tiling.cpp)
-target_link_libraries(tiling PRIVATE MxBase::MxBase)
-
-add_executable(run_model RunModel.cpp)
-target_link_libraries(run_model PRIVATE MxBase::MxBase)
-
-add_executable(custom_stage CustomStage.cpp)
-target_link_libraries(custom_stage PRIVATE MxBase::MxBase)
-
-add_executable(custom_decoder CustomDecoder.cpp)
-target_link_libraries(custom_decoder PRIVATE MxBase::MxBase)
+add_sample(detect_objects DetectObjects.cpp)
+add_sample(single_operator SingleOperator.cpp)
+add_sample(push_frames PushFrames.cpp)
+add_sample(cascade Cascade.cpp)
+add_sample(tiling Tiling.cpp)
+add_sample(run_model RunModel.cpp)
+add_sample(custom_stage CustomStage.cpp)
+add_sample(custom_decoder CustomDecoder.cpp)
 
 add_library(nearness MODULE Plugin.cpp)
 target_link_libraries(nearness PRIVATE MxBase::MxBase)
-set_target_properties(nearness PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 configure_file(nearness.yaml "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nearness.yaml" COPYONLY)
 
 # A kernel module links with nothing.
 add_library(sepia MODULE Sepia.c)
-target_include_directories(sepia PRIVATE "${PROJECT_SOURCE_DIR}")
-set_target_properties(sepia PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_include_directories(sepia PRIVATE $<TARGET_PROPERTY:MxBase::MxBase,INTERFACE_INCLUDE_DIRECTORIES>)
 configure_file(sepia.yaml "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sepia.yaml" COPYONLY)

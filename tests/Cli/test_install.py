@@ -16,11 +16,11 @@ from workspace import ROOT
 APPLICATION = """
 cmake_minimum_required(VERSION 3.25)
 project(Application CXX)
-{get_mxbase}
+include(FetchContent)
+FetchContent_Declare(MxBase GIT_REPOSITORY {url} GIT_TAG main)
+FetchContent_MakeAvailable(MxBase)
 add_executable(app CustomStage.cpp)
 target_link_libraries(app PRIVATE MxBase::MxBase)
-add_library(nearness MODULE Plugin.cpp)
-target_link_libraries(nearness PRIVATE MxBase::MxBase)
 """
 NAMESPACE = ["unshare", "--map-root-user", "--mount"]
 HIDE = 'while [ "$1" != -- ]; do mount -t tmpfs hidden "$1" || exit 99; shift; done; shift; exec "$@"'
@@ -75,12 +75,6 @@ def elsewhere(real_workspace, build, real_model, people_video):
     return Elsewhere(real_workspace, build, real_model, people_video)
 
 
-def write_application(workspace, get_mxbase):
-    for name in ("CustomStage.cpp", "Plugin.cpp"):
-        shutil.copy(ROOT / "samples" / name, workspace.folder)
-    workspace.write("CMakeLists.txt", APPLICATION.format(get_mxbase=get_mxbase))
-
-
 def test_a_moved_installation_serves_mxpipe_an_application_and_a_plugin(elsewhere, build):
     workspace = elsewhere.workspace
     workspace.execute("cmake", "--install", build, "--prefix", workspace.folder / "first")
@@ -89,11 +83,12 @@ def test_a_moved_installation_serves_mxpipe_an_application_and_a_plugin(elsewher
     assert not list(prefix.glob("include/**/Stage.h"))
     assert "LINK_LIBRARIES" not in next(prefix.glob("lib*/**/MxBaseTargets.cmake")).read_text()
 
-    write_application(workspace, "find_package(MxBase 0.1 REQUIRED)")
-    elsewhere.run("cmake", "-G", "Ninja", "-B", "app", f"-DCMAKE_PREFIX_PATH={prefix}")
-    elsewhere.run("cmake", "--build", "app")
-    assert json.loads(elsewhere.run("app/app", elsewhere.video, elsewhere.model).splitlines()[0])["type"] == "arrived"
-    pipeline = shutil.copy(prefix / "share/doc/mxbase/samples/nearness.yaml", workspace.folder / "app")
+    samples = prefix / "share/doc/mxbase/samples"
+    elsewhere.run("cmake", "-G", "Ninja", "-S", samples, "-B", "app", f"-DCMAKE_PREFIX_PATH={prefix}")
+    elsewhere.run("cmake", "--build", "app", "--target", "custom_stage", "nearness", "sepia")
+    events = elsewhere.run("app/custom_stage", elsewhere.video, elsewhere.model).splitlines()
+    assert json.loads(events[0])["type"] == "arrived"
+    pipeline = workspace.folder / "app/nearness.yaml"
     changes = ["--set", f"detect.model={elsewhere.model}", "--set", "nearness.height=0.05"]
     elsewhere.run(prefix / "bin/mxpipe", "run", pipeline, "-i", elsewhere.video, *changes)
     assert workspace.labels() == {"near"}
@@ -138,8 +133,8 @@ def test_fetch_content_gives_the_same_target(real_workspace, build, real_model, 
     git = ["git", "-C", origin, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-b", "main"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
         workspace.execute(*git, *command)
-    declare = f"FetchContent_Declare(MxBase GIT_REPOSITORY {origin.as_uri()} GIT_TAG main)"
-    write_application(workspace, f"include(FetchContent)\n{declare}\nFetchContent_MakeAvailable(MxBase)")
+    shutil.copy(ROOT / "samples/CustomStage.cpp", workspace.folder)
+    workspace.write("CMakeLists.txt", APPLICATION.format(url=origin.as_uri()))
     # An empty variable must count as unset, and not as the root folder.
     cmake = ["env", f"XDG_CACHE_HOME={os.environ.get('XDG_CACHE_HOME', '')}", "cmake"]
     workspace.execute(*cmake, "-G", "Ninja", "-B", "app", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_FLAGS_DEBUG=")
