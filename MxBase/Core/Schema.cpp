@@ -47,6 +47,8 @@ double CheckNumber(const Param& param, const Value& given) {
 std::string CheckText(const Param& param, const Value& given) {
   const auto* text = given.GetIf<std::string>();
   if (text == nullptr) Reject(param, given);
+  // A path or an address would end there, and name something else.
+  if (text->find('\0') != std::string::npos) Fail(ErrorCode::InvalidArgument, "'{}' holds a NUL character", param.name);
   if (param.choices.empty()) return *text;
   std::string choice = Lowercase(Trim(*text));
   if (std::ranges::find(param.choices, choice) == param.choices.end()) {

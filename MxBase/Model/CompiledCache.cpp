@@ -22,11 +22,11 @@ constexpr size_t kChecksumBytes = 64;
 
 size_t MostBytes() {
   const char* text = std::getenv("MXBASE_COMPILED_CACHE_MB");
-  const std::optional<double> megabytes = text != nullptr && *text != '\0' ? ParseNumber(text) : 2048;
+  const std::optional<double> megabytes = text != nullptr && *text != '\0' ? ParseNumber(text) : 2000;
   if (!megabytes || *megabytes < 0 || *megabytes > 1e9) {
     Fail(ErrorCode::InvalidArgument, "MXBASE_COMPILED_CACHE_MB is '{}', which is not a number of megabytes", text);
   }
-  return static_cast<size_t>(*megabytes * (1 << 20));
+  return static_cast<size_t>(*megabytes * 1e6);
 }
 
 fs::path Folder() {

@@ -26,7 +26,7 @@ Settings Settings::FromFile(const std::string& path) {
   Settings settings;
   settings.logLevel = LogLevelNamed(keys.Text("log_level"));
   if (!keys.Text("log_file").empty()) settings.logFile = ResolvePath(base, keys.Text("log_file"));
-  settings.device = {keys.Int("threads"), static_cast<size_t>(keys.Int("pool_cap_mb")) << 20};
+  settings.device = {keys.Int("threads"), static_cast<size_t>(keys.Int("pool_cap_mb")) * 1'000'000};
   for (const std::string& folder : keys.Texts("model_folders"))
     settings.modelFolders.push_back(ResolvePath(base, folder));
   return settings;

@@ -332,7 +332,7 @@ def test_the_cache_drops_what_was_used_least_recently(workspace):
 
     (first,) = use(1)
     (second,) = use(2) - {first}
-    workspace.environment["MXBASE_COMPILED_CACHE_MB"] = f"{2.5 * first.stat().st_size / 2**20:f}"
+    workspace.environment["MXBASE_COMPILED_CACHE_MB"] = f"{2.5 * first.stat().st_size / 1e6:f}"
     assert use(1) == {first, second}
     (third,) = use(3) - {first}
     assert third != second

@@ -131,6 +131,11 @@ def test_nothing_is_not_taken_for_something(workspace, clip):
         mxbase.Pipeline(config, overrides={"write_jsonl.path": None})
 
 
+def test_a_path_is_not_cut_short_at_a_nul(clip):
+    with pytest.raises(mxbase.ConfigError, match="'uri' holds a NUL"):
+        mxbase.Pipeline({"stages": [DETECT]}, inputs=f"{clip}\0.avi")
+
+
 def test_a_name_that_is_not_utf8_comes_back(workspace, clip):
     name = os.fsdecode(b"caf\xe9.mp4")
     shutil.copy(clip, workspace.folder / name)

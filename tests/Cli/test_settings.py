@@ -48,7 +48,7 @@ def test_model_folders_are_relative_to_the_file(workspace, clip):
 
 def test_a_pool_too_small_for_a_frame_is_an_error(workspace, clip):
     settings = workspace.write("settings.yaml", "pool_cap_mb: 1")
-    assert " cap " in workspace.detect("-i", clip, "--settings", settings, status=1).stderr
+    assert "its cap is 1000000" in workspace.detect("-i", clip, "--settings", settings, status=1).stderr
 
 
 @pytest.mark.parametrize(("line", "named"), [("thraeds: 2", "'threads'"), ("threads: -1", "-1")])
