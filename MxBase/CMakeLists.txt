@@ -23,6 +23,10 @@ set_source_files_properties(${vector_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS
 file(RELATIVE_PATH data_from_library "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/mxbase")
 set_source_files_properties(Core/Shipped.cpp PROPERTIES
   COMPILE_DEFINITIONS MXBASE_DATA_FROM_LIBRARY="${data_from_library}")
+if(MXBASE_SANITIZE)
+  # Without inlining, a conformance test can take minutes under a sanitizer.
+  target_compile_options(MxBaseCompute PRIVATE $<$<CONFIG:Debug>:-O1>)
+endif()
 target_compile_features(MxBaseCompute PUBLIC cxx_std_20)
 target_link_libraries(MxBaseCompute PRIVATE fmt::fmt spdlog::spdlog hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 if(MXBASE_CUDA)
