@@ -4,7 +4,7 @@ version: 1
 stages:
   - {type: decode, max_fps: 2}
   - {type: detect, model: yolox-nano, classes: [car, truck], min_score: 0.1}
-  - {type: track, across_classes: true, max_age: 10, sure_score: 0.5}  # Parked cars do not move to prove themselves.
+  - {type: track}
   - type: zone
     anchor: center
     min_duration: 3

@@ -3,7 +3,7 @@
 version: 1
 stages:
   - {type: detect, model: yolox-nano, classes: [car, truck, bus, motorcycle, bicycle], min_score: 0.1}
-  - {type: track, across_classes: true}
+  - {type: track}
   - {type: count_line, name: road, from: [0, 0.5], to: [1, 0.5], anchor: center}
   - type: zone
     name: stretch

@@ -13,6 +13,8 @@ namespace {
 
 // A frame that is due on a boundary may come a rounding error before it.
 constexpr double kRounding = 1e-6;
+// Rows wait this long for the events that become certain only later.
+constexpr double kLateSeconds = 10;
 
 Timestamp At(int64_t seconds) {
   return Timestamp(std::chrono::seconds(seconds));
@@ -36,51 +38,57 @@ CountSheet::CountSheet(const std::string& source, Options options, double start)
 void CountSheet::Observe(double time, double duration) {
   if (lastFrame_ && (time < *lastFrame_ || time > *lastFrame_ + lastDuration_ + options_.longestGap)) Interrupt();
   if (lastFrame_) {
-    for (; time + kRounding >= end_; Advance(end_)) observed_ += end_ - std::max<double>(*lastFrame_, start_);
-    observed_ += std::max(0.0, time - std::max<double>(*lastFrame_, start_));
+    for (; time + kRounding >= present_.end; Advance(present_.end)) present_.observed += present_.end - std::max<double>(*lastFrame_, present_.start);
+    present_.observed += std::max(0.0, time - std::max<double>(*lastFrame_, present_.start));
   } else {
     Advance(time);
   }
   lastFrame_ = time;
   lastDuration_ = duration;
+  WriteRows(time - kLateSeconds);
 }
 
 void CountSheet::Interrupt() {
-  if (lastFrame_) observed_ += std::clamp(end_ - *lastFrame_, 0.0, lastDuration_);
+  if (lastFrame_) present_.observed += std::clamp(present_.end - *lastFrame_, 0.0, lastDuration_);
   lastFrame_.reset();
 }
 
 void CountSheet::Pass(double time) {
-  if (time + kRounding < end_) return;
-  Interrupt();
-  Advance(time);
+  if (time + kRounding >= present_.end) {
+    Interrupt();
+    Advance(time);
+  }
+  // Only frames bring late events.
+  WriteRows(lastFrame_ ? time - kLateSeconds : time);
 }
 
-void CountSheet::Count(const Result& result) {
+void CountSheet::Count(const Result& result, double time) {
   for (const auto& [name, line] : result.lines) AddLine(name);
   for (const auto& [name, zone] : result.zones) {
-    int64_t& peak = counts_[{"zone", name}].peak;
+    int64_t& peak = present_.counts[{"zone", name}].peak;
     peak = std::max(peak, zone.count);
   }
-  for (const auto& [id, type, fields] : result.events) {
+  for (const auto& [id, type, fields, delay] : result.events) {
+    auto& counts = IntervalOf(time - delay).counts;
     if (type == "line_crossed") {
-      Counts& line = counts_[{"line", fields.Text("name")}];
+      Counts& line = counts[{"line", fields.Text("name")}];
       ++(fields.Text("direction") == "in" ? line.in : line.out);
     }
-    if (type == "zone_entered") ++counts_[{"zone", fields.Text("name")}].in;
-    if (type == "zone_left") ++counts_[{"zone", fields.Text("name")}].out;
+    if (type == "zone_entered") ++counts[{"zone", fields.Text("name")}].in;
+    if (type == "zone_left") ++counts[{"zone", fields.Text("name")}].out;
   }
 }
 
 void CountSheet::Close() {
   Interrupt();
-  WriteRows();
+  HoldRows();
+  WriteRows(INFINITY);
 }
 
 void CountSheet::Open(double time) {
   const auto second = static_cast<int64_t>(std::floor(time + kRounding));
   const int64_t start = second - second % options_.interval;
-  std::tie(start_, end_) = options_.zone ? options_.zone->IntervalAt(second, options_.interval)
+  std::tie(present_.start, present_.end) = options_.zone ? options_.zone->IntervalAt(second, options_.interval)
                                          : std::pair(start, start + options_.interval);
 }
 
@@ -88,24 +96,38 @@ void CountSheet::Advance(double time) {
   // A clock that is set, as after a start in 1970, must neither fill the disk with empty rows nor hold up all rows.
   constexpr double kMostEmptyIntervals = 10000;
   constexpr double kLatestFrame = 60;
-  if (time > end_ + kMostEmptyIntervals * options_.interval || time < start_ - options_.longestGap - kLatestFrame) {
-    WriteRows();
+  if (time > present_.end + kMostEmptyIntervals * options_.interval || time < present_.start - options_.longestGap - kLatestFrame) {
+    HoldRows();
+    WriteRows(INFINITY);
     Open(time);
   }
-  for (; time + kRounding >= end_; Open(end_)) WriteRows();
+  for (; time + kRounding >= present_.end; Open(present_.end)) HoldRows();
 }
 
-void CountSheet::WriteRows() {
+void CountSheet::HoldRows() {
+  held_.push_back(present_);
+  present_.observed = 0;
+  for (auto& [key, counts] : present_.counts) counts = {};
+}
+
+CountSheet::Interval& CountSheet::IntervalOf(double time) {
+  const auto found = std::ranges::find_if(held_, [&](const Interval& each) { return time + kRounding < each.end; });
+  return found == held_.end() ? present_ : *found;
+}
+
+void CountSheet::WriteRows(double time) {
   const auto shown = [this](int64_t seconds) {
     return options_.zone ? options_.zone->Format("%Y-%m-%dT%H:%M:%S%Ez", At(seconds)) : std::to_string(seconds);
   };
-  const std::string span = shown(start_) + "," + shown(end_);
-  const double observed = std::min<double>(std::exchange(observed_, 0), end_ - start_);
-  for (auto& [key, counts] : counts_) {
-    rows_ +=
-        fmt::format("{},{},{},{},{},{},{},{}\n", source_, key.first, Field(key.second), span, counts.in, counts.out,
-                    key.first == "zone" ? std::to_string(counts.peak) : "", std::round(observed * 100) / 100);
-    counts = {};
+  for (; !held_.empty() && held_.front().end <= time + kRounding; held_.pop_front()) {
+    const Interval& interval = held_.front();
+    const std::string span = shown(interval.start) + "," + shown(interval.end);
+    const double observed = std::min<double>(interval.observed, interval.end - interval.start);
+    for (const auto& [key, counts] : interval.counts) {
+      rows_ +=
+          fmt::format("{},{},{},{},{},{},{},{}\n", source_, key.first, Field(key.second), span, counts.in, counts.out,
+                      key.first == "zone" ? std::to_string(counts.peak) : "", std::round(observed * 100) / 100);
+    }
   }
 }
 

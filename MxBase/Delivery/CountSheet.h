@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -28,8 +29,8 @@ class CountSheet {
 
   CountSheet(const std::string& source, Options options, double start);
 
-  void AddLine(const std::string& name) { counts_[{"line", name}]; }
-  void AddZone(const std::string& name) { counts_[{"zone", name}]; }
+  void AddLine(const std::string& name) { present_.counts[{"line", name}]; }
+  void AddZone(const std::string& name) { present_.counts[{"zone", name}]; }
 
   /// A frame, which stands for `duration` seconds unless the next comes in time.
   void Observe(double time, double duration);
@@ -37,8 +38,8 @@ class CountSheet {
   void Interrupt();
   /// Ends the intervals that are over at `time`, for a source whose frames do not.
   void Pass(double time);
-  /// Into the present interval.
-  void Count(const Result& result);
+  /// Each event goes into the interval in which it happened, or the oldest whose rows are still held back.
+  void Count(const Result& result, double time);
 
   /// Ends the present interval early. Nothing but TakeRows may follow.
   void Close();
@@ -49,16 +50,25 @@ class CountSheet {
     int64_t peak = 0;
   };
 
+  struct Interval {
+    int64_t start = 0;
+    int64_t end = 0;
+    double observed = 0;
+    std::map<std::pair<std::string_view, std::string>, Counts> counts;
+  };
+
   void Open(double time);
   void Advance(double time);
-  void WriteRows();
+  void HoldRows();
+  Interval& IntervalOf(double time);
+  /// Of the intervals that ended by `time`.
+  void WriteRows(double time);
 
   std::string source_;
   Options options_;
-  std::map<std::pair<std::string_view, std::string>, Counts> counts_;
-  int64_t start_ = 0;
-  int64_t end_ = 0;
-  double observed_ = 0;
+  Interval present_;
+  /// Those that are over, but may yet hear of an event.
+  std::deque<Interval> held_;
   std::optional<double> lastFrame_;
   double lastDuration_ = 0;
   std::string rows_;

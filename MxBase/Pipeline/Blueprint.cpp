@@ -8,6 +8,7 @@
 #include "MxBase/Core/Url.h"
 #include "MxBase/Model/Sha256.h"
 #include "MxBase/Pipeline/GraphBuilder.h"
+#include "MxBase/Pipeline/Migration.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Plugin.h"
 #include "MxBase/Pipeline/SourceList.h"
@@ -104,7 +105,7 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
   place.MoveToGpuIfAsked({}, sources);
   const std::vector<SourceSpec> anyMayCome;
   graph = BuildGraph(
-      stages, options.runUntilStopped ? anyMayCome : sources,
+      MigrateStages(stages), options.runUntilStopped ? anyMayCome : sources,
       {place.device, models, folder, options.outputFolder, StageCatalog(options.stages), replacesSources}, diagnostics);
   CheckFlow(graph, diagnostics);
   CheckDerivedSources(graph, sources, diagnostics);

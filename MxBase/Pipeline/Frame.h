@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "MxBase/Analytics/Pacer.h"
+#include "MxBase/Analytics/Waypoint.h"
 #include "MxBase/Core/Mapping.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Runtime/Stream.h"
@@ -63,6 +64,10 @@ struct Frame : Result {
   /// Whether a tracker has seen it, and which of its tracks have just ended for good.
   bool tracked = false;
   std::vector<int64_t> endedTracks;
+  /// For the few tracks that have any.
+  std::map<int64_t, TrackNews> trackNews;
+  /// The detector's own words on the objects that a tracker has relabelled or merged, so that `redact` misses none.
+  std::vector<Object> overruled;
   std::vector<std::shared_ptr<const std::vector<Outline>>> outlines;
 };
 

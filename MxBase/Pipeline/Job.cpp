@@ -13,18 +13,27 @@ void Merge(const Attributes& other, Attributes& into) {
 }
 
 void Merge(const std::vector<Object>& others, std::vector<Object>& into) {
+  if (others.empty()) return;
+  std::multimap<int, size_t> byNumber;
+  for (size_t i = 0; i < into.size(); ++i) byNumber.emplace(into[i].number, i);
   for (const Object& other : others) {
-    const auto own = std::ranges::find_if(into, [&](const Object& object) {
-      return object.number == other.number && object.stage == other.stage && object.label == other.label;
+    const auto [first, last] = byNumber.equal_range(other.number);
+    const auto same = std::find_if(first, last, [&](const auto& entry) {
+      const Object& object = into[entry.second];
+      // A tracker in one branch may have relabelled it.
+      return object.stage == other.stage && (object.label == other.label || object.track.has_value() != other.track.has_value());
     });
-    if (own == into.end()) {
+    if (same == last) {
       into.push_back(other);
       continue;
     }
+    Object* own = &into[same->second];
     // One branch may have learned more of an object than another.
     if (other.track && !own->track) {
       own->track = other.track;
       own->box = other.box;
+      own->label = other.label;
+      own->classId = other.classId;
     }
     if (!own->owner) own->owner = other.owner;
     if (!own->speed) own->speed = other.speed;
@@ -43,6 +52,8 @@ void Merge(const Frame& other, Frame& into) {
   into.outlooks.insert(other.outlooks.begin(), other.outlooks.end());
   into.tracked |= other.tracked;
   AddMissing(other.endedTracks, into.endedTracks);
+  into.trackNews.insert(other.trackNews.begin(), other.trackNews.end());
+  Merge(other.overruled, into.overruled);
   AddMissing(other.outlines, into.outlines);
   for (const ResultEvent& event : other.events) {
     auto known = std::ranges::find(into.events, event.id, &ResultEvent::id);

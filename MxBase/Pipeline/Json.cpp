@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "MxBase/Core/Seconds.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Pipeline/Calendar.h"
 #include "MxBase/Pipeline/LinesJson.h"
@@ -47,8 +48,8 @@ void ReadCounts(const Json& json, SourceSummary& source) {
 }
 
 Json JsonOf(const ResultEvent& event, const Result& result) {
-  Json json{{"id", event.id}, {"type", event.type}, {"source", result.source}, {"time", Seconds(result.time)}};
-  if (result.timestamp) json["timestamp"] = ToRfc3339(*result.timestamp);
+  Json json{{"id", event.id}, {"type", event.type}, {"source", result.source}, {"time", Seconds(result.time - event.delay)}};
+  if (result.timestamp) json["timestamp"] = ToRfc3339(*result.timestamp - ToDuration(event.delay));
   for (const auto& [key, value] : event.fields.All()) json[key] = JsonOf(value);
   return json;
 }

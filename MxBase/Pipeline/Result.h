@@ -21,6 +21,8 @@ struct ResultEvent {
   std::string id;
   std::string type;
   Params fields;
+  /// How many seconds before its result it happened. A crossing, for one, is certain only some frames later.
+  double delay = 0;
 };
 
 /// What a pipeline found in one frame.

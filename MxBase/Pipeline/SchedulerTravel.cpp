@@ -23,7 +23,7 @@ class Scheduler::Context final : public StageContext {
     job_->skipTo = job_->skipFrom + count;
   }
 
-  void Announce(std::string type, Params fields) override {
+  void Announce(std::string type, Params fields, std::optional<double> time) override {
     Feed& feed = *job_->feed;
     std::vector<ResultEvent>& events = job_->frame.events;
     // An unordered stage cannot count a source's events, so it counts the frame's.
@@ -32,7 +32,10 @@ class Scheduler::Context final : public StageContext {
                                   : fmt::format("{} {}", job_->node, feed.eventsAnnounced[job_->node]++);
     ResultEvent& event = events.emplace_back(ResultEvent{"", std::move(type), std::move(fields)});
     event.id = EventId(feed.eventSeed, place, job_->time, event);
+    event.delay = std::max(0.0, job_->time - time.value_or(job_->time));
   }
+
+  Frame& GetFrame() override { return job_->frame; }
 
   std::vector<Frame*> Batch() override {
     std::vector<Frame*> frames{&job_->frame};

@@ -42,8 +42,11 @@ class StageContext {
   virtual void WhenThrough(std::function<void()> call) = 0;
 
   /// Adds an event, with an id, to the frame. Outside Process it belongs to no frame, and later stages get it in
-  /// OnEvents.
-  virtual void Announce(std::string type, Params fields) = 0;
+  /// OnEvents. `time` is when it happened, if that was earlier.
+  virtual void Announce(std::string type, Params fields, std::optional<double> time = {}) = 0;
+
+  /// The frame that Process was given. Outside Process: the one that carries the events, and has no picture.
+  virtual Frame& GetFrame() = 0;
 
   /// For a stage that takes batches: the frame that Process was given, and the others that it must process with it.
   virtual std::vector<Frame*> Batch() = 0;

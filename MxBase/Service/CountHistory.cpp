@@ -1,15 +1,16 @@
 #include "MxBase/Service/CountHistory.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace MxBase::Service {
 
-CountHistory::Bucket& CountHistory::At(Buckets& buckets, int64_t now) {
+CountHistory::Bucket& CountHistory::At(Buckets& buckets, int64_t time) {
   constexpr int64_t kKeptSeconds = int64_t{24} * 3600;
-  const int64_t start = now - now % kResolution;
-  if (buckets.empty() || buckets.back().start < start) buckets.push_back({start});
-  while (buckets.front().start < start - kKeptSeconds) buckets.pop_front();
-  return buckets.back();
+  const int64_t start = time - time % kResolution;
+  while (!buckets.empty() && buckets.front().start < start - kKeptSeconds) buckets.pop_front();
+  const auto found = std::ranges::lower_bound(buckets, start, {}, &Bucket::start);
+  return found != buckets.end() && found->start == start ? *found : *buckets.insert(found, {start});
 }
 
 void CountHistory::NoteFrame(const Result& result, int64_t now) {
@@ -27,12 +28,13 @@ void CountHistory::NoteEvents(const Result& result, int64_t now) {
     const auto text = [&](const char* key) {
       return event.fields.Has(key) ? event.fields.All().at(key).ToString() : "";
     };
+    const int64_t time = now - std::llround(event.delay);
     if (event.type == "line_crossed") {
-      Bucket& bucket = At(lines_[text("name")], now);
+      Bucket& bucket = At(lines_[text("name")], time);
       ++(text("direction") == "in" ? bucket.in : bucket.out);
     }
-    if (event.type == "zone_entered") ++At(zones_[text("name")], now).in;
-    if (event.type == "zone_left") ++At(zones_[text("name")], now).out;
+    if (event.type == "zone_entered") ++At(zones_[text("name")], time).in;
+    if (event.type == "zone_left") ++At(zones_[text("name")], time).out;
   }
 }
 

@@ -43,7 +43,7 @@ class CountHistory {
   /// Only those in which something happened.
   using Buckets = std::deque<Bucket>;
 
-  static Bucket& At(Buckets& buckets, int64_t now);
+  static Bucket& At(Buckets& buckets, int64_t time);
 
   std::map<std::string, Buckets> lines_;
   std::map<std::string, Buckets> zones_;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "MxBase/Analytics/Assignment.h"
+#include "MxBase/Analytics/BoxIndex.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Placing.h"
 
@@ -29,14 +30,17 @@ class Associate final : public Stage {
   // Each owner gets at most one thing of a kind, so that of two who overlap neither takes both helmets.
   void Process(Frame& frame, StageContext&) override {
     for (const std::string& label : labels_) {
+      BoxIndex index(frame.objects, [&](const Object& owner) {
+        return owner.label != label && owners_.Has(owner) ? owner.box : BoxIndex::kLeftOut;
+      });
       std::vector<Object*> things;
       std::vector<std::vector<Bid>> bids;
       for (Object& thing : frame.objects) {
         if (thing.label != label || thing.score < minScore_) continue;
         things.push_back(&thing);
-        bids.push_back(BidsFor(thing, frame));
+        bids.push_back(BidsFor(thing, frame, index));
       }
-      const std::vector<int> owners = Assign(bids, static_cast<int>(frame.objects.size()));
+      const std::vector<int> owners = Assign(std::move(bids), static_cast<int>(frame.objects.size()));
       for (size_t i = 0; i < things.size(); ++i) {
         if (owners[i] < 0) continue;
         frame.objects[owners[i]].with.push_back(label);
@@ -46,11 +50,10 @@ class Associate final : public Stage {
   }
 
  private:
-  std::vector<Bid> BidsFor(const Object& thing, const Frame& frame) const {
+  std::vector<Bid> BidsFor(const Object& thing, const Frame& frame, BoxIndex& index) const {
     std::vector<Bid> bids;
-    for (int i = 0; i < std::ssize(frame.objects); ++i) {
+    for (const int i : index.Touching(thing.box)) {
       const Object& owner = frame.objects[i];
-      if (owner.label == thing.label || !owners_.Has(owner)) continue;
       const float contained = Intersection(thing.box, owner.box).Area() / thing.box.Area();
       if (!(contained >= minOverlap_)) continue;
       // Where several contain it, its place decides. A weak double of a tracked person must not take it away.

@@ -1,7 +1,7 @@
-#include "MxBase/Analytics/LineCounter.h"
+#include "MxBase/Analytics/Counting/LineCounter.h"
 #include "MxBase/Pipeline/Carryover.h"
 #include "MxBase/Stages/Builtins.h"
-#include "MxBase/Stages/Placing.h"
+#include "MxBase/Stages/TrackReader.h"
 
 namespace MxBase {
 namespace {
@@ -46,30 +46,40 @@ class CountLine final : public Stage {
       state.counter.emplace(ends[0], ends[1]);
       state.outline = std::make_shared<std::vector<Outline>>(std::vector{Outline{name_, ends}});
     }
-    for (const int64_t track : frame.endedTracks) state.counter->Forget(track);
-    for (const Object& object : frame.objects) {
-      if (!object.track || !classes_.Has(object)) continue;
-      const auto crossing =
-          state.counter->Move(*object.track, placing_.AnchorOf(object.box), placing_.MarginOf(object.box));
-      const bool in = crossing == LineCounter::Direction::In;
-      if (!crossing || direction_ == (in ? "out" : "in")) continue;
-      for (Crossings* count : {static_cast<Crossings*>(&state.count), &state.count.byLabel[object.label]})
-        ++(in ? count->in : count->out);
-      context.Announce(
-          "line_crossed",
-          {{"name", name_}, {"track", *object.track}, {"label", object.label}, {"direction", in ? "in" : "out"}});
-    }
-    frame.lines[name_] = state.count;
+    Count(state.reader.Read(frame, classes_), state, context);
     frame.outlines.push_back(state.outline);
+  }
+
+  void OnSourceEnd(StageContext& context) override {
+    if (auto& state = context.SourceState<State>(); state.counter) Count(state.reader.Flush(), state, context);
   }
 
  private:
   struct State {
     LineCount count;
     Size size;
+    TrackReader reader;
     std::optional<LineCounter> counter;
     std::shared_ptr<const std::vector<Outline>> outline;
   };
+
+  void Count(const TrackReader::Reading& reading, State& state, StageContext& context) const {
+    for (const Passage& passage : reading.passages) {
+      for (const auto& [time, box] : passage.path) {
+        const auto crossing = state.counter->Move(passage.track, time, placing_.AnchorOf(box), placing_.MarginOf(box));
+        const bool in = crossing && crossing->direction == LineCounter::Direction::In;
+        if (!crossing || direction_ == (in ? "out" : "in")) continue;
+        for (Crossings* count : {static_cast<Crossings*>(&state.count), &state.count.byLabel[passage.label]})
+          ++(in ? count->in : count->out);
+        context.Announce(
+            "line_crossed",
+            {{"name", name_}, {"track", passage.track}, {"label", passage.label}, {"direction", in ? "in" : "out"}},
+            crossing->time);
+      }
+    }
+    for (const int64_t track : reading.ended) state.counter->Forget(track);
+    context.GetFrame().lines[name_] = state.count;
+  }
 
   std::string name_;
   std::vector<std::string> sources_;

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "MxBase/Analytics/Figures.h"
+#include "MxBase/Analytics/Counting/Figures.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Placing.h"
@@ -37,15 +37,19 @@ class Filter final : public Stage {
     const std::vector<Point> largest = fitted(maxSize_);
     const std::vector<Point> inside = fitted(inside_);
     const std::vector<Point> outside = fitted(outside_);
-    std::erase_if(frame.objects, [&](const Object& object) {
-      const Box& box = object.box;
-      return !classes_.Has(object) || !IsClassifiedAsWanted(object) || object.score < minScore_ ||
-             (trackedOnly_ && !object.track) ||
-             (!smallest.empty() && (box.Width() < smallest[0].x || box.Height() < smallest[0].y)) ||
+    const auto misplaced = [&](const Box& box) {
+      return (!smallest.empty() && (box.Width() < smallest[0].x || box.Height() < smallest[0].y)) ||
              (!largest.empty() && (box.Width() > largest[0].x || box.Height() > largest[0].y)) ||
              (!inside.empty() && Depth(inside, placing_.AnchorOf(box), frame.size) < 0) ||
              (!outside.empty() && Depth(outside, placing_.AnchorOf(box), frame.size) > 0);
-    });
+    };
+    const auto unwanted = [&](const Object& object) {
+      return !classes_.Has(object) || !IsClassifiedAsWanted(object) || object.score < minScore_ ||
+             (trackedOnly_ && !object.track) || misplaced(object.box);
+    };
+    std::erase_if(frame.objects, unwanted);
+    for (auto& [track, news] : frame.trackNews)
+      std::erase_if(news.earlier, [&](const Waypoint& waypoint) { return misplaced(waypoint.box); });
   }
 
  private:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "MxBase/Analytics/Figures.h"
+#include "MxBase/Analytics/Counting/Figures.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Stages/Builtins.h"

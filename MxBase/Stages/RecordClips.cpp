@@ -19,6 +19,8 @@ constexpr int64_t kAllPackets = std::numeric_limits<int64_t>::max();
 constexpr double kForever = std::numeric_limits<double>::infinity();
 // Less than any frame lasts, and more than rounding adds.
 constexpr double kSlack = 1e-4;
+// The tape is kept this much longer, for events that become certain only later.
+constexpr double kLatestEvent = 10;
 
 // Only offloaded work touches `file` and `failed`.
 struct ClipOutput {
@@ -104,18 +106,19 @@ class RecordClips final : public SourceWriter {
   }
 
   void Process(Frame& frame, StageContext& context) override {
-    const bool triggered = std::ranges::any_of(frame.events, [this](const ResultEvent& e) { return Wants(e); });
+    const std::optional<Moments> events = MomentsOf(frame);
     if (PacketTape* tape = TapeOf(context)) {
       std::vector<Clip>& clips = context.SourceState<Recording>().clips;
       if (!clips.empty() && !Reaches(*tape, frame, clips.back().connection)) Write(kAllPackets, kForever, context);
-      const bool extends = triggered && !clips.empty() && frame.tapeTime <= clips.back().end + kSlack &&
-                           before_ + frame.tapeTime - clips.back().firstEvent + after_ <= longest_ + kSlack;
-      if (extends) clips.back().end = frame.tapeTime + after_;
+      const bool extends = events && !clips.empty() && frame.tapeTime <= clips.back().end + kSlack &&
+ events->first + kSlack >= clips.back().keyTime.value_or(0) &&
+                           before_ + events->last - clips.back().firstEvent + after_ <= longest_ + kSlack;
+      if (extends) clips.back().end = std::max(clips.back().end, events->last + after_);
       Write(frame.tapePackets, frame.tapeTime, context);
-      tape->Forget(frame.tapeTime - before_ + kSlack, frame.tapePackets);
-      if (extends || (triggered && Start(frame, *tape, context))) Note(frame, "clip", clips.back().output->path);
+      tape->Forget(frame.tapeTime - kLatestEvent - before_ + kSlack, frame.tapePackets);
+      if (extends || (events && Start(frame, *events, *tape, context))) Note(frame, "clip", clips.back().output->path);
     }
-    if (triggered && snapshots_) Snapshot(frame, context);
+    if (events && snapshots_) Snapshot(frame, context);
   }
 
   void OnEvents(const Result& result, StageContext& context) override {
@@ -125,6 +128,22 @@ class RecordClips final : public SourceWriter {
   void OnSourceEnd(StageContext& context) override { Write(kAllPackets, kForever, context); }
 
  private:
+  /// When the first and the last of a frame's wanted events happened, on the tape.
+  struct Moments {
+    double first;
+    double last;
+  };
+
+  std::optional<Moments> MomentsOf(const Frame& frame) const {
+    std::optional<Moments> moments;
+    for (const ResultEvent& event : frame.events) {
+      if (!Wants(event)) continue;
+      const double time = frame.tapeTime - std::min(event.delay, kLatestEvent);
+      moments = moments ? Moments{std::min(moments->first, time), std::max(moments->last, time)} : Moments{time, time};
+    }
+    return moments;
+  }
+
   bool Wants(const ResultEvent& event) const { return types_.empty() || std::ranges::count(types_, event.type) > 0; }
 
   PacketTape* TapeOf(const StageContext& context) const {
@@ -152,11 +171,14 @@ class RecordClips final : public SourceWriter {
     }
   }
 
-  bool Start(const Frame& frame, const PacketTape& tape, StageContext& context) const {
+  bool Start(const Frame& frame, const Moments& events, const PacketTape& tape, StageContext& context) const {
     if (frame.tapePackets == 0) return false;  // The main stream is down, as its source has said.
     auto& [clips, warned] = context.SourceState<Recording>();
     const std::vector<TapedPacket> history = tape.Read(0, frame.tapePackets);
-    const auto key = std::ranges::find(history, true, &TapedPacket::keyframe);
+    auto key = history.end();
+    for (auto packet = history.begin(); packet != history.end(); ++packet) {
+      if (packet->keyframe && (key == history.end() || packet->time <= events.first - before_ + kSlack)) key = packet;
+    }
     if (key == history.end()) {
       if (!std::exchange(warned, true))
         Log(LogLevel::Warning, "{}: {}: no clip, since no keyframe is within the limit on memory", frame.source, name_);
@@ -165,7 +187,7 @@ class RecordClips final : public SourceWriter {
     const auto output = std::make_shared<ClipOutput>();
     output->path = PathFor(frame, ClipFile::EndingFor(*key->track));
     output->size = frame.size;
-    clips.push_back({output, key->connection, key->index, frame.tapeTime, frame.tapeTime + after_});
+    clips.push_back({output, key->connection, key->index, events.first, std::max(frame.tapeTime, events.last + after_)});
     Write(frame.tapePackets, frame.tapeTime, context);
     return true;
   }
@@ -219,7 +241,7 @@ StageType RecordClipsStageType() {
                             "Further events extend a clip up to this many seconds; by default 120, or `before` plus "
                             "twice `after` if that is more.")
                           .Range(0, 7200),
-                      Param("snapshot", Flag, "Whether to save the event's picture as a JPEG.").Default(true),
+                      Param("snapshot", Flag, "Whether to save, as a JPEG, the frame that brings the event.").Default(true),
                       OutputPath::PathParam("Inside the output folder. It must hold {frame}, and may hold {source} "
                                             "and {time}. Snapshots end in .jpg instead.")
                           .Default("clips/{source}/{frame:06}.mp4"),

@@ -23,6 +23,7 @@ class RedactStage final : public Stage {
   void Process(Frame& frame, StageContext& context) override {
     std::vector<Box> boxes;
     Choose(frame.objects, frame.toPicture, boxes);
+    Choose(frame.overruled, frame.toPicture, boxes);
     if (boxes.empty()) return;
     // The decoder may still predict from the frame's own pixels, and other branches may show them.
     Stream& stream = context.GetStream();

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
-#include "MxBase/Analytics/Tracker.h"
+#include <set>
+
+#include "MxBase/Analytics/Tracking/Tracker.h"
 #include "MxBase/Media/PixelSamples.h"
 #include "MxBase/Pipeline/Carryover.h"
 #include "MxBase/Pipeline/PictureOps.h"
@@ -10,29 +12,33 @@
 namespace MxBase {
 namespace {
 
-void AddColors(const Frame& frame, StageContext& context, std::vector<Sighting>& sightings) {
+/// Reads all that the tracker wants of a picture in one go, since one on a card must be waited for. Gives the sightings
+/// their colors, and returns the backdrop's samples.
+std::vector<uint8_t> ReadPixels(const Frame& frame, StageContext& context, std::vector<Sighting>& sightings) {
+  const Box area = frame.toPicture(BoxAround(frame.size));
   if (const Image picture = AlreadyOnHost(frame); !picture.Empty()) {
     for (Sighting& sighting : sightings) sighting.color = ColorCue::Of(picture, frame.toPicture(sighting.box));
-    return;
+    return Backdrop::SamplesOf(picture, area);
   }
   const ImageDesc& desc = frame.picture.Desc();
-  std::vector<ColorCue::Place> places;
+  std::vector<ColorCue::Place> places = Backdrop::PlacesIn(desc, area);
+  const size_t ofBackdrop = places.size();
   for (const Sighting& sighting : sightings)
     std::ranges::copy(ColorCue::PlacesIn(desc, frame.toPicture(sighting.box)), std::back_inserter(places));
-  const std::vector<uint8_t> samples = ReadSamples(frame.picture, places, context.GetStream());
+  std::vector<uint8_t> samples = ReadSamples(frame.picture, places, context.GetStream());
   for (size_t i = 0; i < sightings.size(); ++i) {
     sightings[i].color = ColorCue::OfSamples(
-        desc.format, std::span(samples).subspan(i * ColorCue::kSamples).first<ColorCue::kSamples>());
+        desc.format, std::span(samples).subspan(ofBackdrop + i * ColorCue::kSamples).first<ColorCue::kSamples>());
   }
+  samples.resize(ofBackdrop);
+  return samples;
 }
 
-class Track final : public Stage {
+class TrackStage final : public Stage {
  public:
-  explicit Track(const StageSetup& setup)
-      : options_{static_cast<float>(setup.keys.Number("high_score")),
-                 static_cast<float>(setup.keys.Number("sure_score")), setup.keys.Number("max_age"),
-                 setup.keys.Flag("across_classes")},
-        usesColor_(setup.keys.Flag("color")),
+  explicit TrackStage(const StageSetup& setup)
+      : options_{static_cast<float>(setup.keys.Number("high_score")), setup.keys.Number("max_age")},
+        usesPixels_(setup.keys.Flag("color")),
         classes_(setup.keys) {}
 
   Order GetOrder() const override { return Order::PerSource; }
@@ -64,24 +70,24 @@ class Track final : public Stage {
       sightings.push_back({.box = object.box,
                            .score = object.score,
                            .label = object.label,
+                           .classId = object.classId,
                            .embedding = object.attributes.embedding,
                            .detector = object.stage});
     }
-    if (usesColor_ && !frame.picture.Empty()) AddColors(frame, context, sightings);
-    NoteEnded(state->tracker.Update(frame.time, frame.interval, sightings, frame.resting), *state, frame);
+    const bool looked = !sightings.empty() || frame.resting.empty();
+    std::vector<uint8_t> samples;
+    if (usesPixels_ && looked && !frame.picture.Empty()) samples = ReadPixels(frame, context, sightings);
+    const Moment moment{frame.time, frame.interval, frame.size, samples};
+    NoteEnded(state->tracker.Update(moment, sightings, frame.resting), *state, frame);
 
     for (size_t i = 0; i < objects.size(); ++i) {
-      if (!sightings[i].track) continue;
-      // Smoothing takes no box further out of the picture than the detector had put it.
-      Box& box = objects[i]->box;
-      const Box bounds{std::min(box.x0, 0.0F), std::min(box.y0, 0.0F),
-                       std::max(box.x1, static_cast<float>(frame.size.width)),
-                       std::max(box.y1, static_cast<float>(frame.size.height))};
-      if (const Box smoothed = Intersection(sightings[i].box, bounds); smoothed.Area() > 0) box = smoothed;
-      objects[i]->track = NumberOf(*sightings[i].track, *state);
-      const Object& seen = *objects[i];
-      state->lastSeen[*sightings[i].track] = {seen.box, seen.score, seen.classId, seen.label, seen.stage, seen.number};
+      if (!sightings[i].identity) continue;
+      Object& object = *objects[i];
+      if (object.label != sightings[i].identity->label) frame.overruled.push_back(object);
+      state->lastSeen[sightings[i].identity->track] = {.score = object.score, .stage = object.stage, .number = object.number};
+      Apply(std::move(*sightings[i].identity), object, *state, frame);
     }
+    RemoveDoubles(sightings, objects, frame);
     FillIn(*state, frame);
     frame.tracked = true;
   }
@@ -95,11 +101,32 @@ class Track final : public Stage {
     std::map<std::string, TrackerOutlook> outlooks{};
   };
 
+  void Apply(Identity identity, Object& object, const State& state, Frame& frame) const {
+    object.track = NumberOf(identity.track, state);
+    object.box = identity.box;
+    object.label = std::move(identity.label);
+    object.classId = identity.classId;
+    if (identity.news.labelInDoubt || !identity.news.earlier.empty())
+      frame.trackNews[*object.track] = std::move(identity.news);
+  }
+
+  // One object is one box, once it has a track.
+  static void RemoveDoubles(const std::vector<Sighting>& sightings, const std::vector<Object*>& objects, Frame& frame) {
+    std::set<const Object*> doubles;
+    for (size_t i = 0; i < objects.size(); ++i) {
+      if (sightings[i].doubleOf && objects[*sightings[i].doubleOf]->track) doubles.insert(objects[i]);
+    }
+    if (doubles.empty()) return;
+    std::vector<Object> kept;
+    for (Object& object : frame.objects) (doubles.contains(&object) ? frame.overruled : kept).push_back(std::move(object));
+    frame.objects = std::move(kept);
+  }
+
   void FillIn(State& state, Frame& frame) const {
-    for (const auto& [id, box] : state.tracker.Expected(frame.resting)) {
-      Object object = state.lastSeen.at(id);
-      object.box = Intersection(box, BoxAround(frame.size));
-      object.track = NumberOf(id, state);
+    for (Identity& identity : state.tracker.Expected(frame.resting)) {
+      Object object = state.lastSeen.at(identity.track);
+      identity.box = Intersection(identity.box, BoxAround(frame.size));
+      Apply(std::move(identity), object, state, frame);
       object.predicted = true;
       if (object.box.Area() > 0) frame.objects.push_back(std::move(object));
     }
@@ -121,7 +148,7 @@ class Track final : public Stage {
   }
 
   TrackerOptions options_;
-  bool usesColor_;
+  bool usesPixels_;
   ClassChoice classes_;
   const Carryovers* carryovers_ = nullptr;
   int turn_ = 0;
@@ -133,17 +160,20 @@ StageType TrackStageType() {
   using enum Param::Type;
   return {
       {"track",
-       "Gives objects a `track` number that lasts, and smooths their boxes. It uses weak detections too, so give the "
-       "detector a `min_score` of about 0.1.",
+       "Gives objects a `track` number and a label that last, and smooths their boxes. It uses weak detections too, so "
+       "give the detector a `min_score` of about 0.1.",
        {ClassChoice::Declare("The labels or class ids to track; by default all."),
-        Param("high_score", Number, "A detection that scores less starts no track.").Range(0, 1).Default(0.5),
-        Param("sure_score", Number, "An object whose detections all score less is confirmed only once it moves.")
+        Param("high_score", Number, "An object that mostly scores less is confirmed only once it moves.")
             .Range(0, 1)
-            .Default(0.75),
-        Param("max_age", Number, "Seconds for which a hidden object keeps its number.").Range(0, 3600).Default(3),
-        Param("across_classes", Flag, "Lets a track change its class, as between car and truck.").Default(false),
-        Param("color", Flag, "Uses an object's colors to know it again.").Default(true)}},
-      &Create<Track>};
+            .Default(0.5),
+        Param("max_age", Number,
+              "Seconds for which a moving object keeps its number out of sight. One at rest keeps it at least ten "
+              "times as long.")
+            .Range(0, 3600)
+            .Default(3),
+        Param("color", Flag, "Uses the pixels: to know an object again, and to tell it from the scenery.")
+            .Default(true)}},
+      &Create<TrackStage>};
 }
 
 }  // namespace MxBase

@@ -76,17 +76,16 @@ class WriteCounts final : public Stage {
     const std::scoped_lock lock(mutex_);
     Tally& tally = TallyOf(context.GetSource(), frame.timestamp, frame.time);
     if (frame.afterDiscontinuity) tally.sheet.Interrupt();
-    tally.sheet.Observe(frame.timestamp   ? SecondsOf(*frame.timestamp)
-                        : tally.wallClock ? Now()
-                                          : frame.time,
-                        frame.interval);
-    tally.sheet.Count(frame);
+    const double time = TimeOf(frame, tally);
+    tally.sheet.Observe(time, frame.interval);
+    tally.sheet.Count(frame, time);
     Write(frame.source, tally.sheet, context);
   }
 
   void OnEvents(const Result& events, StageContext& context) override {
     const std::scoped_lock lock(mutex_);
-    TallyOf(context.GetSource(), events.timestamp, events.time).sheet.Count(events);
+    Tally& tally = TallyOf(context.GetSource(), events.timestamp, events.time);
+    tally.sheet.Count(events, TimeOf(events, tally));
   }
 
   void OnTimer(StageContext& context) override {
@@ -115,6 +114,9 @@ class WriteCounts final : public Stage {
   };
 
   static double Now() { return SecondsOf(Timestamp::clock::now()); }
+  static double TimeOf(const Result& result, const Tally& tally) {
+    return result.timestamp ? SecondsOf(*result.timestamp) : tally.wallClock ? Now() : result.time;
+  }
   bool Appends() const { return resumesShared_ || path_.Policy() == OutputPath::IfExists::Append; }
 
   Tally& TallyOf(const SourceSpec& source, std::optional<Timestamp> timestamp, double time) {

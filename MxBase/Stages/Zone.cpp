@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <set>
 
-#include "MxBase/Analytics/ZoneWatcher.h"
+#include "MxBase/Analytics/Counting/ZoneWatcher.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Stages/Builtins.h"
-#include "MxBase/Stages/Placing.h"
+#include "MxBase/Stages/TrackReader.h"
 
 namespace MxBase {
 namespace {
@@ -67,31 +67,22 @@ class Zone final : public Stage {
   void Process(Frame& frame, StageContext& context) override {
     auto& state = context.SourceState<State>();
     if (std::exchange(state.size, frame.size) != frame.size || !state.watcher) Fit(state);
-    std::vector<Visitor> visitors;
-    std::vector<Object*> objects;
-    for (Object& object : frame.objects) {
-      if (!object.track || !classes_.Has(object) || std::ranges::count(without_, object.label) > 0) continue;
-      const Point anchor = placing_.AnchorOf(object.box);
-      visitors.push_back({*object.track, object.label, object.box, anchor, placing_.MarginOf(object.box),
-                          IsEligible(object, state), state.ground ? (*state.ground)(anchor) : std::nullopt});
-      objects.push_back(&object);
-    }
-    state.watcher->Update(frame.time, frame.size, visitors, frame.endedTracks, AnnouncerFor(context));
-    for (const int64_t track : frame.endedTracks) state.excused.erase(track);
-    for (size_t i = 0; i < objects.size(); ++i) {
-      if (visitors[i].speed) objects[i]->speed = visitors[i].speed;
-    }
-    for (const ZoneWatcher::Zone& zone : state.watcher->Zones()) frame.zones[zone.name] = {zone.count, zone.entered};
+    Watch(state.reader.Read(frame, classes_), frame.time, state, context);
     frame.outlines.push_back(state.outlines);
   }
 
   void OnSourceEnd(StageContext& context) override {
-    if (auto& watcher = context.SourceState<State>().watcher) watcher->EndAllVisits(AnnouncerFor(context));
+    auto& state = context.SourceState<State>();
+    if (!state.watcher) return;
+    Watch(state.reader.Flush(), state.lastTime, state, context);
+    state.watcher->EndAllVisits(AnnouncerFor(context));
   }
 
  private:
   struct State {
     Size size;
+    double lastTime = 0;
+    TrackReader reader;
     std::optional<ZoneWatcher> watcher;
     std::optional<GroundPlane> ground;
     std::shared_ptr<const std::vector<Outline>> outlines;
@@ -99,19 +90,42 @@ class Zone final : public Stage {
     std::set<int64_t> excused;
   };
 
-  // While the detector rests there are only tracks, and a helmet need not have one.
-  bool IsEligible(const Object& object, State& state) const {
-    if (without_.empty()) return true;
-    const auto has = [&](const std::string& label) { return std::ranges::count(object.with, label) > 0; };
-    if (!object.predicted) {
-      state.excused.erase(*object.track);
-      if (std::ranges::all_of(without_, has)) state.excused.insert(*object.track);
+  void Watch(TrackReader::Reading reading, double time, State& state, StageContext& context) const {
+    state.lastTime = time;
+    std::erase_if(reading.passages, [&](const Passage& each) { return std::ranges::count(without_, each.label) > 0; });
+    std::vector<Visitor> visitors;
+    visitors.reserve(reading.passages.size());
+    for (const Passage& passage : reading.passages) {
+      Visitor& visitor = visitors.emplace_back(Visitor{passage.track, passage.label, {}, IsEligible(passage, state)});
+      for (const auto& [when, box] : passage.path) {
+        const Point anchor = placing_.AnchorOf(box);
+        visitor.steps.push_back(
+            {when, box, anchor, placing_.MarginOf(box), state.ground ? (*state.ground)(anchor) : std::nullopt});
+      }
     }
-    return !state.excused.contains(*object.track);
+    state.watcher->Update(time, state.size, visitors, reading.ended, AnnouncerFor(context));
+    for (const int64_t track : reading.ended) state.excused.erase(track);
+    for (size_t i = 0; i < visitors.size(); ++i) {
+      if (Object* object = reading.passages[i].object; object != nullptr && visitors[i].speed)
+        object->speed = visitors[i].speed;
+    }
+    for (const ZoneWatcher::Zone& zone : state.watcher->Zones())
+      context.GetFrame().zones[zone.name] = {zone.count, zone.entered};
+  }
+
+  // While the detector rests there are only tracks, and a helmet need not have one.
+  bool IsEligible(const Passage& passage, State& state) const {
+    if (without_.empty()) return true;
+    if (const Object* object = passage.object; object != nullptr && !object->predicted) {
+      const auto has = [&](const std::string& label) { return std::ranges::count(object->with, label) > 0; };
+      state.excused.erase(passage.track);
+      if (std::ranges::all_of(without_, has)) state.excused.insert(passage.track);
+    }
+    return !state.excused.contains(passage.track);
   }
 
   static ZoneWatcher::Announce AnnouncerFor(StageContext& context) {
-    return [&context](const char* type, Params fields) { context.Announce(type, std::move(fields)); };
+    return [&context](const char* type, double time, Params fields) { context.Announce(type, std::move(fields), time); };
   }
 
   void ReadZones(const StageSetup& setup) {

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "MxBase/Analytics/Assignment.h"
-#include "MxBase/Analytics/Figures.h"
-#include "MxBase/Analytics/LineCounter.h"
-#include "MxBase/Analytics/Tracker.h"
+#include "MxBase/Analytics/Counting/Figures.h"
+#include "MxBase/Analytics/Counting/LineCounter.h"
+#include "MxBase/Analytics/Tracking/Tracker.h"
 
 namespace MxBase {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "MxBase/Analytics/ColorCue.h"
+#include "MxBase/Analytics/Tracking/ColorCue.h"
 #include "MxBase/Media/PixelSamples.h"
 
 namespace MxBase {

@@ -40,6 +40,8 @@ class Event:
     id: str
     type: str
     fields: dict[str, Any]
+    time: float
+    """When it happened, which may be before the `time` of the result that brings it."""
 
 
 class Result:

@@ -1,6 +1,7 @@
-#include "MxBase/Analytics/BoxMotion.h"
+#include "MxBase/Analytics/Tracking/BoxMotion.h"
 
 #include <cmath>
+#include <numbers>
 
 namespace MxBase {
 namespace {
@@ -89,6 +90,16 @@ void BoxMotion::Shift(float x, float y, float seconds) {
   }
 }
 
+void BoxMotion::Reshape(const Box& box) {
+  for (size_t i = 0; i < axes_.size(); ++i) axes_[i].value = Measure(box)[i];
+}
+
+void BoxMotion::Halt(const Box& box) {
+  Reshape(box);
+  for (size_t i = 0; i < axes_.size(); ++i)
+    axes_[i] = {.value = axes_[i].value, .variance = Noise(i), .speedVariance = Square(kSpeedChangeX * Scale())};
+}
+
 Box BoxMotion::Estimate() const {
   const float x = axes_[0].value;
   const float y = axes_[1].value;
@@ -98,6 +109,10 @@ Box BoxMotion::Estimate() const {
 float BoxMotion::Surprise(const Box& box) const {
   return Square((box.x0 + box.x1) / 2 - axes_[0].value) / (axes_[0].variance + Noise(0)) +
          Square((box.y0 + box.y1) / 2 - axes_[1].value) / (axes_[1].variance + Noise(1));
+}
+
+float BoxMotion::LogDensity(const Box& box) const {
+  return -Surprise(box) / 2 - std::log(std::numbers::pi_v<float> / 2 * Reach(1).Area());
 }
 
 Box BoxMotion::Reach(float surprise) const {

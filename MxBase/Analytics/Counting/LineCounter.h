@@ -13,17 +13,24 @@ namespace MxBase {
 class LineCounter {
  public:
   enum class Direction { In, Out };
+  struct Crossing {
+    Direction direction;
+    /// When it met the line.
+    double time = 0;
+  };
 
   LineCounter(Point from, Point to) : from_(from), to_(to) {}
 
-  std::optional<Direction> Move(int64_t track, Point point, float margin);
+  std::optional<Crossing> Move(int64_t track, double time, Point point, float margin);
   void Forget(int64_t track) { tracks_.erase(track); }
 
  private:
   struct Track {
     Point last;
+    double lastTime = 0;
     int side = 0;
-    bool metSegment = false;
+    /// When it last met the line, if that was within the segment.
+    std::optional<double> metSegment{};
   };
 
   Point from_;

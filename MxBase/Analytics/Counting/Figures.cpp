@@ -1,4 +1,4 @@
-#include "MxBase/Analytics/Figures.h"
+#include "MxBase/Analytics/Counting/Figures.h"
 
 #include <cmath>
 

@@ -17,10 +17,18 @@ class BoxMotion {
   void Correct(const Box& box, float doubt);
   /// For the camera's own motion.
   void Shift(float x, float y, float seconds);
+  /// Makes the estimate this box, as when more of the object comes into the picture. Speeds and doubts stay.
+  void Reshape(const Box& box);
+  /// The object has been at rest in this box, wherever it was thought to be.
+  void Halt(const Box& box);
 
   Box Estimate() const;
+  /// Of the center, in pixels a second.
+  Point Velocity() const { return {axes_[0].speed, axes_[1].speed}; }
   /// How many standard deviations, squared, a box's center lies from where it is expected.
   float Surprise(const Box& box) const;
+  /// The logarithm of the chance, for each square pixel, of a center there.
+  float LogDensity(const Box& box) const;
   /// Holds every center whose surprise is at most this.
   Box Reach(float surprise) const;
   /// How much wider that expectation is than for a box that was just seen, as a logarithm.

@@ -1,4 +1,4 @@
-#include "MxBase/Analytics/ColorCue.h"
+#include "MxBase/Analytics/Tracking/ColorCue.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,197 @@
+#include "MxBase/Analytics/Counting/ZoneWatcher.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "MxBase/Analytics/BoxIndex.h"
+
+namespace MxBase {
+namespace {
+
+constexpr double kRounding = 1e-6;
+
+double Hundredths(double value) {
+  return std::round(value * 100) / 100;
+}
+
+// A detector's slips last a frame or two, however sure it is of them.
+bool OutlastsSlips(int64_t steps, double seconds) {
+  return seconds + kRounding >= (steps >= 3 ? 0.2 : 1);
+}
+
+}  // namespace
+
+void ZoneWatcher::Update(double time, Size picture, std::span<Visitor> visitors, std::span<const int64_t> ended,
+                         const Announce& announce) {
+  picture_ = picture;
+  Welcome(visitors, time);
+  for (Visitor& visitor : visitors) {
+    Guest& guest = guests_.at(visitor.track);
+    guest.label = visitor.label;
+    guest.steps += std::ssize(visitor.steps);
+    guest.proven |= OutlastsSlips(guest.steps, visitor.steps.back().time - guest.firstSeen);
+    for (const Visitor::Step& step : visitor.steps) Move(visitor, guest, step, announce);
+  }
+  for (const int64_t track : ended) {
+    if (auto guest = guests_.extract(track)) EndVisit(track, guest.mapped(), announce);
+  }
+  ReportOccupancy(time, announce);
+}
+
+void ZoneWatcher::EndAllVisits(const Announce& announce) {
+  for (auto& [track, guest] : std::exchange(guests_, {})) EndVisit(track, guest, announce);
+}
+
+// A track that begins in the place of one that is out of sight is the same visitor under another number.
+void ZoneWatcher::Welcome(std::span<const Visitor> visitors, double time) {
+  start_ = start_.value_or(time);
+  const auto isKnown = [&](const Visitor& visitor) { return guests_.contains(visitor.track); };
+  if (std::ranges::all_of(visitors, isKnown)) return;
+
+  std::set<int64_t> seen;
+  for (const Visitor& visitor : visitors) seen.insert(visitor.track);
+  std::vector<Guest*> missing;
+  for (auto& [track, guest] : guests_) {
+    if (guest.visit && !seen.contains(track)) missing.push_back(&guest);
+  }
+  BoxIndex places(missing, [](const Guest* guest) { return guest->last.box; });
+
+  for (const Visitor& visitor : visitors) {
+    if (isKnown(visitor)) continue;
+    const Visitor::Step& first = visitor.steps.front();
+    // What is in the first frame can have no past to show.
+    Guest& guest = guests_[visitor.track] = {.last = first, .firstSeen = first.time, .proven = time == start_};
+    for (const int candidate : places.Touching(first.box)) {
+      Guest& other = *missing[candidate];
+      if (!other.visit || IntersectionOverUnion(other.last.box, first.box) <= 0.5F) continue;
+      guest.visit = std::exchange(other.visit, {});
+      break;
+    }
+  }
+}
+
+// It stays until it is a margin outside.
+void ZoneWatcher::Move(Visitor& visitor, Guest& guest, const Visitor::Step& step, const Announce& announce) {
+  if (guest.visit) {
+    Visit& visit = *guest.visit;
+    // A visit that was taken over has been followed up to there.
+    if (step.time < visit.lastSeen) return;
+    const float depth = DepthIn(visit.zone, step.anchor);
+    if (depth >= 0) visit.outSince.reset();
+    if (depth < 0 && !visit.outSince) visit.outSince = EdgeTime(visit.zone, guest.last, step);
+    if (depth < -MarginIn(visit.zone, step)) {
+      visit.lastSeen = *visit.outSince;
+      EndVisit(visitor.track, guest, announce);
+    }
+  }
+  if (!guest.visit) Approach(guest, step);
+  if (guest.visit) Continue(visitor, guest, step, announce);
+  guest.last = step;
+}
+
+// It enters the zone in which it is deepest, by at least a margin. A car across two bays is deep in neither, but must
+// take one.
+void ZoneWatcher::Approach(Guest& guest, const Visitor::Step& step) const {
+  size_t deepest = 0;
+  float first = -INFINITY;
+  float second = -INFINITY;
+  for (size_t zone = 0; zone < zones_.size(); ++zone) {
+    const float depth = DepthIn(zone, step.anchor);
+    second = std::max(second, std::min(first, depth));
+    if (depth > first) deepest = zone;
+    first = std::max(first, depth);
+  }
+  if (first < 0) return guest.touched.reset();
+  if (std::exchange(guest.touched, deepest) != deepest) guest.touchedSince = EdgeTime(deepest, guest.last, step);
+  const float margin = MarginIn(deepest, step);
+  if (first <= margin && second <= -first - margin / 2) return;
+  // To hover at the edge is no visit.
+  constexpr double kLongestApproach = 2;
+  const double since = std::max(guest.touchedSince, guest.last.time - kLongestApproach);
+  guest.visit = {.zone = deepest, .since = since, .lastSeen = since};
+}
+
+void ZoneWatcher::Continue(Visitor& visitor, Guest& guest, const Visitor::Step& step, const Announce& announce) {
+  // A helmet that is found in one frame of three excuses its wearer, and one false helmet does not start the wait over.
+  // Of a time out of sight, little is known.
+  constexpr double kForgiveness = 2;
+  constexpr double kLongestStep = 1;
+  Visit& visit = *guest.visit;
+  const double gap = step.time - std::exchange(visit.lastSeen, step.time);
+  // Whether it was eligible is known for the last step alone.
+  const bool known = !rules_.conditional || &step == &visitor.steps.back();
+  const double seconds = !known ? 0 : rules_.conditional ? std::min(gap, kLongestStep) : gap;
+  visit.eligibleSeconds = std::max(0.0, visit.eligibleSeconds + (visitor.eligible ? seconds : -kForgiveness * seconds));
+  visitor.speed = step.onGround ? visit.speedometer.Move(step.time, *step.onGround) : std::nullopt;
+
+  const double overdue = visit.eligibleSeconds - rules_.minDuration;
+  if (!visit.entered && guest.proven && known && visitor.eligible && overdue + kRounding >= 0) {
+    visit.entered = step.time - std::max(0.0, overdue);
+    ++zones_[visit.zone].count;
+    ++zones_[visit.zone].entered;
+    announce("zone_entered", *visit.entered, FieldsOf(visitor.track, guest, *visit.entered));
+  }
+  if (!visit.entered) return;
+  const double loiters = std::max(visit.since + rules_.loitering, *visit.entered);
+  if (rules_.loitering > 0 && step.time + kRounding >= loiters && !std::exchange(visit.loitered, true))
+    announce("loitering", loiters, FieldsOf(visitor.track, guest, loiters));
+  if (rules_.speedLimit > 0 && visitor.speed > rules_.speedLimit && !std::exchange(visit.sped, true)) {
+    Params fields = FieldsOf(visitor.track, guest, step.time);
+    fields.Set("speed", Hundredths(*visitor.speed));
+    announce("speeding", step.time, std::move(fields));
+  }
+}
+
+void ZoneWatcher::EndVisit(int64_t track, Guest& guest, const Announce& announce) {
+  if (guest.visit && guest.visit->entered) {
+    const Visit& visit = *guest.visit;
+    const double end = std::max(visit.lastSeen, *visit.entered);
+    Zone& zone = zones_[visit.zone];
+    --zone.count;
+    zone.occupancy.NoteOver({*visit.entered, end});
+    Params fields = FieldsOf(track, guest, end);
+    if (const std::optional<double> speed = visit.speedometer.Mean()) fields.Set("speed", Hundredths(*speed));
+    announce("zone_left", end, std::move(fields));
+  }
+  guest.visit.reset();
+  guest.touched.reset();
+}
+
+void ZoneWatcher::ReportOccupancy(double time, const Announce& announce) {
+  std::vector<std::vector<Occupancy::Presence>> ongoing(zones_.size());
+  for (const auto& [track, guest] : guests_) {
+    if (guest.visit && guest.visit->entered)
+      ongoing[guest.visit->zone].push_back({*guest.visit->entered, guest.visit->lastSeen});
+  }
+  for (size_t i = 0; i < zones_.size(); ++i) {
+    Zone& zone = zones_[i];
+    for (const auto [when, count] : zone.occupancy.Update(time, ongoing[i], rules_.debounce)) {
+      announce("occupancy_changed", when, {{"name", zone.name}, {"count", count}, {"occupied", count > 0}});
+      const bool crowded = rules_.crowding > 0 && count >= rules_.crowding;
+      if (std::exchange(zone.crowded, crowded) != crowded)
+        announce(crowded ? "crowding" : "crowding_ended", when, {{"name", zone.name}, {"count", count}});
+    }
+  }
+}
+
+float ZoneWatcher::MarginIn(size_t zone, const Visitor::Step& step) const {
+  return std::min(step.margin, Breadth(zones_[zone].polygon) / 2);
+}
+
+double ZoneWatcher::EdgeTime(size_t zone, const Visitor::Step& from, const Visitor::Step& to) const {
+  const float before = DepthIn(zone, from.anchor);
+  const float after = DepthIn(zone, to.anchor);
+  const float share = before / (before - after);
+  return (before < 0) != (after < 0) && std::isfinite(share) ? std::lerp(from.time, to.time, share) : to.time;
+}
+
+Params ZoneWatcher::FieldsOf(int64_t track, const Guest& guest, double time) const {
+  return {{"name", zones_[guest.visit->zone].name},
+          {"track", track},
+          {"label", guest.label},
+          {"dwell", Hundredths(time - guest.visit->since)}};
+}
+
+}  // namespace MxBase

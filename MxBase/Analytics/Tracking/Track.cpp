@@ -1,0 +1,89 @@
+#include "MxBase/Analytics/Tracking/Track.h"
+
+#include <algorithm>
+
+namespace MxBase {
+namespace {
+
+constexpr float kDoubtWeight = 5;
+constexpr float kLearningRate = 0.025F;
+constexpr float kContrastRate = 0.1F;
+constexpr float kStandingOut = 0.4F;
+constexpr float kBare = 0.15F;
+
+constexpr float kUnconfirmedSeconds = 0.2F;
+// An object at rest is waited for as long as it had rested, within these multiples of the usual time.
+constexpr float kShortestWait = 10;
+constexpr float kLongestWait = 200;
+constexpr float kBareSeconds = 1;
+// It has left once the share of it that should be outside, times the looks that missed it, comes to this.
+constexpr float kGone = 0.75F;
+constexpr float kSecondsAtBorder = 1;
+
+}  // namespace
+
+void Track::Absorb(const Sighting& sighting, const Clue& clue, Size picture) {
+  const Cut cutOfBox(sighting.box, picture);
+  if (misses > 0 && stay.IsSettled() &&
+      IntersectionOverUnion(sighting.box, stay.Place()) > IntersectionOverUnion(sighting.box, motion.Estimate())) {
+    motion.Halt(stay.Place());
+  }
+  if (hits > 0) {
+    Box whole;
+    std::tie(motion, whole) = Aligned(sighting.box, cutOfBox);
+    motion.Correct(whole, 1 + kDoubtWeight * (1 - sighting.score));
+  }
+  ++hits;
+  misses = 0;
+  hiddenSeconds = bareSeconds = 0;
+  lastSeen = clue.time;
+  score = sighting.score;
+  cut = cutOfBox;
+  detector = sighting.detector;
+  vote.Add(sighting.label, sighting.classId, sighting.score);
+  stay.Note(clue.time, sighting.box);
+  if (!id) evidence.Add(clue);
+
+  const float firstShare = 1 / static_cast<float>(hits);
+  if (clue.contrast) contrast = std::lerp(contrast, *clue.contrast, std::max(kContrastRate, firstShare));
+  // Where two overlap, each shows some of the other.
+  const float share = std::max(kLearningRate, firstShare) * std::max(0.0F, 1 - 3 * clue.overlap);
+  if (sighting.color) color ? color->MoveToward(*sighting.color, share) : void(color = sighting.color);
+  if (!sighting.embedding.empty() && sighting.embedding.size() != embedding.size())
+    embedding.assign(sighting.embedding.begin(), sighting.embedding.end());
+  for (size_t i = 0; i < sighting.embedding.size(); ++i) embedding[i] += share * (sighting.embedding[i] - embedding[i]);
+}
+
+void Track::Miss(double time, double sinceLook, std::optional<float> contrastOfPlace, bool covered) {
+  ++misses;
+  if (!id) evidence.AddMiss(time);
+  const bool bare = StandsOut() && contrastOfPlace && *contrastOfPlace < kBare;
+  bareSeconds = bare ? bareSeconds + sinceLook : 0;
+  if (covered || (StandsOut() && contrastOfPlace >= kStandingOut)) hiddenSeconds += sinceLook;
+}
+
+bool Track::IsOver(double time, double maxAge, Size picture) const {
+  const double unseen = time - lastSeen;
+  if (stay.IsSettled()) {
+    const double wait = std::clamp(stay.Seconds(), kShortestWait * maxAge, kLongestWait * maxAge);
+    return unseen - hiddenSeconds > wait || unseen > kLongestWait * maxAge || bareSeconds > kBareSeconds;
+  }
+  if (unseen > maxAge) return true;
+  if (misses == 0) return false;
+  if (!id && misses > 1 && unseen > std::max<double>(kUnconfirmedSeconds, lastSeen - born)) return true;
+  return static_cast<float>(misses) * ShareGone(motion.Estimate(), motion.Velocity(), picture) >= kGone ||
+         (cut.Any() && misses > 1 && unseen > kSecondsAtBorder);
+}
+
+std::pair<BoxMotion, Box> Track::Aligned(const Box& box, const Cut& cutOfBox) const {
+  std::pair aligned(motion, box);
+  if (cut.Any()) aligned.first.Reshape(cut.Complete(motion.Estimate(), box));
+  if (cutOfBox.Any()) aligned.second = cutOfBox.Complete(box, motion.Estimate());
+  return aligned;
+}
+
+bool Track::StandsOut() const {
+  return contrast >= kStandingOut;
+}
+
+}  // namespace MxBase
