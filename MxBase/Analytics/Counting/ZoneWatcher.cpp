@@ -11,6 +11,7 @@ namespace MxBase {
 namespace {
 
 constexpr double kRounding = 1e-6;
+constexpr float kSamePlace = 0.3F;
 
 double Hundredths(double value) {
   return std::round(value * 100) / 100;
@@ -22,6 +23,12 @@ bool OutlastsSlips(int64_t steps, double seconds) {
 }
 
 }  // namespace
+
+bool ZoneWatcher::Overstep::Holds(double time, float distance, float margin) {
+  constexpr double kLingeringSeconds = 1.5;
+  if (distance <= margin / 3) lastNear = time;
+  return distance > margin || time - lastNear >= kLingeringSeconds;
+}
 
 void ZoneWatcher::Update(double time, Size picture, std::span<Visitor> visitors, std::span<const int64_t> ended,
                          const Announce& announce) {
@@ -65,34 +72,40 @@ void ZoneWatcher::Welcome(std::span<const Visitor> visitors, double time) {
     Guest& guest = guests_[visitor.track] = {.last = first, .firstSeen = first.time, .proven = time == start_};
     for (const int candidate : places.Touching(first.box)) {
       Guest& other = *missing[candidate];
-      if (!other.visit || IntersectionOverUnion(other.last.box, first.box) <= 0.5F) continue;
+      if (!other.visit || IntersectionOverUnion(other.last.box, first.box) <= kSamePlace) continue;
       guest.visit = std::exchange(other.visit, {});
       break;
     }
   }
 }
 
-// It stays until it is a margin outside.
 void ZoneWatcher::Move(Visitor& visitor, Guest& guest, const Visitor::Step& step, const Announce& announce) {
   if (guest.visit) {
     Visit& visit = *guest.visit;
     // A visit that was taken over has been followed up to there.
     if (step.time < visit.lastSeen) return;
     const float depth = DepthIn(visit.zone, step.anchor);
-    if (depth >= 0) visit.outSince.reset();
-    if (depth < 0 && !visit.outSince) visit.outSince = EdgeTime(visit.zone, guest.last, step);
-    if (depth < -MarginIn(visit.zone, step)) {
-      visit.lastSeen = *visit.outSince;
+    if (depth >= 0) visit.leaving.reset();
+    if (depth < 0 && !visit.leaving) visit.leaving = OverstepOf(visit.zone, guest.last, step);
+    if (visit.leaving && visit.leaving->Holds(step.time, -depth, MarginIn(visit.zone, step))) {
+      visit.lastSeen = visit.leaving->since;
       EndVisit(visitor.track, guest, announce);
     }
   }
   if (!guest.visit) Approach(guest, step);
   if (guest.visit) Continue(visitor, guest, step, announce);
+  if (const auto seconds = static_cast<float>(step.time - guest.last.time); seconds > 0) {
+    constexpr float kSmoothingSeconds = 0.4F;
+    const auto follow = [&](float speed, float distance) {
+      return (speed * kSmoothingSeconds + distance) / (kSmoothingSeconds + seconds);
+    };
+    guest.velocity = {follow(guest.velocity.x, step.anchor.x - guest.last.anchor.x),
+                      follow(guest.velocity.y, step.anchor.y - guest.last.anchor.y)};
+  }
   guest.last = step;
 }
 
-// It enters the zone in which it is deepest, by at least a margin. A car across two bays is deep in neither, but must
-// take one.
+// It enters the zone in which it is deepest. A car across two bays is deep in neither, but must take one.
 void ZoneWatcher::Approach(Guest& guest, const Visitor::Step& step) const {
   size_t deepest = 0;
   float first = -INFINITY;
@@ -104,12 +117,12 @@ void ZoneWatcher::Approach(Guest& guest, const Visitor::Step& step) const {
     first = std::max(first, depth);
   }
   if (first < 0) return guest.touched.reset();
-  if (std::exchange(guest.touched, deepest) != deepest) guest.touchedSince = EdgeTime(deepest, guest.last, step);
+  if (std::exchange(guest.touched, deepest) != deepest) guest.entering = OverstepOf(deepest, guest.last, step);
   const float margin = MarginIn(deepest, step);
-  if (first <= margin && second <= -first - margin / 2) return;
+  if (!guest.entering.Holds(step.time, first, margin) && second <= -first - margin / 2) return;
   // To hover at the edge is no visit.
   constexpr double kLongestApproach = 2;
-  const double since = std::max(guest.touchedSince, guest.last.time - kLongestApproach);
+  const double since = std::max(guest.entering.since, guest.last.time - kLongestApproach);
   guest.visit = {.zone = deepest, .since = since, .lastSeen = since};
 }
 
@@ -129,7 +142,6 @@ void ZoneWatcher::Continue(Visitor& visitor, Guest& guest, const Visitor::Step& 
   const double overdue = visit.eligibleSeconds - rules_.minDuration;
   if (!visit.entered && guest.proven && known && visitor.eligible && overdue + kRounding >= 0) {
     visit.entered = step.time - std::max(0.0, overdue);
-    ++zones_[visit.zone].count;
     ++zones_[visit.zone].entered;
     announce("zone_entered", *visit.entered, FieldsOf(visitor.track, guest, *visit.entered));
   }
@@ -148,9 +160,7 @@ void ZoneWatcher::EndVisit(int64_t track, Guest& guest, const Announce& announce
   if (guest.visit && guest.visit->entered) {
     const Visit& visit = *guest.visit;
     const double end = std::max(visit.lastSeen, *visit.entered);
-    Zone& zone = zones_[visit.zone];
-    --zone.count;
-    zone.occupancy.NoteOver({*visit.entered, end});
+    zones_[visit.zone].occupancy.NoteOver({*visit.entered, end});
     Params fields = FieldsOf(track, guest, end);
     if (const std::optional<double> speed = visit.speedometer.Mean()) fields.Set("speed", Hundredths(*speed));
     announce("zone_left", end, std::move(fields));
@@ -159,11 +169,22 @@ void ZoneWatcher::EndVisit(int64_t track, Guest& guest, const Announce& announce
   guest.touched.reset();
 }
 
+// One who went out of sight on the way out is left out of the count, though the visit stays open in case it is not so.
+bool ZoneWatcher::SeemsInside(const Guest& guest, double time) const {
+  constexpr double kLongestGuess = 1.5;
+  const auto unseen = static_cast<float>(std::min(time - guest.last.time, kLongestGuess));
+  if (unseen <= 0) return true;
+  const Point guess{guest.last.anchor.x + unseen * guest.velocity.x, guest.last.anchor.y + unseen * guest.velocity.y};
+  return DepthIn(guest.visit->zone, guess) >= -MarginIn(guest.visit->zone, guest.last);
+}
+
 void ZoneWatcher::ReportOccupancy(double time, const Announce& announce) {
   std::vector<std::vector<Occupancy::Presence>> ongoing(zones_.size());
+  for (Zone& zone : zones_) zone.count = 0;
   for (const auto& [track, guest] : guests_) {
-    if (guest.visit && guest.visit->entered)
-      ongoing[guest.visit->zone].push_back({*guest.visit->entered, guest.visit->lastSeen});
+    if (!guest.visit || !guest.visit->entered) continue;
+    ongoing[guest.visit->zone].push_back({*guest.visit->entered, guest.visit->lastSeen});
+    zones_[guest.visit->zone].count += SeemsInside(guest, time) ? 1 : 0;
   }
   for (size_t i = 0; i < zones_.size(); ++i) {
     Zone& zone = zones_[i];
@@ -180,11 +201,12 @@ float ZoneWatcher::MarginIn(size_t zone, const Visitor::Step& step) const {
   return std::min(step.margin, Breadth(zones_[zone].polygon) / 2);
 }
 
-double ZoneWatcher::EdgeTime(size_t zone, const Visitor::Step& from, const Visitor::Step& to) const {
+ZoneWatcher::Overstep ZoneWatcher::OverstepOf(size_t zone, const Visitor::Step& from, const Visitor::Step& to) const {
   const float before = DepthIn(zone, from.anchor);
   const float after = DepthIn(zone, to.anchor);
   const float share = before / (before - after);
-  return (before < 0) != (after < 0) && std::isfinite(share) ? std::lerp(from.time, to.time, share) : to.time;
+  const double time = (before < 0) != (after < 0) ? std::lerp(from.time, to.time, share) : to.time;
+  return {time, to.time};
 }
 
 Params ZoneWatcher::FieldsOf(int64_t track, const Guest& guest, double time) const {

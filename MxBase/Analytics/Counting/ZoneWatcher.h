@@ -68,12 +68,22 @@ class ZoneWatcher {
   std::vector<Zone>& Zones() { return zones_; }
 
  private:
+  /// An anchor that has gone over an edge.
+  struct Overstep {
+    /// Whether it is now past for good: by the margin, or by a third of it for some time.
+    bool Holds(double time, float distance, float margin);
+
+    double since = 0;
+    /// When it was last nearer to the edge than that third.
+    double lastNear = 0;
+  };
+
   struct Visit {
     size_t zone = 0;
     double since = 0;
     double lastSeen = 0;
-    /// When its anchor went over the edge, if it is outside now but within the margin.
-    std::optional<double> outSince{};
+    /// Set while its anchor is outside, but within the margin.
+    std::optional<Overstep> leaving{};
     double eligibleSeconds = 0;
     std::optional<double> entered{};
     bool loitered = false;
@@ -84,13 +94,15 @@ class ZoneWatcher {
   struct Guest {
     std::string label;
     Visitor::Step last;
+    /// Of its anchor, in pixels a second.
+    Point velocity{};
     double firstSeen = 0;
     int64_t steps = 0;
     /// Whether it has lasted too long to be a detector's slip.
     bool proven = false;
-    /// The zone that holds its anchor, however shallowly, and since when.
+    /// The zone that holds its anchor, however shallowly.
     std::optional<size_t> touched{};
-    double touchedSince = 0;
+    Overstep entering{};
     std::optional<Visit> visit{};
   };
   using Guests = std::map<int64_t, Guest>;
@@ -100,12 +112,13 @@ class ZoneWatcher {
   void Approach(Guest& guest, const Visitor::Step& step) const;
   void Continue(Visitor& visitor, Guest& guest, const Visitor::Step& step, const Announce& announce);
   void EndVisit(int64_t track, Guest& guest, const Announce& announce);
+  bool SeemsInside(const Guest& guest, double time) const;
   void ReportOccupancy(double time, const Announce& announce);
 
   float DepthIn(size_t zone, Point anchor) const { return Depth(zones_[zone].polygon, anchor, picture_); }
   float MarginIn(size_t zone, const Visitor::Step& step) const;
-  /// When the anchor met the zone's edge between two steps.
-  double EdgeTime(size_t zone, const Visitor::Step& from, const Visitor::Step& to) const;
+  /// Begins when the anchor met the zone's edge between two steps.
+  Overstep OverstepOf(size_t zone, const Visitor::Step& from, const Visitor::Step& to) const;
   Params FieldsOf(int64_t track, const Guest& guest, double time) const;
 
   std::vector<Zone> zones_;

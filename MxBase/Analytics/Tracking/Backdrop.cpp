@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kCells = size_t{Backdrop::kColumns} * Backdrop::kRows;
 constexpr float kLeastDifference = 20;
+constexpr float kBareContrast = 0.15F;
 // When this share of the picture differs, the camera has moved or the light has changed.
 constexpr float kUpheaval = 0.3F;
 constexpr float kMemorySeconds = 5;
@@ -92,6 +93,10 @@ std::optional<float> Backdrop::Contrast(const Box& box) const {
   }
   if (known < kFewestCells || 2 * known < all) return std::nullopt;
   return static_cast<float>(different) / static_cast<float>(known);
+}
+
+bool Backdrop::IsBare(std::optional<float> contrast) {
+  return contrast && *contrast < kBareContrast;
 }
 
 void Backdrop::Learn(float seconds, std::span<const Box> occupied) {

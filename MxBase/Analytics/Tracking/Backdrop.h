@@ -24,6 +24,8 @@ class Backdrop {
   void Show(std::span<const uint8_t> samples, Size frame);
   /// The share of the middle of a box that differs from the backdrop. Nothing, if that is not known.
   std::optional<float> Contrast(const Box& box) const;
+  /// Whether a contrast says that nothing is there but the backdrop.
+  static bool IsBare(std::optional<float> contrast);
   /// Lets the frame become the backdrop, bit by bit, outside the boxes.
   void Learn(float seconds, std::span<const Box> occupied);
 

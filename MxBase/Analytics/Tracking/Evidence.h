@@ -19,6 +19,8 @@ struct Clue {
   std::optional<float> contrast;
   /// How much likelier it lies there for being the track's next box than for being a stray, as a logarithm.
   float fit = 0;
+  /// Whether it also covers a track that was not found, so that it may be one box around two.
+  bool merged = false;
 };
 
 /// Adds up the clues of a track that is not confirmed yet. Its boxes must follow each other too well for chance, and
@@ -31,15 +33,17 @@ class Evidence {
   void AddMiss(double time);
 
   bool Convinces() const;
-  /// Whether the detector leaves no doubt.
-  bool IsSure() const;
+  /// Whether the detector leaves so little doubt that one box may do.
+  bool IsPlain() const;
 
  private:
+  bool IsSure() const;
   /// The worth of a look, since looks that follow each other closely repeat each other's mistakes.
   float WeightAt(double time);
 
   float highScore_;
-  int hits_ = 0;
+  int64_t hits_ = 0;
+  int64_t bareHits_ = 0;
   std::optional<double> lastLook_;
   float fit_ = 0;
   float recentScore_ = 0;
@@ -47,7 +51,7 @@ class Evidence {
   float scoresForMoving_ = 0;
   /// Where it was when it last touched another, and its hits since.
   Box origin_;
-  int hitsAlone_ = 0;
+  int64_t hitsAlone_ = 0;
   bool moved_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "MxBase/Analytics/Assignment.h"
+#include "MxBase/Analytics/Tracking/Backdrop.h"
 #include "MxBase/Analytics/Tracking/Overlaps.h"
 
 namespace MxBase {
@@ -21,7 +22,7 @@ constexpr float kScoreWeight = 0.25F;
 constexpr float kScoreChangeWeight = 0.15F;
 constexpr float kMissedPenalty = 0.07F;
 constexpr float kUnconfirmedPenalty = 0.2F;
-constexpr float kWeakPenalty = 0.45F;
+constexpr float kWeakPenalty = 0.65F;
 constexpr float kLabelPenalty = 0.15F;
 constexpr float kBackdropPenalty = 0.5F;
 constexpr float kColorWeight = 1.5F;
@@ -30,10 +31,13 @@ constexpr float kEmbeddingWeight = 1;
 constexpr float kEmbeddingTolerance = 0.5F;
 
 constexpr float kMostSurprise = 25;
-constexpr float kLikeBackdrop = 0.15F;
 // At the place of a stay, a box must overlap this well.
 constexpr float kStayOverlap = 0.5F;
 constexpr float kStaySurprise = 0.25F;
+
+constexpr float kStoppingSeconds = 1;
+constexpr float kStoppingScore = 0.4F;
+constexpr float kWeakRamp = 0.6F;
 
 // A second sighting may lie this many of the box's lengths from the first, for each second between them and at most.
 constexpr float kFastestLeap = 12;
@@ -83,7 +87,7 @@ class Matcher {
       if (track.id || track.stay.IsSettled() || track.score >= highScore_) BidAsEstablished(track, bids);
     });
     Auction([&](const Track& track, std::vector<Bid>& bids) {
-      if (!track.id) BidAsNewcomer(track, bids);
+      track.id && track.hits > 1 ? BidAsStopped(track, bids) : BidAsNewcomer(track, bids);
     });
     return std::move(matches_);
   }
@@ -115,7 +119,7 @@ class Matcher {
     const float handicap = (track.misses > 0 ? kMissedPenalty : 0) + (track.id || settled ? 0 : kUnconfirmedPenalty);
     const float vagueness = kVaguenessWeight * track.motion.Vagueness();
     const auto gainOf = [&](int s, float forPlace) {
-      return forPlace + GainOfLooks(track, s) - handicap - (look_.sightings[s].score < highScore_ ? kWeakPenalty : 0);
+      return forPlace + GainOfLooks(track, s) - handicap - kWeakPenalty * Weakness(s);
     };
     // Who has long been out of sight could be anywhere by its motion, so it is looked for only where it rested.
     constexpr float kRoamingSeconds = 3;
@@ -123,7 +127,15 @@ class Matcher {
       BidWithin(RegionOf(track), bids, [&](int s) { return gainOf(s, GainOfMotion(track, s) - vagueness); });
     if (!settled || track.misses == 0) return;
     const Box& place = track.stay.Place();
-    BidWithin(place, bids, [&](int s) { return gainOf(s, GainOfStay(track, s)); });
+    BidWithin(place, bids, [&](int s) { return gainOf(s, GainOfPlace(track, s, place)); });
+  }
+
+  // Someone who sits down stops, and changes in shape and score, all at once.
+  void BidAsStopped(const Track& track, std::vector<Bid>& bids) {
+    if (look_.time - track.lastSeen > kStoppingSeconds) return;
+    BidWithin(track.lastBox, bids, [&](int s) {
+      return look_.sightings[s].score < kStoppingScore * highScore_ ? 0 : GainOfPlace(track, s, track.lastBox) + GainOfLooks(track, s);
+    });
   }
 
   void BidAsNewcomer(const Track& track, std::vector<Bid>& bids) {
@@ -136,6 +148,12 @@ class Matcher {
     const float lengths = std::min(kLongestLeap, kFastestLeap * static_cast<float>(look_.time - track.lastSeen));
     BidWithin(Around(last.Center(), (track.cut.Any() ? 2.0F : 1.0F) * lengths * LengthOf(last)), bids,
               [&](int s) { return GainOfLeap(track, s, lengths); });
+  }
+
+  // From 0 at the high score to 1 well below it.
+  float Weakness(int s) const {
+    const float lack = highScore_ - look_.sightings[s].score;
+    return lack > 0 ? std::min(1.0F, lack / (kWeakRamp * highScore_)) : 0;
   }
 
   static Box RegionOf(const Track& track) {
@@ -154,9 +172,8 @@ class Matcher {
            MismatchOfSizes(box, expected);
   }
 
-  float GainOfStay(const Track& track, int s) const {
+  float GainOfPlace(const Track& track, int s, const Box& place) const {
     const Box& box = look_.sightings[s].box;
-    const Box& place = track.stay.Place();
     const float overlap = IntersectionOverUnion(place, box);
     if (overlap < kStayOverlap || !MayRelabel(track, s, place, box)) return -INFINITY;
     return kBase + kOverlapWeight * overlap - kStaySurprise - MismatchOfSizes(box, place);
@@ -176,7 +193,7 @@ class Matcher {
   float GainOfLooks(const Track& track, int s) const {
     const Sighting& sighting = look_.sightings[s];
     const bool scenery =
-        sighting.score < highScore_ && track.StandsOut() && look_.contrasts[s].value_or(1) < kLikeBackdrop;
+        sighting.score < highScore_ && track.StandsOut() && Backdrop::IsBare(look_.contrasts[s]);
     return kScoreWeight * sighting.score - kScoreChangeWeight * std::abs(sighting.score - track.score) +
            Likeness(track, sighting) - (track.vote.Has(sighting.label) ? 0 : kLabelPenalty) -
            (scenery ? kBackdropPenalty : 0);

@@ -2,20 +2,26 @@
 
 #include <algorithm>
 
+#include "MxBase/Analytics/Tracking/Backdrop.h"
+
 namespace MxBase {
 namespace {
 
 constexpr float kDoubtWeight = 5;
+constexpr float kMergedDoubt = 6;
+constexpr float kSwelling = 1;
+constexpr float kHaltingLead = 0.2F;
 constexpr float kLearningRate = 0.025F;
 constexpr float kContrastRate = 0.1F;
 constexpr float kStandingOut = 0.4F;
-constexpr float kBare = 0.15F;
 
 constexpr float kUnconfirmedSeconds = 0.2F;
 // An object at rest is waited for as long as it had rested, within these multiples of the usual time.
 constexpr float kShortestWait = 10;
 constexpr float kLongestWait = 200;
 constexpr float kBareSeconds = 1;
+// A signpost can catch the track of someone who passes behind it, and keeps it for this long.
+constexpr float kScenerySeconds = 3;
 // It has left once the share of it that should be outside, times the looks that missed it, comes to this.
 constexpr float kGone = 0.75F;
 constexpr float kSecondsAtBorder = 1;
@@ -24,19 +30,22 @@ constexpr float kSecondsAtBorder = 1;
 
 void Track::Absorb(const Sighting& sighting, const Clue& clue, Size picture) {
   const Cut cutOfBox(sighting.box, picture);
-  if (misses > 0 && stay.IsSettled() &&
-      IntersectionOverUnion(sighting.box, stay.Place()) > IntersectionOverUnion(sighting.box, motion.Estimate())) {
-    motion.Halt(stay.Place());
-  }
+  const Box place = stay.IsSettled() ? stay.Place() : lastBox;
+  const auto fit = [&](const Box& box) { return IntersectionOverUnion(sighting.box, box); };
+  if (misses > 0 && fit(place) > fit(motion.Estimate()) + kHaltingLead) motion.Halt(place);
   if (hits > 0) {
     Box whole;
     std::tie(motion, whole) = Aligned(sighting.box, cutOfBox);
-    motion.Correct(whole, 1 + kDoubtWeight * (1 - sighting.score));
+    const bool swollen = clue.merged && whole.Area() > kSwelling * motion.Estimate().Area();
+    motion.Correct(whole, (1 + kDoubtWeight * (1 - sighting.score)) * (swollen ? kMergedDoubt : 1));
   }
   ++hits;
   misses = 0;
   hiddenSeconds = bareSeconds = 0;
+  const bool scenery = Backdrop::IsBare(clue.contrast) && (StandsOut() || scenerySeconds > 0);
+  scenerySeconds = scenery ? scenerySeconds + clue.time - lastSeen : 0;
   lastSeen = clue.time;
+  lastBox = sighting.box;
   score = sighting.score;
   cut = cutOfBox;
   detector = sighting.detector;
@@ -57,7 +66,7 @@ void Track::Absorb(const Sighting& sighting, const Clue& clue, Size picture) {
 void Track::Miss(double time, double sinceLook, std::optional<float> contrastOfPlace, bool covered) {
   ++misses;
   if (!id) evidence.AddMiss(time);
-  const bool bare = StandsOut() && contrastOfPlace && *contrastOfPlace < kBare;
+  const bool bare = StandsOut() && Backdrop::IsBare(contrastOfPlace);
   bareSeconds = bare ? bareSeconds + sinceLook : 0;
   if (covered || (StandsOut() && contrastOfPlace >= kStandingOut)) hiddenSeconds += sinceLook;
 }
@@ -65,6 +74,7 @@ void Track::Miss(double time, double sinceLook, std::optional<float> contrastOfP
 bool Track::IsOver(double time, double maxAge, Size picture) const {
   const double unseen = time - lastSeen;
   if (stay.IsSettled()) {
+    if (scenerySeconds > kScenerySeconds) return true;
     const double wait = std::clamp(stay.Seconds(), kShortestWait * maxAge, kLongestWait * maxAge);
     return unseen - hiddenSeconds > wait || unseen > kLongestWait * maxAge || bareSeconds > kBareSeconds;
   }

@@ -43,8 +43,11 @@ struct Track {
   /// Of the time since it was last seen: for how long something hid its place, and for how long that has been bare.
   double hiddenSeconds = 0;
   double bareSeconds = 0;
+  /// For how long its boxes have shown nothing but the backdrop, if it stood out before.
+  double scenerySeconds = 0;
 
   // Of its last sighting.
+  Box lastBox;
   float score = 0;
   Cut cut;
 

@@ -21,10 +21,12 @@ constexpr float kFaint = 0.6F;
 constexpr float kWorstFit = -2;
 
 // A vote is safe with this lead in summed scores, and is closed to counters after this time.
-constexpr float kSafeLead = 4;
+constexpr float kSafeLead = 5;
 constexpr float kLongestDoubt = 4;
 constexpr size_t kMostMistakable = 256;
 
+constexpr float kMergeSeconds = 0.5F;
+constexpr float kMergeCover = 0.5F;
 constexpr float kPartOverlap = 0.7F;
 
 std::vector<int> SurestFirst(std::span<const Sighting> sightings) {
@@ -69,6 +71,8 @@ struct Tracker::Round {
   /// For each track its sighting, and for each sighting its track, or -1.
   std::vector<int> matches{};
   std::vector<int> owners{};
+  std::vector<bool> merged{};
+  int strays = 0;
 };
 
 std::vector<int64_t> Tracker::Update(const Moment& moment, std::span<Sighting> sightings, const Resting& resting) {
@@ -88,6 +92,7 @@ std::vector<int64_t> Tracker::Update(const Moment& moment, std::span<Sighting> s
 
   round.matches = Match(tracks_, round.look, options_.highScore);
   if (FollowCamera(round)) round.matches = Match(tracks_, round.look, options_.highScore);
+  FindMergedBoxes(round);
   round.owners.assign(sightings.size(), -1);
   for (int t = 0; t < std::ssize(tracks_); ++t) {
     if (round.matches[t] >= 0) {
@@ -99,9 +104,12 @@ std::vector<int64_t> Tracker::Update(const Moment& moment, std::span<Sighting> s
   }
   StartTracks(round);
   CountVotesOfDoubles(round);
+  const int64_t firstId = nextId_;
   for (size_t s = 0; s < sightings.size(); ++s) {
     if (round.owners[s] >= 0) Identify(tracks_[round.owners[s]], sightings[s], moment.picture, !lastLook);
   }
+  // In the first look all is new.
+  if (lastLook) NoteStrays(round.strays - (nextId_ - firstId));
   LearnBackdrop(round.sinceLook);
   return ended;
 }
@@ -182,6 +190,18 @@ bool Tracker::FollowCamera(const Round& round) {
   return true;
 }
 
+void Tracker::FindMergedBoxes(Round& round) const {
+  round.merged.resize(round.look.sightings.size());
+  for (size_t t = 0; t < tracks_.size(); ++t) {
+    const Track& track = tracks_[t];
+    if (round.matches[t] >= 0 || !track.id || round.look.time - track.lastSeen > kMergeSeconds) continue;
+    const Box expected = track.motion.Estimate();
+    for (const int s : round.boxes.Touching(expected)) {
+      if (Intersection(round.look.sightings[s].box, expected).Area() > kMergeCover * expected.Area()) round.merged[s] = true;
+    }
+  }
+}
+
 void Tracker::Continue(Track& track, int position, Round& round) {
   const Sighting& sighting = round.look.sightings[position];
   Clue clue{round.look.time,
@@ -190,6 +210,7 @@ void Tracker::Continue(Track& track, int position, Round& round) {
             OverlapOf(position, round.look.sightings, options_.highScore, round.boxes).share,
             round.look.cuts[position].Any(),
             round.look.contrasts[position]};
+  clue.merged = round.merged[position];
   if (!track.id && track.hits > 0) {
     const auto [motion, box] = track.Aligned(sighting.box, round.look.cuts[position]);
     const float strayDensity = std::max(kFewestStrays, straysInLook_) / std::max(1.0F, BoxAround(round.picture).Area());
@@ -211,20 +232,16 @@ void Tracker::Miss(Track& track, Round& round) const {
 }
 
 void Tracker::StartTracks(Round& round) {
-  int strays = 0;
   for (const int s : round.surestFirst) {
     const Sighting& sighting = round.look.sightings[s];
     if (round.owners[s] >= 0 || sighting.doubleOf) continue;
     // Weak boxes leave room for strong ones.
     if (tracks_.size() >= (sighting.score >= options_.highScore ? kMostTracks : kMostTracks / 2)) break;
     if (OverlapOf(s, round.look.sightings, options_.highScore, round.boxes).repeats) continue;
-    strays += sighting.score >= kFaint * options_.highScore ? 1 : 0;
+    round.strays += sighting.score >= kFaint * options_.highScore ? 1 : 0;
     round.owners[s] = static_cast<int>(tracks_.size());
     Continue(tracks_.emplace_back(sighting, round.look.time, options_.highScore), s, round);
   }
-  // In the first look all is new.
-  if (looks_ > 0) straysInLook_ += (static_cast<float>(strays) - straysInLook_) / static_cast<float>(looks_);
-  looks_ = std::min(looks_ + 1, kStrayMemory);
 }
 
 void Tracker::CountVotesOfDoubles(const Round& round) {
@@ -236,7 +253,7 @@ void Tracker::CountVotesOfDoubles(const Round& round) {
 
 void Tracker::Identify(Track& track, Sighting& sighting, Size picture, bool firstLook) {
   // What is in the first frame can have no past to show.
-  if (!track.id && (track.evidence.Convinces() || (firstLook && track.evidence.IsSure()))) track.id = nextId_++;
+  if (!track.id && (track.evidence.Convinces() || (firstLook && track.evidence.IsPlain()))) track.id = nextId_++;
   const Box box = Smoothed(sighting.box, track.motion, picture);
   if (!track.id) return Extend(track.trail, {track.lastSeen, box});
   if (track.vote.IsContested() && mistakable_.size() < kMostMistakable && !mistakable_.contains(sighting.label))
@@ -251,6 +268,12 @@ Identity Tracker::IdentityOf(const Track& track) const {
   const bool inDoubt = track.vote.Lead() < kSafeLead && track.lastSeen - track.born < kLongestDoubt &&
                        (track.vote.IsContested() || mistakable_.contains(leader.label));
   return {*track.id, track.motion.Estimate(), leader.label, leader.classId, {.labelInDoubt = inDoubt}};
+}
+
+// Each new box counts as a stray, and is taken back if it is confirmed.
+void Tracker::NoteStrays(int64_t count) {
+  looks_ = std::min(looks_ + 1, kStrayMemory);
+  straysInLook_ = std::max(0.0F, std::lerp(straysInLook_, static_cast<float>(count), 1 / static_cast<float>(looks_)));
 }
 
 void Tracker::LearnBackdrop(double seconds) {

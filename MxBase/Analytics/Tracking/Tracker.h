@@ -59,12 +59,14 @@ class Tracker {
   void Predict(double time, const Resting& resting);
   std::vector<int64_t> Forget(const Moment& moment);
   bool FollowCamera(const Round& round);
+  void FindMergedBoxes(Round& round) const;
   void Continue(Track& track, int position, Round& round);
   void Miss(Track& track, Round& round) const;
   void StartTracks(Round& round);
   void CountVotesOfDoubles(const Round& round);
   void Identify(Track& track, Sighting& sighting, Size picture, bool firstLook);
   Identity IdentityOf(const Track& track) const;
+  void NoteStrays(int64_t count);
   void LearnBackdrop(double seconds);
 
   TrackerOptions options_;
