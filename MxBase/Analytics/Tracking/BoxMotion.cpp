@@ -94,10 +94,10 @@ void BoxMotion::Reshape(const Box& box) {
   for (size_t i = 0; i < axes_.size(); ++i) axes_[i].value = Measure(box)[i];
 }
 
-void BoxMotion::Halt(const Box& box) {
+void BoxMotion::Restart(const Box& box, float speed) {
   Reshape(box);
   for (size_t i = 0; i < axes_.size(); ++i)
-    axes_[i] = {.value = axes_[i].value, .variance = Noise(i), .speedVariance = Square(kSpeedChangeX * Scale())};
+    axes_[i] = {.value = axes_[i].value, .variance = Noise(i), .speedVariance = Square(kSpeedChangeX * Scale()) + (i < 2 ? Square(speed) : 0)};
 }
 
 Box BoxMotion::Estimate() const {

@@ -19,8 +19,8 @@ class BoxMotion {
   void Shift(float x, float y, float seconds);
   /// Makes the estimate this box, as when more of the object comes into the picture. Speeds and doubts stay.
   void Reshape(const Box& box);
-  /// The object has been at rest in this box, wherever it was thought to be.
-  void Halt(const Box& box);
+  /// Starts over from this box, in no known direction but at about this many pixels a second.
+  void Restart(const Box& box, float speed);
 
   Box Estimate() const;
   /// Of the center, in pixels a second.

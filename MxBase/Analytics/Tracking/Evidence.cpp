@@ -29,7 +29,10 @@ constexpr float kMovingDebt = 0.5F;
 constexpr float kContrastWorth = 0.2F;
 constexpr float kProvingDistance = 0.4F;
 constexpr int kProvingHits = 3;
+// A box that meets another may be dragged along by it for some way, and one within another may be a part of it.
 constexpr float kDragOverlap = 0.2F;
+constexpr float kLongestDrag = 1.2F;
+constexpr float kPartOverlap = 0.6F;
 
 // These shares of the way from the high score to 1 spare an object the wait.
 constexpr float kSureShare = 0.4F;
@@ -56,16 +59,17 @@ void Evidence::Add(const Clue& clue) {
   const float worth = clue.score + kContrastWorth * clue.contrast.value_or(0) * (1 - clue.overlap);
   scoresForMoving_ = std::clamp(scoresForMoving_ + worth - kMovingBar * highScore_, -kMovingDebt, 2 * kMovingProof);
 
-  // A box that meets another may be dragged along by it.
-  if (clue.overlap > kDragOverlap || hits_ == 1) {
+  if (clue.overlap > kPartOverlap || hits_ == 1) {
     origin_ = clue.box;
-    hitsAlone_ = 0;
+    hitsSinceOrigin_ = 0;
+    touched_ = false;
   }
+  touched_ |= clue.overlap > kDragOverlap;
   const Box& box = clue.box;
   const float distance = clue.cut ? Distance(box.Center(), origin_.Center())
                                   : std::hypot(Shift(origin_.x0, origin_.x1, box.x0, box.x1),
                                                Shift(origin_.y0, origin_.y1, box.y0, box.y1));
-  moved_ = ++hitsAlone_ >= kProvingHits && distance > kProvingDistance * SizeOf(box);
+  moved_ = ++hitsSinceOrigin_ >= kProvingHits && distance > (touched_ ? kLongestDrag : kProvingDistance) * SizeOf(box);
 }
 
 void Evidence::AddMiss(double time) {

@@ -49,9 +49,10 @@ class Evidence {
   float recentScore_ = 0;
   float scoresForStill_ = 0;
   float scoresForMoving_ = 0;
-  /// Where it was when it last touched another, and its hits since.
+  /// Where it was when it last lay within another, and what has happened since.
   Box origin_;
-  int64_t hitsAlone_ = 0;
+  int64_t hitsSinceOrigin_ = 0;
+  bool touched_ = false;
   bool moved_ = false;
 };
 

@@ -35,8 +35,9 @@ constexpr float kMostSurprise = 25;
 constexpr float kStayOverlap = 0.5F;
 constexpr float kStaySurprise = 0.25F;
 
-constexpr float kStoppingSeconds = 1;
-constexpr float kStoppingScore = 0.4F;
+constexpr float kTurningSeconds = 1;
+constexpr float kTurningSurprise = 4;
+constexpr float kTurningScore = 0.4F;
 constexpr float kWeakRamp = 0.6F;
 
 // A second sighting may lie this many of the box's lengths from the first, for each second between them and at most.
@@ -57,6 +58,14 @@ float Cosine(std::span<const float> a, std::span<const float> b) {
 float MismatchOfSizes(const Box& a, const Box& b) {
   const auto mismatch = [](float x, float y) { return std::abs(x - y) / std::max(x, y); };
   return kHeightWeight * mismatch(a.Height(), b.Height()) + kWidthWeight * mismatch(a.Width(), b.Width());
+}
+
+float GainOfFit(const BoxMotion& motion, const Box& box) {
+  const Box expected = motion.Estimate();
+  const float surprise = motion.Surprise(box);
+  if (surprise > 2 * kMostSurprise) return -INFINITY;
+  return kBase + kOverlapWeight * IntersectionOverUnion(expected, box) - kSurpriseWeight * std::sqrt(surprise) -
+         MismatchOfSizes(box, expected);
 }
 
 float Likeness(const Track& track, const Sighting& sighting) {
@@ -87,7 +96,7 @@ class Matcher {
       if (track.id || track.stay.IsSettled() || track.score >= highScore_) BidAsEstablished(track, bids);
     });
     Auction([&](const Track& track, std::vector<Bid>& bids) {
-      track.id && track.hits > 1 ? BidAsStopped(track, bids) : BidAsNewcomer(track, bids);
+      track.id && track.hits > 1 ? BidAsTurned(track, bids) : BidAsNewcomer(track, bids);
     });
     return std::move(matches_);
   }
@@ -127,14 +136,19 @@ class Matcher {
       BidWithin(RegionOf(track), bids, [&](int s) { return gainOf(s, GainOfMotion(track, s) - vagueness); });
     if (!settled || track.misses == 0) return;
     const Box& place = track.stay.Place();
-    BidWithin(place, bids, [&](int s) { return gainOf(s, GainOfPlace(track, s, place)); });
+    BidWithin(place, bids, [&](int s) { return gainOf(s, GainOfStay(track, s)); });
   }
 
-  // Someone who sits down stops, and changes in shape and score, all at once.
-  void BidAsStopped(const Track& track, std::vector<Bid>& bids) {
-    if (look_.time - track.lastSeen > kStoppingSeconds) return;
-    BidWithin(track.lastBox, bids, [&](int s) {
-      return look_.sightings[s].score < kStoppingScore * highScore_ ? 0 : GainOfPlace(track, s, track.lastBox) + GainOfLooks(track, s);
+  // Someone who turns back is not where motion has them, and someone who sits down also changes in shape and score.
+  void BidAsTurned(const Track& track, std::vector<Bid>& bids) {
+    if (look_.time - track.lastSeen > kTurningSeconds) return;
+    const BoxMotion turned = track.Turned(look_.time);
+    BidWithin(turned.Reach(kTurningSurprise), bids, [&](int s) {
+      const Sighting& sighting = look_.sightings[s];
+      // A weak box that touches another is mostly a part of it.
+      const bool doubtful = sighting.score < highScore_ * (look_.overlaps[s] > 0 ? 1 : kTurningScore);
+      if (doubtful || !MayRelabel(track, s, track.lastBox, sighting.box)) return 0.0F;
+      return GainOfFit(turned, sighting.box) - kVaguenessWeight * turned.Vagueness() + GainOfLooks(track, s);
     });
   }
 
@@ -165,14 +179,11 @@ class Matcher {
 
   float GainOfMotion(const Track& track, int s) const {
     const auto [motion, box] = track.Aligned(look_.sightings[s].box, look_.cuts[s]);
-    const Box expected = motion.Estimate();
-    const float surprise = motion.Surprise(box);
-    if (surprise > 2 * kMostSurprise || !MayRelabel(track, s, expected, box)) return -INFINITY;
-    return kBase + kOverlapWeight * IntersectionOverUnion(expected, box) - kSurpriseWeight * std::sqrt(surprise) -
-           MismatchOfSizes(box, expected);
+    return MayRelabel(track, s, motion.Estimate(), box) ? GainOfFit(motion, box) : -INFINITY;
   }
 
-  float GainOfPlace(const Track& track, int s, const Box& place) const {
+  float GainOfStay(const Track& track, int s) const {
+    const Box& place = track.stay.Place();
     const Box& box = look_.sightings[s].box;
     const float overlap = IntersectionOverUnion(place, box);
     if (overlap < kStayOverlap || !MayRelabel(track, s, place, box)) return -INFINITY;

@@ -13,6 +13,8 @@ struct Look {
   double time = 0;
   std::span<Sighting> sightings;
   std::vector<Cut> cuts;
+  /// See OverlapOf and Backdrop::Contrast.
+  std::vector<float> overlaps;
   std::vector<std::optional<float>> contrasts;
   /// Of the sightings' centers. Doubles and empty boxes are left out.
   BoxIndex centers;

@@ -36,18 +36,25 @@ void MarkDoubles(std::span<Sighting> sightings, std::span<const int> surestFirst
   }
 }
 
-Overlap OverlapOf(int position, std::span<const Sighting> sightings, float highScore, BoxIndex& index) {
+float OverlapOf(int position, std::span<const Sighting> sightings, float highScore, BoxIndex& index) {
   const Sighting& sighting = sightings[position];
-  Overlap overlap;
+  float most = 0;
   for (const int candidate : index.Touching(sighting.box)) {
     const Sighting& other = sightings[candidate];
-    if (candidate == position || other.score < std::min(sighting.score, highScore)) continue;
-    if (other.doubleOf || other.label != sighting.label) continue;
-    overlap.share = std::max(overlap.share, Intersection(sighting.box, other.box).Area() / sighting.box.Area());
-    overlap.repeats |=
-        IsSurer(candidate, position, sightings) && IntersectionOverUnion(sighting.box, other.box) >= kSameBox;
+    const float shared = Intersection(sighting.box, other.box).Area();
+    if (shared <= most || candidate == position || other.score < std::min(sighting.score, highScore)) continue;
+    if (!other.doubleOf && other.label == sighting.label) most = shared;
   }
-  return overlap;
+  return most / sighting.box.Area();
+}
+
+bool IsRepeat(int position, std::span<const Sighting> sightings, std::span<const int> owners, BoxIndex& index) {
+  const Sighting& sighting = sightings[position];
+  return std::ranges::any_of(index.Touching(sighting.box), [&](int candidate) {
+    const Sighting& other = sightings[candidate];
+    return (owners[candidate] >= 0 || IsSurer(candidate, position, sightings)) && !other.doubleOf &&
+           IntersectionOverUnion(sighting.box, other.box) >= kSameBox && other.label == sighting.label;
+  });
 }
 
 }  // namespace MxBase

@@ -15,12 +15,10 @@ bool IsPerson(std::string_view label);
 /// Sets `doubleOf`. `surestFirst` are the positions of the sightings that count.
 void MarkDoubles(std::span<Sighting> sightings, std::span<const int> surestFirst, BoxIndex& index);
 
-struct Overlap {
-  /// The most of its box that it shares with one other of its label, which is high-scoring or at least as sure.
-  float share = 0;
-  /// Whether a surer one of its label has all but the same box.
-  bool repeats = false;
-};
-Overlap OverlapOf(int position, std::span<const Sighting> sightings, float highScore, BoxIndex& index);
+/// The most of its box that a sighting shares with one other of its label, which is high-scoring or at least as sure.
+float OverlapOf(int position, std::span<const Sighting> sightings, float highScore, BoxIndex& index);
+
+/// Whether another of its label has all but the same box, and is surer or has an owner other than -1.
+bool IsRepeat(int position, std::span<const Sighting> sightings, std::span<const int> owners, BoxIndex& index);
 
 }  // namespace MxBase

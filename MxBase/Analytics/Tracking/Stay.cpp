@@ -8,14 +8,17 @@ namespace {
 constexpr float kStayRadius = 0.25F;
 constexpr float kSettlingSeconds = 2;
 constexpr int kSettlingHits = 4;
+// At the border, a box that shrinks to this share is on its way out.
+constexpr float kSlipping = 0.7F;
 // One box that is off ends no stay.
 constexpr int kMostStrikes = 2;
 
 }  // namespace
 
-void Stay::Note(double time, const Box& box) {
-  const bool near = hits_ > 0 && Distance(box.Center(), start_) <= kStayRadius * SizeOf(place_);
-  if (!near && IsSettled()) {
+void Stay::Note(double time, const Box& box, bool cut) {
+  const bool slipsOut = cut && box.Area() < kSlipping * place_.Area();
+  const bool near = hits_ > 0 && !slipsOut && Distance(box.Center(), start_) <= kStayRadius * SizeOf(place_);
+  if (!near && !cut && IsSettled()) {
     // Of something that is half hidden, the detector finds the other half.
     if (Intersection(box, place_).Area() > 0.9F * box.Area()) return;
     if (++strikes_ <= kMostStrikes) return;
@@ -35,7 +38,7 @@ void Stay::Note(double time, const Box& box) {
 }
 
 bool Stay::IsSettled() const {
-  return strikes_ <= kMostStrikes && hits_ >= kSettlingHits && Seconds() >= kSettlingSeconds;
+  return hits_ >= kSettlingHits && Seconds() >= kSettlingSeconds;
 }
 
 }  // namespace MxBase

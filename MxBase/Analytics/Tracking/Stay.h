@@ -7,7 +7,8 @@ namespace MxBase {
 /// A track's latest time in one place.
 class Stay {
  public:
-  void Note(double time, const Box& box);
+  /// `cut` is whether the picture's border cuts the box.
+  void Note(double time, const Box& box, bool cut);
 
   /// Whether the object has come to rest there, and is expected there rather than along its path.
   bool IsSettled() const;

@@ -10,7 +10,8 @@ namespace {
 constexpr float kDoubtWeight = 5;
 constexpr float kMergedDoubt = 6;
 constexpr float kSwelling = 1;
-constexpr float kHaltingLead = 0.2F;
+// A turn must explain a box this much better than going on does, as a logarithm.
+constexpr float kTurnOdds = 3;
 constexpr float kLearningRate = 0.025F;
 constexpr float kContrastRate = 0.1F;
 constexpr float kStandingOut = 0.4F;
@@ -30,9 +31,13 @@ constexpr float kSecondsAtBorder = 1;
 
 void Track::Absorb(const Sighting& sighting, const Clue& clue, Size picture) {
   const Cut cutOfBox(sighting.box, picture);
-  const Box place = stay.IsSettled() ? stay.Place() : lastBox;
   const auto fit = [&](const Box& box) { return IntersectionOverUnion(sighting.box, box); };
-  if (misses > 0 && fit(place) > fit(motion.Estimate()) + kHaltingLead) motion.Halt(place);
+  if (misses > 0 && stay.IsSettled() && fit(stay.Place()) > fit(motion.Estimate())) {
+    motion.Restart(stay.Place(), 0);
+  } else if (hits > 1 && !clue.merged && !cut.Any() && !cutOfBox.Any() && motion.Surprise(sighting.box) > kTurnOdds) {
+    const BoxMotion turned = Turned(clue.time);
+    if (turned.LogDensity(sighting.box) > motion.LogDensity(sighting.box) + kTurnOdds) motion = turned;
+  }
   if (hits > 0) {
     Box whole;
     std::tie(motion, whole) = Aligned(sighting.box, cutOfBox);
@@ -44,13 +49,13 @@ void Track::Absorb(const Sighting& sighting, const Clue& clue, Size picture) {
   hiddenSeconds = bareSeconds = 0;
   const bool scenery = Backdrop::IsBare(clue.contrast) && (StandsOut() || scenerySeconds > 0);
   scenerySeconds = scenery ? scenerySeconds + clue.time - lastSeen : 0;
-  lastSeen = clue.time;
+  lastFound = lastSeen = clue.time;
   lastBox = sighting.box;
   score = sighting.score;
   cut = cutOfBox;
   detector = sighting.detector;
   vote.Add(sighting.label, sighting.classId, sighting.score);
-  stay.Note(clue.time, sighting.box);
+  stay.Note(clue.time, sighting.box, clue.cut);
   if (!id) evidence.Add(clue);
 
   const float firstShare = 1 / static_cast<float>(hits);
@@ -90,6 +95,13 @@ std::pair<BoxMotion, Box> Track::Aligned(const Box& box, const Cut& cutOfBox) co
   if (cut.Any()) aligned.first.Reshape(cut.Complete(motion.Estimate(), box));
   if (cutOfBox.Any()) aligned.second = cutOfBox.Complete(box, motion.Estimate());
   return aligned;
+}
+
+BoxMotion Track::Turned(double time) const {
+  BoxMotion turned = motion;
+  turned.Restart(lastBox, Distance({}, motion.Velocity()));
+  turned.Predict(static_cast<float>(time - lastFound));
+  return turned;
 }
 
 bool Track::StandsOut() const {

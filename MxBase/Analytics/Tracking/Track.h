@@ -24,6 +24,8 @@ struct Track {
 
   /// Its motion and a box, both drawn out where the border cuts one of them, so that they can be compared.
   std::pair<BoxMotion, Box> Aligned(const Box& box, const Cut& cutOfBox) const;
+  /// Its motion at a time, if it stopped or turned when it was last seen.
+  BoxMotion Turned(double time) const;
   /// Whether it mostly differs from the backdrop.
   bool StandsOut() const;
 
@@ -37,7 +39,9 @@ struct Track {
   std::vector<Waypoint> trail;
 
   double born = 0;
+  /// While its detector rests, it counts as seen but is not found.
   double lastSeen = 0;
+  double lastFound = 0;
   int64_t hits = 0;
   int misses = 0;
   /// Of the time since it was last seen: for how long something hid its place, and for how long that has been bare.

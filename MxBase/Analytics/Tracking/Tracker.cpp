@@ -38,18 +38,20 @@ std::vector<int> SurestFirst(std::span<const Sighting> sightings) {
   return positions;
 }
 
-Look LookOf(const Moment& moment, std::span<Sighting> sightings, std::span<const int> usable, const Backdrop& backdrop) {
+Look LookOf(const Moment& moment, std::span<Sighting> sightings, std::span<const int> usable, const Backdrop& backdrop, float highScore, BoxIndex& boxes) {
   std::vector<Cut> cuts(sightings.size());
+  std::vector<float> overlaps(sightings.size());
   std::vector<std::optional<float>> contrasts(sightings.size());
   std::vector<Box> centers(sightings.size(), BoxIndex::kLeftOut);
   for (const int i : usable) {
     if (sightings[i].doubleOf) continue;
     const Box& box = sightings[i].box;
     cuts[i] = Cut(box, moment.picture);
+    overlaps[i] = OverlapOf(i, sightings, highScore, boxes);
     contrasts[i] = backdrop.Contrast(box);
     centers[i] = {box.Center().x, box.Center().y, box.Center().x, box.Center().y};
   }
-  return {moment.time, sightings, std::move(cuts), std::move(contrasts), BoxIndex(centers)};
+  return {moment.time, sightings, std::move(cuts), std::move(overlaps), std::move(contrasts), BoxIndex(centers)};
 }
 
 // Smoothing takes no box further out of the picture than the detector had put it.
@@ -86,7 +88,7 @@ std::vector<int64_t> Tracker::Update(const Moment& moment, std::span<Sighting> s
   std::vector<int> usable = SurestFirst(sightings);
   BoxIndex boxes(sightings, &Sighting::box);
   MarkDoubles(sightings, usable, boxes);
-  Look look = LookOf(moment, sightings, usable, backdrop_);
+  Look look = LookOf(moment, sightings, usable, backdrop_, options_.highScore, boxes);
   Round round{moment.picture, moment.time - lastLook.value_or(moment.time), std::move(usable), std::move(boxes),
               std::move(look)};
 
@@ -207,7 +209,7 @@ void Tracker::Continue(Track& track, int position, Round& round) {
   Clue clue{round.look.time,
             sighting.box,
             sighting.score,
-            OverlapOf(position, round.look.sightings, options_.highScore, round.boxes).share,
+            round.look.overlaps[position],
             round.look.cuts[position].Any(),
             round.look.contrasts[position]};
   clue.merged = round.merged[position];
@@ -237,7 +239,7 @@ void Tracker::StartTracks(Round& round) {
     if (round.owners[s] >= 0 || sighting.doubleOf) continue;
     // Weak boxes leave room for strong ones.
     if (tracks_.size() >= (sighting.score >= options_.highScore ? kMostTracks : kMostTracks / 2)) break;
-    if (OverlapOf(s, round.look.sightings, options_.highScore, round.boxes).repeats) continue;
+    if (IsRepeat(s, round.look.sightings, round.owners, round.boxes)) continue;
     round.strays += sighting.score >= kFaint * options_.highScore ? 1 : 0;
     round.owners[s] = static_cast<int>(tracks_.size());
     Continue(tracks_.emplace_back(sighting, round.look.time, options_.highScore), s, round);
