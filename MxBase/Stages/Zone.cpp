@@ -75,7 +75,7 @@ class Zone final : public Stage {
     auto& state = context.SourceState<State>();
     if (!state.watcher) return;
     Watch(state.reader.Flush(), state.lastTime, state, context);
-    state.watcher->EndAllVisits(AnnouncerFor(context));
+    state.watcher->EndAllVisits(state.lastTime, AnnouncerFor(context));
   }
 
  private:

@@ -148,6 +148,15 @@ TEST(Tracker, LooksCarryAnIdentityThroughAnOcclusion) {
   }
 }
 
+TEST(Tracker, AnObjectKeepsItsIdentityWhenTheLightChanges) {
+  Tracker tracker({});
+  for (int frame = 0; frame < 200; ++frame) {
+    Sighting sighting = Walker(100);
+    sighting.color.emplace().levels.fill(frame < 50 ? 20 : 200);
+    ASSERT_EQ(Step(tracker, frame / 25.0, {sighting}), Ids{1}) << frame;
+  }
+}
+
 TEST(Tracker, EndsEveryTrackOnceAndHoldsFew) {
   Tracker tracker({});
   std::mt19937 random(1);

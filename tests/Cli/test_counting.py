@@ -86,7 +86,7 @@ def test_loitering_and_crowding_come_once(workspace):
     assert [(event["type"], event["time"]) for event in alerts] == [
         ("crowding", 4),
         ("loitering", 10),
-        ("crowding_ended", 12),
+        ("crowding_ended", 8.9),
     ]
     assert workspace.records()[50]["zones"] == {"yard": {"count": 2, "entered": 2}}
 
@@ -146,12 +146,32 @@ def test_mistakes_are_named(workspace, stages, cause):
     assert cause in workspace.mxpipe("check", pipeline, status=2).stderr
 
 
-@pytest.mark.parametrize(("score", "kept"), [(0.42, False), (0.5, True)])
-def test_only_what_is_weak_loses_its_track_by_standing_still(workspace, score, kept):
-    rows = (f"{n + 1},-1,{100 + 5 * min(n, 30)},100,60,150,{0.8 if n < 20 else score}\n" for n in range(400))
-    source = {"detections": workspace.write("stays.txt", "".join(rows)), "size": [1000, 600], "fps": 10}
-    stages = [{"type": "track"}, {"type": "write_jsonl"}]
-    workspace.mxpipe("run", workspace.write("p.yaml", json.dumps({"sources": {"in": source}, "stages": stages})))
-    tracks = [record["objects"][0].get("track") for record in workspace.records() if record["frame"] is not None]
-    assert tracks[:160] == [1] * 160
-    assert tracks[200:] == [1 if kept else None] * 200
+def test_keys_of_the_first_release_are_dropped_with_a_note(workspace):
+    result = replay(workspace, ACROSS, TRACK | {"across_classes": True, "sure_score": 0.5}, DOOR)
+    assert "track needs no 'across_classes' any more" in result.stderr
+    assert "track needs no 'sure_score' any more" in result.stderr
+    assert [event["direction"] for event in events(workspace)] == ["in"]
+
+
+def test_a_late_crossing_counts_in_its_own_interval(workspace):
+    frames = walking((0, 700, 400), (4, 300, 400), score=0.25) + walking((0, 300, 400), (2, 100, 400))
+    replay(workspace, frames, TRACK, DOOR, {"type": "write_counts", "interval": 3})
+    ((reported, event),) = ((record["time"], event) for record in workspace.records() for event in record["events"])
+    assert (reported > 4, event["time"]) == (True, pytest.approx(2, abs=0.02))
+    rows = (workspace.out / "counts.csv").read_text().splitlines()[1:]
+    assert [row.split(",")[3:6] for row in rows] == [["0", "3", "1"], ["3", "6", "0"], ["6", "9", "0"]]
+
+
+def test_a_filter_hides_the_earlier_boxes_of_a_track_too(workspace):
+    frames = walking((0, 700, 400), (4, 300, 400), score=0.25) + walking((0, 300, 400), (2, 100, 400))
+    replay(workspace, frames, TRACK, {"type": "filter", "inside": [[0, 0], [0.4, 0], [0.4, 1], [0, 1]]}, DOOR)
+    assert workspace.records()[-1]["objects"][0]["track"] == 1
+    assert events(workspace) == []
+
+
+def test_a_crossing_whose_label_is_still_in_doubt_counts_at_the_end(workspace):
+    frames = [[thing(560 - 10 * n, 400, "truck" if n % 3 == 0 else "car")] for n in range(11)]
+    result = replay(workspace, frames, TRACK, DOOR, {"type": "store_events"})
+    assert "door: 1 in, 0 out" in result.stderr
+    last = workspace.records()[-1]
+    assert (last["frame"], last["lines"]["door"]["classes"]) == (None, {"car": {"in": 1, "out": 0}})

@@ -46,7 +46,7 @@ def test_car_park(workspace):
         return thing(x, 140, label, (110, 100))
 
     def scene(second):
-        # One stays, but is hidden for longer than its track lasts. One straddles two bays and then leaves.
+        # One stays, but is hidden for 13 s. One straddles two bays and then leaves.
         stays = [] if 20 <= second < 33 else [car(150, "truck" if second % 7 < 1 else "car")]
         straddles = [car(490 + 8 * (round(second * FPS) % 3))] if second < 30 else []
         passes = [thing(second * 200 - 3000, 560, "car", (110, 100))] if 15 < second < 20 else []
@@ -55,7 +55,7 @@ def test_car_park(workspace):
     run_job(workspace, "car-park", {"lot": save(workspace, [scene(n / FPS) for n in range(60 * FPS)], "lot")})
     changes = [(event["name"], event["occupied"]) for event in events(workspace, "occupancy_changed")]
     assert changes == [("A02", True), ("A05", True), ("A05", False)]
-    assert len({event["track"] for event in events(workspace, "zone_entered") if event["name"] == "A02"}) == 2
+    assert [event["name"] for event in events(workspace, "zone_entered")] == ["A02", "A05"]
     zones = workspace.records()[10 * FPS]["zones"]
     assert (len(zones), sum(zone["count"] for zone in zones.values())) == (40, 2)
 

@@ -19,7 +19,7 @@ double Hundredths(double value) {
 
 // A detector's slips last a frame or two, however sure it is of them.
 bool OutlastsSlips(int64_t steps, double seconds) {
-  return seconds + kRounding >= (steps >= 3 ? 0.2 : 1);
+  return steps >= 10 || seconds + kRounding >= (steps >= 3 ? 0.2 : 1);
 }
 
 }  // namespace
@@ -47,8 +47,12 @@ void ZoneWatcher::Update(double time, Size picture, std::span<Visitor> visitors,
   ReportOccupancy(time, announce);
 }
 
-void ZoneWatcher::EndAllVisits(const Announce& announce) {
+void ZoneWatcher::EndAllVisits(double time, const Announce& announce) {
   for (auto& [track, guest] : std::exchange(guests_, {})) EndVisit(track, guest, announce);
+  // Who was out of sight has now left, at an earlier time. That the source ends changes no count.
+  ReportOccupancy(time, [&](const char* type, double when, Params fields) {
+    if (when < time - kRounding) announce(type, when, std::move(fields));
+  });
 }
 
 // A track that begins in the place of one that is out of sight is the same visitor under another number.

@@ -63,7 +63,7 @@ class ZoneWatcher {
   /// `ended` are the tracks that have gone for good.
   void Update(double time, Size picture, std::span<Visitor> visitors, std::span<const int64_t> ended,
               const Announce& announce);
-  void EndAllVisits(const Announce& announce);
+  void EndAllVisits(double time, const Announce& announce);
 
   std::vector<Zone>& Zones() { return zones_; }
 

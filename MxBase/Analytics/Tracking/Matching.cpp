@@ -23,6 +23,8 @@ constexpr float kScoreChangeWeight = 0.15F;
 constexpr float kMissedPenalty = 0.07F;
 constexpr float kUnconfirmedPenalty = 0.2F;
 constexpr float kWeakPenalty = 0.65F;
+// The whole of that is due this share of the high score below it.
+constexpr float kWeakRamp = 0.6F;
 constexpr float kLabelPenalty = 0.15F;
 constexpr float kBackdropPenalty = 0.5F;
 constexpr float kColorWeight = 1.5F;
@@ -31,14 +33,16 @@ constexpr float kEmbeddingWeight = 1;
 constexpr float kEmbeddingTolerance = 0.5F;
 
 constexpr float kMostSurprise = 25;
-// At the place of a stay, a box must overlap this well.
+// At the place of a stay a box must overlap this well, and pays this in place of its surprise.
 constexpr float kStayOverlap = 0.5F;
 constexpr float kStaySurprise = 0.25F;
 
+// A turn is looked for within this time and surprise, and in a box with this share of the high score.
 constexpr float kTurningSeconds = 1;
 constexpr float kTurningSurprise = 4;
 constexpr float kTurningScore = 0.4F;
-constexpr float kWeakRamp = 0.6F;
+
+constexpr float kRecoloredOverlap = 0.75F;
 
 // A second sighting may lie this many of the box's lengths from the first, for each second between them and at most.
 constexpr float kFastestLeap = 12;
@@ -96,6 +100,7 @@ class Matcher {
       if (track.id || track.stay.IsSettled() || track.score >= highScore_) BidAsEstablished(track, bids);
     });
     Auction([&](const Track& track, std::vector<Bid>& bids) {
+      if (track.id && track.misses == 0) BidAsRecolored(track, bids);
       track.id && track.hits > 1 ? BidAsTurned(track, bids) : BidAsNewcomer(track, bids);
     });
     return std::move(matches_);
@@ -142,13 +147,24 @@ class Matcher {
   // Someone who turns back is not where motion has them, and someone who sits down also changes in shape and score.
   void BidAsTurned(const Track& track, std::vector<Bid>& bids) {
     if (look_.time - track.lastSeen > kTurningSeconds) return;
-    const BoxMotion turned = track.Turned(look_.time);
-    BidWithin(turned.Reach(kTurningSurprise), bids, [&](int s) {
+    const std::optional<BoxMotion> turned = track.Turned(look_.time);
+    if (!turned) return;
+    BidWithin(turned->Reach(kTurningSurprise), bids, [&](int s) {
       const Sighting& sighting = look_.sightings[s];
       // A weak box that touches another is mostly a part of it.
       const bool doubtful = sighting.score < highScore_ * (look_.overlaps[s] > 0 ? 1 : kTurningScore);
       if (doubtful || !MayRelabel(track, s, track.lastBox, sighting.box)) return 0.0F;
-      return GainOfFit(turned, sighting.box) - kVaguenessWeight * turned.Vagueness() + GainOfLooks(track, s);
+      return GainOfFit(*turned, sighting.box) - kVaguenessWeight * turned->Vagueness() + GainOfLooks(track, s);
+    });
+  }
+
+  // When a light comes on, the box stays where it is.
+  void BidAsRecolored(const Track& track, std::vector<Bid>& bids) {
+    const Box expected = track.motion.Estimate();
+    BidWithin(expected, bids, [&](int s) {
+      const Sighting& sighting = look_.sightings[s];
+      const bool same = sighting.score >= highScore_ && IntersectionOverUnion(expected, sighting.box) > kRecoloredOverlap;
+      return same ? GainOfMotion(track, s) : 0;
     });
   }
 

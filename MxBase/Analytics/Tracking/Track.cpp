@@ -12,6 +12,8 @@ constexpr float kMergedDoubt = 6;
 constexpr float kSwelling = 1;
 // A turn must explain a box this much better than going on does, as a logarithm.
 constexpr float kTurnOdds = 3;
+// In sizes a second.
+constexpr float kFastestTurn = 4;
 constexpr float kLearningRate = 0.025F;
 constexpr float kContrastRate = 0.1F;
 constexpr float kStandingOut = 0.4F;
@@ -35,8 +37,8 @@ void Track::Absorb(const Sighting& sighting, const Clue& clue, Size picture) {
   if (misses > 0 && stay.IsSettled() && fit(stay.Place()) > fit(motion.Estimate())) {
     motion.Restart(stay.Place(), 0);
   } else if (hits > 1 && !clue.merged && !cut.Any() && !cutOfBox.Any() && motion.Surprise(sighting.box) > kTurnOdds) {
-    const BoxMotion turned = Turned(clue.time);
-    if (turned.LogDensity(sighting.box) > motion.LogDensity(sighting.box) + kTurnOdds) motion = turned;
+    const std::optional<BoxMotion> turned = Turned(clue.time);
+    if (turned && turned->LogDensity(sighting.box) > motion.LogDensity(sighting.box) + kTurnOdds) motion = *turned;
   }
   if (hits > 0) {
     Box whole;
@@ -97,9 +99,11 @@ std::pair<BoxMotion, Box> Track::Aligned(const Box& box, const Cut& cutOfBox) co
   return aligned;
 }
 
-BoxMotion Track::Turned(double time) const {
+std::optional<BoxMotion> Track::Turned(double time) const {
+  const float speed = Distance({}, motion.Velocity());
+  if (speed > kFastestTurn * SizeOf(lastBox)) return std::nullopt;
   BoxMotion turned = motion;
-  turned.Restart(lastBox, Distance({}, motion.Velocity()));
+  turned.Restart(lastBox, speed);
   turned.Predict(static_cast<float>(time - lastFound));
   return turned;
 }
