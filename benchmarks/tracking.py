@@ -3,7 +3,10 @@
 import configparser
 import json
 import math
+import random
+import statistics
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +16,9 @@ from report import Row
 TRUE_CROSSINGS = {"in": 18, "out": 14}
 OBJECTS = 50
 MOST_MILLISECONDS = 0.2
+# A part of vtest.avi, which is 768x576, as fractions: left, top, right, bottom.
+YARD = (0.55, 0.2, 1, 0.7)
+PILE_FRAMES = 20
 
 
 def scores(truth: Path, results: Path) -> tuple[dict[str, float], str]:
@@ -27,8 +33,8 @@ def cut_second_half(sequence: Path, step: int, folder: Path) -> dict[str, object
     facts = info["Sequence"]
     length = int(facts["seqLength"])
     numbers = {old: new for new, old in enumerate(range(length // 2 + 2, length + 1, step), 1)}
-    for kind in ("gt", "det"):
-        rows = (line.split(",", 1) for line in next((sequence / kind).glob("*.txt")).read_text().splitlines())
+    for kind, name in (("gt", "gt.txt"), ("det", "det_yolox.txt")):
+        rows = (line.split(",", 1) for line in (sequence / kind / name).read_text().splitlines())
         (folder / kind).mkdir(parents=True)
         (folder / kind / f"{kind}.txt").write_text(
             "".join(f"{numbers[int(n)]},{rest}\n" for n, rest in rows if int(n) in numbers)
@@ -39,7 +45,7 @@ def cut_second_half(sequence: Path, step: int, folder: Path) -> dict[str, object
 
 
 def mot17(harness: Harness, data: Path) -> Iterator[Row]:
-    for step, name, target in ((1, "MOT17 second halves", 68.5), (3, "The same, every third frame", 66.5)):
+    for step, name, target in ((1, "MOT17 second halves", 69.1), (3, "The same, every third frame", 66.5)):
         truth = harness.new_folder()
         sources = {each.name: cut_second_half(each, step, truth / each.name) for each in (data / "mot/MOT17").iterdir()}
         stages = [{"type": "track"}, {"type": "write_mot", "path": "{source}.txt"}]
@@ -59,8 +65,61 @@ def score_counting(harness: Harness, name: str, truth: Path, *options: object) -
 def count_people(harness: Harness, data: Path) -> Iterator[Row]:
     source = f"PETS09-S2L1={data / 'video/vtest.avi'}"
     _, figures, text = score_counting(harness, "count-people", data / "mot/MOT15", "-i", source)
-    met = figures["HOTA"] >= 55 and figures["MOTA"] >= 78 and figures["miscount"] <= 2
-    yield Row("`count-people.yaml` on `vtest.avi`", text, "HOTA 55, MOTA 78, within 2 of 18 and 14", met)
+    met = figures["HOTA"] >= 61 and figures["MOTA"] >= 78 and figures["miscount"] <= 1
+    yield Row("`count-people.yaml` on `vtest.avi`", text, "HOTA 61, MOTA 78, within 1 of 18 and 14", met)
+
+
+def people_in_yard(data: Path) -> Counter[int]:
+    """By frame, from 0. A person is where their feet are, hidden or not."""
+    left, top, right, bottom = YARD
+    counts: Counter[int] = Counter()
+    for line in (data / "mot/MOT15/PETS09-S2L1/gt/gt.txt").read_text().splitlines():
+        frame, _, x, y, width, height, counted, *_ = map(float, line.split(","))
+        if counted and left <= (x + width / 2) / 768 <= right and top <= (y + height) / 576 <= bottom:
+            counts[int(frame) - 1] += 1
+    return counts
+
+
+def zone_count(harness: Harness, data: Path) -> Iterator[Row]:
+    left, top, right, bottom = YARD
+    stages: list[Record] = [
+        {"type": "detect", "model": "yolox-nano", "classes": ["person"], "min_score": 0.1},
+        {"type": "track"},
+        {"type": "zone", "polygon": [[left, top], [right, top], [right, bottom], [left, bottom]]},
+        {"type": "write_jsonl"},
+    ]
+    records = harness.pipeline({"stages": stages}, "-i", data / "video/vtest.avi").records()
+    truth = people_in_yard(data)
+    error = statistics.fmean(abs(record["zones"]["zone"]["count"] - truth[record["frame"]]) for record in records)
+    yield Row("A zone on `vtest.avi`", f"off by {error:.2f} people in a mean frame", "at most 0.35", error <= 0.35)
+
+
+def pile_milliseconds(harness: Harness, boxes: int, spread: float) -> float:
+    """For a frame of boxes that all overlap, as from a detector that suppresses none."""
+    pile = harness.new_folder() / "pile.txt"
+    offset = random.Random(1).uniform
+    pile.write_text(
+        "".join(
+            f"{frame + 1},-1,{500 + offset(0, spread):.1f},{300 + offset(0, spread):.1f},200,400,0.9\n"
+            for frame in range(PILE_FRAMES)
+            for _ in range(boxes)
+        )
+    )
+    source = {"detections": str(pile), "size": [1920, 1080], "fps": 25}
+    stages = [{"type": "track"}, {"type": "zone", "polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}]
+    summary = harness.pipeline({"sources": {"pile": source}, "stages": stages}).summary()
+    return (
+        1000
+        * float(sum(stage["seconds"] for stage in summary["stages"] if stage["name"] in ("track", "zone")))
+        / PILE_FRAMES
+    )
+
+
+def piles(harness: Harness) -> Iterator[Row]:
+    for name, spread in (("Coinciding boxes", 0), ("Boxes within 150 pixels of each other", 150)):
+        few, many = (pile_milliseconds(harness, boxes, spread) for boxes in (1000, 10_000))
+        result = f"{few:.1f} ms a frame for 1,000, and {many:.1f} ms for 10,000"
+        yield Row(name, result, "at most 20 times as long", many <= 20 * few)
 
 
 def cost(harness: Harness) -> Iterator[Row]:
@@ -94,4 +153,6 @@ def measure(harness: Harness) -> Iterator[Row]:
     data = test_data()
     yield from mot17(harness, data)
     yield from count_people(harness, data)
+    yield from zone_count(harness, data)
     yield from cost(harness)
+    yield from piles(harness)

@@ -38,7 +38,8 @@ CountSheet::CountSheet(const std::string& source, Options options, double start)
 void CountSheet::Observe(double time, double duration) {
   if (lastFrame_ && (time < *lastFrame_ || time > *lastFrame_ + lastDuration_ + options_.longestGap)) Interrupt();
   if (lastFrame_) {
-    for (; time + kRounding >= present_.end; Advance(present_.end)) present_.observed += present_.end - std::max<double>(*lastFrame_, present_.start);
+    for (; time + kRounding >= present_.end; Advance(present_.end))
+      present_.observed += present_.end - std::max<double>(*lastFrame_, present_.start);
     present_.observed += std::max(0.0, time - std::max<double>(*lastFrame_, present_.start));
   } else {
     Advance(time);
@@ -89,14 +90,15 @@ void CountSheet::Open(double time) {
   const auto second = static_cast<int64_t>(std::floor(time + kRounding));
   const int64_t start = second - second % options_.interval;
   std::tie(present_.start, present_.end) = options_.zone ? options_.zone->IntervalAt(second, options_.interval)
-                                         : std::pair(start, start + options_.interval);
+                                                         : std::pair(start, start + options_.interval);
 }
 
 void CountSheet::Advance(double time) {
   // A clock that is set, as after a start in 1970, must neither fill the disk with empty rows nor hold up all rows.
   constexpr double kMostEmptyIntervals = 10000;
   constexpr double kLatestFrame = 60;
-  if (time > present_.end + kMostEmptyIntervals * options_.interval || time < present_.start - options_.longestGap - kLatestFrame) {
+  if (time > present_.end + kMostEmptyIntervals * options_.interval ||
+      time < present_.start - options_.longestGap - kLatestFrame) {
     HoldRows();
     WriteRows(INFINITY);
     Open(time);

@@ -21,7 +21,8 @@ void Merge(const std::vector<Object>& others, std::vector<Object>& into) {
     const auto same = std::find_if(first, last, [&](const auto& entry) {
       const Object& object = into[entry.second];
       // A tracker in one branch may have relabelled it.
-      return object.stage == other.stage && (object.label == other.label || object.track.has_value() != other.track.has_value());
+      return object.stage == other.stage &&
+             (object.label == other.label || object.track.has_value() != other.track.has_value());
     });
     if (same == last) {
       into.push_back(other);

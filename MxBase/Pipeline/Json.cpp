@@ -4,8 +4,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "MxBase/Core/Seconds.h"
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Seconds.h"
 #include "MxBase/Pipeline/Calendar.h"
 #include "MxBase/Pipeline/LinesJson.h"
 #include "MxBase/Pipeline/ObjectJson.h"
@@ -48,7 +48,8 @@ void ReadCounts(const Json& json, SourceSummary& source) {
 }
 
 Json JsonOf(const ResultEvent& event, const Result& result) {
-  Json json{{"id", event.id}, {"type", event.type}, {"source", result.source}, {"time", Seconds(result.time - event.delay)}};
+  Json json{
+      {"id", event.id}, {"type", event.type}, {"source", result.source}, {"time", Seconds(result.time - event.delay)}};
   if (result.timestamp) json["timestamp"] = ToRfc3339(*result.timestamp - ToDuration(event.delay));
   for (const auto& [key, value] : event.fields.All()) json[key] = JsonOf(value);
   return json;

@@ -102,7 +102,8 @@ std::optional<int64_t> Microseconds(const Result& result) {
 
 nb::list Events(const Result& result) {
   nb::list rows;
-  for (const ResultEvent& event : result.events) rows.append(nb::make_tuple(event.id, event.type, Row(event.fields), result.time - event.delay));
+  for (const ResultEvent& event : result.events)
+    rows.append(nb::make_tuple(event.id, event.type, Row(event.fields), result.time - event.delay));
   return rows;
 }
 

@@ -111,7 +111,7 @@ class RecordClips final : public SourceWriter {
       std::vector<Clip>& clips = context.SourceState<Recording>().clips;
       if (!clips.empty() && !Reaches(*tape, frame, clips.back().connection)) Write(kAllPackets, kForever, context);
       const bool extends = events && !clips.empty() && frame.tapeTime <= clips.back().end + kSlack &&
- events->first + kSlack >= clips.back().keyTime.value_or(0) &&
+                           events->first + kSlack >= clips.back().keyTime.value_or(0) &&
                            before_ + events->last - clips.back().firstEvent + after_ <= longest_ + kSlack;
       if (extends) clips.back().end = std::max(clips.back().end, events->last + after_);
       Write(frame.tapePackets, frame.tapeTime, context);
@@ -187,7 +187,8 @@ class RecordClips final : public SourceWriter {
     const auto output = std::make_shared<ClipOutput>();
     output->path = PathFor(frame, ClipFile::EndingFor(*key->track));
     output->size = frame.size;
-    clips.push_back({output, key->connection, key->index, events.first, std::max(frame.tapeTime, events.last + after_)});
+    clips.push_back(
+        {output, key->connection, key->index, events.first, std::max(frame.tapeTime, events.last + after_)});
     Write(frame.tapePackets, frame.tapeTime, context);
     return true;
   }
@@ -229,26 +230,27 @@ class RecordClips final : public SourceWriter {
 
 StageType RecordClipsStageType() {
   using enum Param::Type;
-  return {.schema = {"record_clips",
-                     "Saves the source's own video around events, with no re-encoding, and a snapshot. The events get "
-                     "the fields `clip` and `snapshot`. Clips are never redacted.",
-                     {EventsParam("The types of event to record; by default all that come with a frame."),
-                      Param("before", Number, "Seconds before the event. A clip starts at the keyframe before that.")
-                          .Range(0, 600)
-                          .Default(5),
-                      Param("after", Number, "Seconds after the event.").Range(0, 3600).Default(5),
-                      Param("max_duration", Number,
-                            "Further events extend a clip up to this many seconds; by default 120, or `before` plus "
-                            "twice `after` if that is more.")
-                          .Range(0, 7200),
-                      Param("snapshot", Flag, "Whether to save, as a JPEG, the frame that brings the event.").Default(true),
-                      OutputPath::PathParam("Inside the output folder. It must hold {frame}, and may hold {source} "
-                                            "and {time}. Snapshots end in .jpg instead.")
-                          .Default("clips/{source}/{frame:06}.mp4"),
-                      OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4")}},
-          .create = &Create<RecordClips>,
-          .needsPixels = true,
-          .needsPackets = true};
+  return {
+      .schema = {"record_clips",
+                 "Saves the source's own video around events, with no re-encoding, and a snapshot. The events get "
+                 "the fields `clip` and `snapshot`. Clips are never redacted.",
+                 {EventsParam("The types of event to record; by default all that come with a frame."),
+                  Param("before", Number, "Seconds before the event. A clip starts at the keyframe before that.")
+                      .Range(0, 600)
+                      .Default(5),
+                  Param("after", Number, "Seconds after the event.").Range(0, 3600).Default(5),
+                  Param("max_duration", Number,
+                        "Further events extend a clip up to this many seconds; by default 120, or `before` plus "
+                        "twice `after` if that is more.")
+                      .Range(0, 7200),
+                  Param("snapshot", Flag, "Whether to save, as a JPEG, the frame that brings the event.").Default(true),
+                  OutputPath::PathParam("Inside the output folder. It must hold {frame}, and may hold {source} "
+                                        "and {time}. Snapshots end in .jpg instead.")
+                      .Default("clips/{source}/{frame:06}.mp4"),
+                  OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4")}},
+      .create = &Create<RecordClips>,
+      .needsPixels = true,
+      .needsPackets = true};
 }
 
 }  // namespace MxBase

@@ -84,7 +84,8 @@ class TrackStage final : public Stage {
       if (!sightings[i].identity) continue;
       Object& object = *objects[i];
       if (object.label != sightings[i].identity->label) frame.overruled.push_back(object);
-      state->lastSeen[sightings[i].identity->track] = {.score = object.score, .stage = object.stage, .number = object.number};
+      state->lastSeen[sightings[i].identity->track] = {
+          .score = object.score, .stage = object.stage, .number = object.number};
       Apply(std::move(*sightings[i].identity), object, *state, frame);
     }
     RemoveDoubles(sightings, objects, frame);
@@ -118,7 +119,8 @@ class TrackStage final : public Stage {
     }
     if (doubles.empty()) return;
     std::vector<Object> kept;
-    for (Object& object : frame.objects) (doubles.contains(&object) ? frame.overruled : kept).push_back(std::move(object));
+    for (Object& object : frame.objects)
+      (doubles.contains(&object) ? frame.overruled : kept).push_back(std::move(object));
     frame.objects = std::move(kept);
   }
 

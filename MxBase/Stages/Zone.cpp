@@ -125,7 +125,8 @@ class Zone final : public Stage {
   }
 
   static ZoneWatcher::Announce AnnouncerFor(StageContext& context) {
-    return [&context](const char* type, double time, Params fields) { context.Announce(type, std::move(fields), time); };
+    return
+        [&context](const char* type, double time, Params fields) { context.Announce(type, std::move(fields), time); };
   }
 
   void ReadZones(const StageSetup& setup) {

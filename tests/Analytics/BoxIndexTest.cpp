@@ -34,7 +34,8 @@ TEST(BoxIndex, FindsWhatLookingAtEachBoxFinds) {
 
 TEST(BoxIndex, GivesOfAPileTheNearestFew) {
   std::vector<Box> boxes;
-  for (int i = 0; i < 10'000; ++i) boxes.push_back({static_cast<float>(i) / 100, 0, static_cast<float>(i) / 100 + 500, 500});
+  for (int i = 0; i < 10'000; ++i)
+    boxes.push_back({static_cast<float>(i) / 100, 0, static_cast<float>(i) / 100 + 500, 500});
   BoxIndex index(boxes);
   const std::vector<int>& found = index.Touching(boxes[7000]);
   EXPECT_EQ(found.size(), BoxIndex::kBudget);

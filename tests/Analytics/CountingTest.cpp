@@ -17,7 +17,8 @@ TEST(LineCounter, CountsMatchTheSidesOfAnyWalk) {
     Point point{20, 0};
     int inside = 0;
     for (int step = 0; step < 300; ++step) {
-      if (const auto crossing = counter.Move(1, step, point, 10)) inside += crossing->direction == LineCounter::Direction::In ? 1 : -1;
+      if (const auto crossing = counter.Move(1, step, point, 10))
+        inside += crossing->direction == LineCounter::Direction::In ? 1 : -1;
       ASSERT_TRUE(point.x < -10 ? inside == 1 : point.x > 10 ? inside == 0 : inside == 0 || inside == 1);
       point = {point.x + static_cast<float>(random() % 21) - 10, point.y + static_cast<float>(random() % 21) - 10};
     }

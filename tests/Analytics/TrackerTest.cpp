@@ -14,7 +14,8 @@ Sighting Walker(double x, const char* label = "person", float score = 0.9F) {
   return {{static_cast<float>(x), 100, static_cast<float>(x) + 40, 200}, score, label};
 }
 
-std::vector<int64_t> Step(Tracker& tracker, double time, std::vector<Sighting> sightings, std::span<const uint8_t> samples = {}) {
+std::vector<int64_t> Step(Tracker& tracker, double time, std::vector<Sighting> sightings,
+                          std::span<const uint8_t> samples = {}) {
   tracker.Update({time, 0.04, kPicture, samples}, sightings);
   std::vector<int64_t> ids;
   ids.reserve(sightings.size());
@@ -165,7 +166,8 @@ TEST(Tracker, EndsEveryTrackOnceAndHoldsFew) {
   for (int frame = 0; frame < 5000; ++frame) {
     if (frame % 5 == 0) x = static_cast<double>(random() % 100'000);
     std::vector sightings{Walker(x), Sighting{{5, 5, 5, 5}, 1}};
-    for (const int64_t id : tracker.Update({frame / 25.0, 0.04, {100'100, 720}}, sightings)) ASSERT_EQ(open.erase(id), 1U);
+    for (const int64_t id : tracker.Update({frame / 25.0, 0.04, {100'100, 720}}, sightings))
+      ASSERT_EQ(open.erase(id), 1U);
     if (frame % 5 == 4) open.insert(sightings[0].identity.value().track);
     ASSERT_LE(tracker.TrackCount(), 17U);
   }

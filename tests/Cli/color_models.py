@@ -5,10 +5,13 @@ import json
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+import media
 from live_run import write_pipeline
 
 COLORS = ["red", "green", "blue"]
 SIDE = 128
+FILM_SIZE = (320, 192)
+FPS = 20
 node = helper.make_node
 
 
@@ -83,6 +86,14 @@ def paint(size, *patches):
     for color, (x0, y0, x1, y1) in patches:
         pixels[y0:y1, x0:x1] = 255 * np.eye(3)[COLORS.index(color)]
     return pixels
+
+
+def film(workspace, frames, patches_at, *options):
+    """Writes in.mp4, without loss."""
+    raw = workspace.folder / "in.rgb"
+    raw.write_bytes(b"".join(paint(FILM_SIZE, *patches_at(n)).tobytes() for n in range(frames)))
+    source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*FILM_SIZE), "-r", FPS, "-i", raw]
+    media.ffmpeg(*source, "-c:v", "libx264rgb", "-qp", 0, "-preset", "ultrafast", *options, workspace.folder / "in.mp4")
 
 
 def run(workspace, pictures, *stages, options=(), status=0):

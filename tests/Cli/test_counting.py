@@ -115,6 +115,13 @@ def test_filter(workspace, keys, kept):
     assert [found["label"] for found in workspace.records()[0]["objects"]] == kept
 
 
+def test_a_relabelled_object_joins_its_untracked_self(workspace):
+    frames = [[thing(100, 400, "car")]] * FPS + [[thing(100, 400, "truck")]]
+    other = {"type": "filter", "input": "decode"}
+    replay(workspace, frames, TRACK, other, DOOR | {"input": ["filter", "track"]})
+    assert [(found["label"], found["track"]) for found in workspace.records()[-1]["objects"]] == [("car", 1)]
+
+
 def test_branches_join_with_nothing_doubled_and_no_number_shared(workspace):
     stages = [TRACK | {"name": label, "input": "decode", "classes": [label]} for label in ("person", "dog")]
     replay(workspace, [[thing(100, 400), thing(600, 400, "dog")]] * FPS, *stages, DOOR | {"input": ["person", "dog"]})

@@ -5,24 +5,14 @@ import json
 import pytest
 
 import color_models
-import media
+from color_models import FPS, film
 from live_run import write_pipeline
 
 pytestmark = pytest.mark.pixels
 
-SIZE = (320, 192)
-FPS = 20
-
 
 def walker(x, y=60):
     return (x, y, x + 30, y + 70)
-
-
-def film(workspace, frames, patches_at):
-    raw = workspace.folder / "in.rgb"
-    raw.write_bytes(b"".join(color_models.paint(SIZE, *patches_at(n)).tobytes() for n in range(frames)))
-    source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*SIZE), "-r", FPS, "-i", raw]
-    media.ffmpeg(*source, "-c:v", "libx264rgb", "-qp", 0, "-preset", "ultrafast", workspace.folder / "in.mp4")
 
 
 def run(workspace, *options, after=(), **keys):
@@ -107,7 +97,7 @@ def test_auto_gives_the_same_results_on_any_number_of_threads(workspace):
 
 
 def test_every_picture_of_a_folder_is_detected(workspace):
-    pictures = [color_models.paint(SIZE, ("red", walker(20)))] * 3
+    pictures = [color_models.paint(color_models.FILM_SIZE, ("red", walker(20)))] * 3
     records = color_models.run(
         workspace, pictures, color_models.finder(workspace) | {"interval": 10}, {"type": "track"}
     )

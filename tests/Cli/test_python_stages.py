@@ -114,6 +114,7 @@ def test_declared_events_and_labels_can_be_named_later(clip):
     ((frame, event),) = [(result.frame, event) for result in results for event in result.events]
     assert (frame, event.type, event.fields["level"], event.fields["who"]) == (2, "alarm", 3, ["a", "b"])
     assert event.id
+    assert event.time == results[2].time
     assert event.fields["clip"].endswith(".mp4")
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -108,3 +109,11 @@ def test_resume_refuses_when_a_new_file_renames_a_finished_one(workspace, batch,
     shutil.copy(clip, workspace.folder / "night/a.mov")
     assert "was named 'a' and is now" in workspace.mxpipe(*batch, "--resume", status=2).stderr
     assert lines(workspace) == dict.fromkeys("abc", 5)
+
+
+def test_a_batch_of_the_first_release_resumes_though_its_keys_are_retired(workspace):
+    release = Path(__file__).parent / "release-0.1"
+    shutil.copytree(release, workspace.folder, dirs_exist_ok=True)
+    workspace.out.mkdir()
+    shutil.copy(release / "summary.json", workspace.out)
+    assert "2 done earlier" in workspace.mxpipe("run", "tracking.yaml", "--resume").stderr

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "MxBase/Analytics/Tracking/Backdrop.h"
 #include "MxBase/Analytics/Tracking/ColorCue.h"
 #include "MxBase/Media/PixelSamples.h"
 
@@ -59,6 +60,9 @@ TEST_P(SeparateCard, SamplesGiveTheColorsThatTheWholePictureGives) {
     EXPECT_EQ(ColorCue::OfSamples(PixelFormat::Nv12, std::span(samples).first<ColorCue::kSamples>()).levels,
               ColorCue::Of(host_.Crop(part), box).levels);
   }
+  const Box area{-2, 1, 18, 20};
+  EXPECT_EQ(ReadSamples(onCard, Backdrop::PlacesIn(onCard.Desc(), area), stream_),
+            Backdrop::SamplesOf(host_.Crop(part), area));
   EXPECT_THAT(ReadSamples(onCard, {}, stream_), testing::IsEmpty());
 }
 

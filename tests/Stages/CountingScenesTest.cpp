@@ -22,11 +22,13 @@ double Between(Random& random, double low, double high) {
 
 Actor Crossing(double start, double speed, double y, std::string label = "person", Size size = {70, 190}) {
   const double seconds = 1480 / std::abs(speed);
-  return {{{start, speed > 0 ? -100.0 : 1380, y}, {start + seconds, speed > 0 ? 1380.0 : -100, y}}, std::move(label), size};
+  return {
+      {{start, speed > 0 ? -100.0 : 1380, y}, {start + seconds, speed > 0 ? 1380.0 : -100, y}}, std::move(label), size};
 }
 
 bool HappenedAt(const std::vector<Outcome::Event>& events, const std::vector<double>& times, double within = 0.15) {
-  return std::ranges::equal(events, times, [&](const auto& event, double time) { return std::abs(event.time - time) <= within; });
+  return std::ranges::equal(events, times,
+                            [&](const auto& event, double time) { return std::abs(event.time - time) <= within; });
 }
 
 bool StaysOne(const Outcome& outcome, double from) {
@@ -44,7 +46,9 @@ bool CarsCalledTrucks(Random& random) {
 }
 
 bool RiderAndBicycle(Random& random) {
-  const Scene scene{.seconds = 6, .actors = {Crossing(0, 300, 380, "person", {110, 170}), Crossing(0, 300, 400, "bicycle", {120, 160})}};
+  const Scene scene{
+      .seconds = 6,
+      .actors = {Crossing(0, 300, 380, "person", {110, 170}), Crossing(0, 300, 400, "bicycle", {120, 160})}};
   return Play(scene, kLine, random).Crossings() == Counts{{"out bicycle", 1}, {"out person", 1}};
 }
 
@@ -52,7 +56,8 @@ bool FastCarsBothWays(Random& random) {
   Scene scene{.seconds = 12, .fps = 5};
   for (int i = 0; i < 4; ++i) {
     scene.actors.push_back(Crossing(2.5 * i + Between(random, 0, 0.5), Between(random, 900, 1000), 500, "car", kCar));
-    scene.actors.push_back(Crossing(2.5 * i + Between(random, 0, 0.5), -Between(random, 600, 750), 300, "car", {130, 60}));
+    scene.actors.push_back(
+        Crossing(2.5 * i + Between(random, 0, 0.5), -Between(random, 600, 750), 300, "car", {130, 60}));
   }
   return Play(scene, kLine, random).Crossings() == Counts{{"in car", 4}, {"out car", 4}};
 }
@@ -61,8 +66,14 @@ bool TrafficLight(Random& random) {
   Scene scene{.seconds = 32, .fps = 5};
   for (int i = 0; i < 3; ++i) {
     const double x = 530 - 200 * i;
-    scene.actors.push_back({{{1.5 * i, x - 900, 400}, {1.5 * i + 2, x - 150, 400}, {1.5 * i + 3.5, x, 400}, {24.0 + i, x, 400},
-                             {25.5 + i, x + 150, 400}, {29.0 + i, x + 1400, 400}}, "car", kCar});
+    scene.actors.push_back({{{1.5 * i, x - 900, 400},
+                             {1.5 * i + 2, x - 150, 400},
+                             {1.5 * i + 3.5, x, 400},
+                             {24.0 + i, x, 400},
+                             {25.5 + i, x + 150, 400},
+                             {29.0 + i, x + 1400, 400}},
+                            "car",
+                            kCar});
   }
   const Outcome outcome = Play(scene, kLine, random);
   return outcome.Crossings() == Counts{{"out car", 3}} && outcome.Tracks() == 3;
@@ -135,15 +146,18 @@ bool Doorway(Random& random) {
 // The zone reaches the border, or a door. Each has left it before the next one enters.
 bool OneAtATimeIsNoCrowd(Random& random) {
   Scene scene{.seconds = 32};
-  for (int i = 0; i < 6; ++i) scene.actors.push_back({{{4.0 * i, 500, 400}, {4.0 * i + 6, i < 3 ? 1400.0 : 1150, 400}}});
-  const Outcome outcome = Play(scene, "{type: zone, crowding: 2, polygon: [[0.62, 0], [1, 0], [1, 1], [0.62, 1]]}", random);
+  for (int i = 0; i < 6; ++i)
+    scene.actors.push_back({{{4.0 * i, 500, 400}, {4.0 * i + 6, i < 3 ? 1400.0 : 1150, 400}}});
+  const Outcome outcome =
+      Play(scene, "{type: zone, crowding: 2, polygon: [[0.62, 0], [1, 0], [1, 1], [0.62, 1]]}", random);
   return outcome.Of("crowding").empty() && HappenedAt(outcome.Of("zone_left"), {5.2, 9.2, 13.2, 18, 22, 26}, 0.35) &&
          outcome.CountIs(0, 13.8, 14.5);
 }
 
 bool WaitsAtTheBorderAndStepsOut(Random& random) {
   const Actor person{{{0, 800, 400}, {3, 1245, 400}, {10, 1245, 400}, {11, 1380, 400}}};
-  const Outcome outcome = Play({16, 10, {person}}, "{type: zone, polygon: [[0.8, 0], [1, 0], [1, 1], [0.8, 1]]}", random);
+  const Outcome outcome =
+      Play({16, 10, {person}}, "{type: zone, polygon: [[0.8, 0], [1, 0], [1, 1], [0.8, 1]]}", random);
   return outcome.CountIs(1, 3, 10) && outcome.CountIs(0, 11.6, 16) && HappenedAt(outcome.Of("zone_left"), {10.3}, 0.25);
 }
 
@@ -151,10 +165,12 @@ bool RealCrowd(Random& random) {
   Scene scene{.seconds = 20};
   for (int i = 0; i < 3; ++i) {
     const double x = 750 - 110 * i;
-    scene.actors.push_back({{{2.0 * i, 148, 400}, {2.0 * i + (x - 148) / 150, x, 400}, {12, x, 400}, {16, x + 600, 400}}});
+    scene.actors.push_back(
+        {{{2.0 * i, 148, 400}, {2.0 * i + (x - 148) / 150, x, 400}, {12, x, 400}, {16, x + 600, 400}}});
   }
   scene.actors[1].spells = {{6.5, 7.5}};
-  const Outcome outcome = Play(scene, "{type: zone, crowding: 3, polygon: [[0.35, 0], [0.65, 0], [0.65, 1], [0.35, 1]]}", random);
+  const Outcome outcome =
+      Play(scene, "{type: zone, crowding: 3, polygon: [[0.35, 0], [0.65, 0], [0.65, 1], [0.35, 1]]}", random);
   return HappenedAt(outcome.Of("crowding"), {8}) && HappenedAt(outcome.Of("crowding_ended"), {14.55}, 0.25);
 }
 
@@ -201,12 +217,17 @@ TEST_P(CountingScene, ComesOutRight) {
   EXPECT_LE(wrong.size(), 1U) << "wrong for the seeds " << testing::PrintToString(wrong);
 }
 
-#define SCENE(name) Case{#name, &(name)}
+#define SCENE(name) \
+  Case {            \
+    #name, &(name)  \
+  }
 INSTANTIATE_TEST_SUITE_P(, CountingScene,
-                         testing::Values(SCENE(CarsCalledTrucks), SCENE(RiderAndBicycle), SCENE(FastCarsBothWays), SCENE(TrafficLight),
-                                         SCENE(ParkedCarHiddenThrice), SCENE(SeatedAndHalfHidden), SCENE(StandingFromTheStart),
-                                         SCENE(SignpostAmongPassers), SCENE(Queue), SCENE(UTurns), SCENE(GroupsThatMeet), SCENE(Doorway),
-                                         SCENE(OneAtATimeIsNoCrowd), SCENE(WaitsAtTheBorderAndStepsOut), SCENE(RealCrowd), SCENE(FaintUntilPastTheLine),
+                         testing::Values(SCENE(CarsCalledTrucks), SCENE(RiderAndBicycle), SCENE(FastCarsBothWays),
+                                         SCENE(TrafficLight), SCENE(ParkedCarHiddenThrice), SCENE(SeatedAndHalfHidden),
+                                         SCENE(StandingFromTheStart), SCENE(SignpostAmongPassers), SCENE(Queue),
+                                         SCENE(UTurns), SCENE(GroupsThatMeet), SCENE(Doorway),
+                                         SCENE(OneAtATimeIsNoCrowd), SCENE(WaitsAtTheBorderAndStepsOut),
+                                         SCENE(RealCrowd), SCENE(FaintUntilPastTheLine),
                                          SCENE(StandingJustInsideTheEdge), SCENE(StrayBoxes)),
                          [](const auto& each) { return each.param.name; });
 

@@ -37,9 +37,9 @@ std::vector<Object> Detect(const Scene& scene, double time, std::mt19937& random
   const auto between = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
   const auto blurred = [&](const Box& box) {
     const auto off = [&](float length) { return std::normal_distribution(0.0F, 0.02F * length)(random); };
-    return Intersection({box.x0 + off(box.Width()), box.y0 + off(box.Height()), box.x1 + off(box.Width()),
-                         box.y1 + off(box.Height())},
-                        BoxAround(kPicture));
+    return Intersection(
+        {box.x0 + off(box.Width()), box.y0 + off(box.Height()), box.x1 + off(box.Width()), box.y1 + off(box.Height())},
+        BoxAround(kPicture));
   };
   std::vector<Object> objects;
   for (const Actor& actor : scene.actors) {
@@ -53,9 +53,11 @@ std::vector<Object> Detect(const Scene& scene, double time, std::mt19937& random
     const Box seen = blurred(*box);
     if (score == 0 || hidden > 0.7 || seen.Area() < 0.3 * box->Area()) continue;
     const bool mistaken = !actor.mistakenFor.empty() && between(0, 1) < 0.2;
-    objects.push_back({seen, static_cast<float>(score * (1 - hidden / 3)), 0, mistaken ? actor.mistakenFor : actor.label});
+    objects.push_back(
+        {seen, static_cast<float>(score * (1 - hidden / 3)), 0, mistaken ? actor.mistakenFor : actor.label});
     if (!actor.mistakenFor.empty() && between(0, 1) < 0.3)
-      objects.push_back({blurred(*box), static_cast<float>(between(0.1, 0.5)), 0, mistaken ? actor.label : actor.mistakenFor});
+      objects.push_back(
+          {blurred(*box), static_cast<float>(between(0.1, 0.5)), 0, mistaken ? actor.label : actor.mistakenFor});
   }
   return objects;
 }
@@ -70,7 +72,8 @@ std::vector<Outcome::Event> Outcome::Of(const std::string& type) const {
 
 std::map<std::string, int> Outcome::Crossings() const {
   std::map<std::string, int> counts;
-  for (const Event& event : Of("line_crossed")) ++counts[event.fields.Text("direction") + " " + event.fields.Text("label")];
+  for (const Event& event : Of("line_crossed"))
+    ++counts[event.fields.Text("direction") + " " + event.fields.Text("label")];
   return counts;
 }
 
@@ -94,12 +97,17 @@ Outcome Play(const Scene& scene, const std::string& stages, std::mt19937& random
   std::string lines;
   for (int frame = 0; frame < scene.seconds * scene.fps; ++frame) {
     const double time = frame / scene.fps;
-    lines += ToJson({.source = "scene", .frame = frame, .time = time, .size = kPicture, .objects = Detect(scene, time, random)}) + "\n";
+    lines += ToJson({.source = "scene",
+                     .frame = frame,
+                     .time = time,
+                     .size = kPicture,
+                     .objects = Detect(scene, time, random)}) +
+             "\n";
   }
   const Scratch scratch;
   scratch.Write("scene.jsonl", lines);
-  Pipeline pipeline =
-      Pipeline::FromText(fmt::format("{{sources: {{scene: {{detections: scene.jsonl}}}}, stages: [{{type: track}}, {}]}}", stages));
+  Pipeline pipeline = Pipeline::FromText(
+      fmt::format("{{sources: {{scene: {{detections: scene.jsonl}}}}, stages: [{{type: track}}, {}]}}", stages));
   Outcome outcome;
   pipeline.OnResult([&](const Result& result) {
     if (result.frame) outcome.frames.push_back(result);

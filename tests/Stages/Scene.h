@@ -32,8 +32,8 @@ struct Actor {
   std::string mistakenFor{};
 };
 
-/// What an ordinary detector would make of some actors: it scores them 0.4 to 0.8, is off by 2% at each edge, misses one
-/// box in twenty, and loses whoever is mostly behind another of the same label or outside the picture.
+/// What an ordinary detector would make of some actors: it scores them 0.4 to 0.8, is off by 2% at each edge, misses
+/// one box in twenty, and loses whoever is mostly behind another of the same label or outside the picture.
 struct Scene {
   double seconds = 10;
   double fps = 10;

@@ -68,7 +68,8 @@ std::vector<Occupancy::Change> Occupancy::Update(double now, std::span<const Pre
   std::vector<Change> changes;
   if (over_.empty() && ongoing.empty() && last_.count == 0) return changes;
   const std::vector<Level> levels = LevelsBetween(start(), now, over_, ongoing);
-  while (const std::optional<Change> change = FirstChange(levels, std::max(start(), levels[0].time), now, last_.count, debounce))
+  while (const std::optional<Change> change =
+             FirstChange(levels, std::max(start(), levels[0].time), now, last_.count, debounce))
     changes.push_back(last_ = *change);
   return changes;
 }

@@ -123,7 +123,8 @@ void Backdrop::Learn(float seconds, std::span<const Box> occupied) {
 Backdrop::Cells Backdrop::CellsOf(const Box& box) const {
   const auto index = [](float position, int length, int count) {
     const auto most = static_cast<float>(count);
-    return static_cast<int>(std::lround(std::fmin(std::fmax(position * most / static_cast<float>(length), 0.0F), most)));
+    return static_cast<int>(
+        std::lround(std::fmin(std::fmax(position * most / static_cast<float>(length), 0.0F), most)));
   };
   const int left = index(box.x0, frame_.width, kColumns);
   const int top = index(box.y0, frame_.height, kRows);

@@ -26,8 +26,10 @@ Cut::Cut(const Box& box, Size picture)
       bottom_(Meets(box.y1, picture.height, box.Height())) {}
 
 Box Cut::Complete(Box box, const Box& whole) const {
-  if (left_ != right_) (left_ ? box.x0 : box.x1) += (left_ ? -1.0F : 1.0F) * std::max(0.0F, whole.Width() - box.Width());
-  if (top_ != bottom_) (top_ ? box.y0 : box.y1) += (top_ ? -1.0F : 1.0F) * std::max(0.0F, whole.Height() - box.Height());
+  if (left_ != right_)
+    (left_ ? box.x0 : box.x1) += (left_ ? -1.0F : 1.0F) * std::max(0.0F, whole.Width() - box.Width());
+  if (top_ != bottom_)
+    (top_ ? box.y0 : box.y1) += (top_ ? -1.0F : 1.0F) * std::max(0.0F, whole.Height() - box.Height());
   return box;
 }
 

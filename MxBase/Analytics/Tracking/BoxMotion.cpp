@@ -97,7 +97,9 @@ void BoxMotion::Reshape(const Box& box) {
 void BoxMotion::Restart(const Box& box, float speed) {
   Reshape(box);
   for (size_t i = 0; i < axes_.size(); ++i)
-    axes_[i] = {.value = axes_[i].value, .variance = Noise(i), .speedVariance = Square(kSpeedChangeX * Scale()) + (i < 2 ? Square(speed) : 0)};
+    axes_[i] = {.value = axes_[i].value,
+                .variance = Noise(i),
+                .speedVariance = Square(kSpeedChangeX * Scale()) + (i < 2 ? Square(speed) : 0)};
 }
 
 Box BoxMotion::Estimate() const {

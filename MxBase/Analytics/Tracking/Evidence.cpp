@@ -78,7 +78,8 @@ void Evidence::AddMiss(double time) {
 }
 
 bool Evidence::Convinces() const {
-  return fit_ >= kLeastFit && (IsSure() || scoresForStill_ >= kStillProof || (moved_ && scoresForMoving_ >= kMovingProof));
+  return fit_ >= kLeastFit &&
+         (IsSure() || scoresForStill_ >= kStillProof || (moved_ && scoresForMoving_ >= kMovingProof));
 }
 
 bool Evidence::IsPlain() const {
@@ -87,7 +88,8 @@ bool Evidence::IsPlain() const {
 
 // Scenery is not made real by the box of someone who passes before it.
 bool Evidence::IsSure() const {
-  return (scoresForStill_ > -kSureDebt || 2 * bareHits_ < hits_) && recentScore_ >= std::lerp(highScore_, 1.0F, kSureShare);
+  return (scoresForStill_ > -kSureDebt || 2 * bareHits_ < hits_) &&
+         recentScore_ >= std::lerp(highScore_, 1.0F, kSureShare);
 }
 
 float Evidence::WeightAt(double time) {

@@ -92,7 +92,11 @@ float LengthOf(const Box& box) {
 class Matcher {
  public:
   Matcher(std::span<const Track> tracks, Look& look, float highScore)
-      : tracks_(tracks), look_(look), highScore_(highScore), matches_(tracks.size(), -1), taken_(look.sightings.size()) {}
+      : tracks_(tracks),
+        look_(look),
+        highScore_(highScore),
+        matches_(tracks.size(), -1),
+        taken_(look.sightings.size()) {}
 
   // Those that have something to show choose first. The others share what is left, weak boxes too.
   std::vector<int> Run() && {
@@ -101,7 +105,7 @@ class Matcher {
     });
     Auction([&](const Track& track, std::vector<Bid>& bids) {
       if (track.id && track.misses == 0) BidAsRecolored(track, bids);
-      track.id && track.hits > 1 ? BidAsTurned(track, bids) : BidAsNewcomer(track, bids);
+      track.id&& track.hits > 1 ? BidAsTurned(track, bids) : BidAsNewcomer(track, bids);
     });
     return std::move(matches_);
   }
@@ -163,7 +167,8 @@ class Matcher {
     const Box expected = track.motion.Estimate();
     BidWithin(expected, bids, [&](int s) {
       const Sighting& sighting = look_.sightings[s];
-      const bool same = sighting.score >= highScore_ && IntersectionOverUnion(expected, sighting.box) > kRecoloredOverlap;
+      const bool same =
+          sighting.score >= highScore_ && IntersectionOverUnion(expected, sighting.box) > kRecoloredOverlap;
       return same ? GainOfMotion(track, s) : 0;
     });
   }
@@ -171,8 +176,7 @@ class Matcher {
   void BidAsNewcomer(const Track& track, std::vector<Bid>& bids) {
     if (track.stay.IsSettled()) return;
     const float vagueness = kVaguenessWeight * track.motion.Vagueness();
-    BidWithin(RegionOf(track), bids,
-              [&](int s) { return GainOfMotion(track, s) - vagueness + GainOfLooks(track, s); });
+    BidWithin(RegionOf(track), bids, [&](int s) { return GainOfMotion(track, s) - vagueness + GainOfLooks(track, s); });
     if (track.hits > 1) return;
     const Box last = track.motion.Estimate();
     const float lengths = std::min(kLongestLeap, kFastestLeap * static_cast<float>(look_.time - track.lastSeen));
@@ -219,8 +223,7 @@ class Matcher {
 
   float GainOfLooks(const Track& track, int s) const {
     const Sighting& sighting = look_.sightings[s];
-    const bool scenery =
-        sighting.score < highScore_ && track.StandsOut() && Backdrop::IsBare(look_.contrasts[s]);
+    const bool scenery = sighting.score < highScore_ && track.StandsOut() && Backdrop::IsBare(look_.contrasts[s]);
     return kScoreWeight * sighting.score - kScoreChangeWeight * std::abs(sighting.score - track.score) +
            Likeness(track, sighting) - (track.vote.Has(sighting.label) ? 0 : kLabelPenalty) -
            (scenery ? kBackdropPenalty : 0);

@@ -38,7 +38,8 @@ std::vector<int> SurestFirst(std::span<const Sighting> sightings) {
   return positions;
 }
 
-Look LookOf(const Moment& moment, std::span<Sighting> sightings, std::span<const int> usable, const Backdrop& backdrop, float highScore, BoxIndex& boxes) {
+Look LookOf(const Moment& moment, std::span<Sighting> sightings, std::span<const int> usable, const Backdrop& backdrop,
+            float highScore, BoxIndex& boxes) {
   std::vector<Cut> cuts(sightings.size());
   std::vector<float> overlaps(sightings.size());
   std::vector<std::optional<float>> contrasts(sightings.size());
@@ -57,7 +58,8 @@ Look LookOf(const Moment& moment, std::span<Sighting> sightings, std::span<const
 // Smoothing takes no box further out of the picture than the detector had put it.
 Box Smoothed(const Box& box, const BoxMotion& motion, Size picture) {
   const Box whole = BoxAround(picture);
-  const Box bounds{std::min(box.x0, 0.0F), std::min(box.y0, 0.0F), std::max(box.x1, whole.x1), std::max(box.y1, whole.y1)};
+  const Box bounds{std::min(box.x0, 0.0F), std::min(box.y0, 0.0F), std::max(box.x1, whole.x1),
+                   std::max(box.y1, whole.y1)};
   const Box smoothed = Intersection(motion.Estimate(), bounds);
   return smoothed.Area() > 0 ? smoothed : box;
 }
@@ -181,7 +183,8 @@ bool Tracker::FollowCamera(const Round& round) {
   std::vector<Point> offsets;
   for (size_t t = 0; t < tracks_.size(); ++t) {
     const int s = round.matches[t];
-    if (s < 0 || !tracks_[t].id || tracks_[t].misses > 0 || round.look.sightings[s].score < options_.highScore) continue;
+    if (s < 0 || !tracks_[t].id || tracks_[t].misses > 0 || round.look.sightings[s].score < options_.highScore)
+      continue;
     const auto [motion, box] = tracks_[t].Aligned(round.look.sightings[s].box, round.look.cuts[s]);
     const Point expected = motion.Estimate().Center();
     offsets.push_back({box.Center().x - expected.x, box.Center().y - expected.y});
@@ -199,7 +202,8 @@ void Tracker::FindMergedBoxes(Round& round) const {
     if (round.matches[t] >= 0 || !track.id || round.look.time - track.lastSeen > kMergeSeconds) continue;
     const Box expected = track.motion.Estimate();
     for (const int s : round.boxes.Touching(expected)) {
-      if (Intersection(round.look.sightings[s].box, expected).Area() > kMergeCover * expected.Area()) round.merged[s] = true;
+      if (Intersection(round.look.sightings[s].box, expected).Area() > kMergeCover * expected.Area())
+        round.merged[s] = true;
     }
   }
 }
