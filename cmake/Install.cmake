@@ -23,7 +23,7 @@ install(DIRECTORY models pipelines DESTINATION "${data_folder}" COMPONENT runtim
 install(FILES LICENSE DESTINATION "${doc_folder}" RENAME copyright COMPONENT runtime)
 install(TARGETS mxpipe COMPONENT tools)
 install(DIRECTORY config DESTINATION "${data_folder}" COMPONENT tools)
-install(FILES README.md DESTINATION "${doc_folder}" COMPONENT development)
+install(FILES README.md CHANGELOG.md DESTINATION "${doc_folder}" COMPONENT development)
 install(DIRECTORY docs samples DESTINATION "${doc_folder}" COMPONENT development)
 
 # No distribution has OpenVINO, so the parts of Intel's wheel that we use go along. Any other copy stays where it is.
