@@ -42,6 +42,7 @@ class CountLine final : public Stage {
   void Process(Frame& frame, StageContext& context) override {
     auto& state = context.SourceState<State>();
     if (std::exchange(state.size, frame.size) != frame.size || !state.counter) {
+      if (state.counter) Count(state.reader.Flush(), state, context);
       const std::vector<Point> ends = placing_.InPixels(ends_, frame.size);
       state.counter.emplace(ends[0], ends[1]);
       state.outline = std::make_shared<std::vector<Outline>>(std::vector{Outline{name_, ends}});

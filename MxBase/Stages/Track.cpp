@@ -169,8 +169,7 @@ StageType TrackStageType() {
             .Range(0, 1)
             .Default(0.5),
         Param("max_age", Number,
-              "Seconds for which a moving object keeps its number out of sight. One at rest keeps it at least ten "
-              "times as long.")
+              "Seconds for which a moving object keeps its number out of sight. One at rest keeps it longer.")
             .Range(0, 3600)
             .Default(3),
         Param("color", Flag, "Uses the pixels: to know an object again, and to tell it from the scenery.")

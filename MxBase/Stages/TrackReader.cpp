@@ -10,7 +10,7 @@ TrackReader::Reading TrackReader::Read(Frame& frame, const ClassChoice& classes)
   }
   for (Object& object : frame.objects) {
     if (!object.track) continue;
-    Passage passage{*object.track, object.label};
+    Passage passage{*object.track, object.label, {}, &object};
     if (auto held = held_.extract(passage.track)) passage.path = std::move(held.mapped().passage.path);
     const auto news = frame.trackNews.find(passage.track);
     if (news != frame.trackNews.end())
@@ -20,11 +20,14 @@ TrackReader::Reading TrackReader::Read(Frame& frame, const ClassChoice& classes)
     if (news != frame.trackNews.end() && news->second.labelInDoubt) {
       held_[*object.track] = {std::move(passage), classes.Has(object)};
     } else if (classes.Has(object)) {
-      passage.object = &object;
       reading.passages.push_back(std::move(passage));
     } else {
       reading.ended.push_back(passage.track);
     }
+  }
+  for (auto& [track, held] : held_) {
+    if (held.chosen) reading.inDoubt.push_back(held.passage);
+    held.passage.object = nullptr;
   }
   return reading;
 }

@@ -13,7 +13,7 @@ struct Passage {
   std::string label;
   /// In order, and never empty. Mostly it is this frame's box alone.
   std::vector<Waypoint> path;
-  /// Its object in this frame. Null for a track that has ended.
+  /// Its object in this frame. Null if it has none.
   Object* object = nullptr;
 };
 
@@ -25,10 +25,12 @@ class TrackReader {
     std::vector<Passage> passages;
     /// The tracks that have ended with these passages, or turned out to be of another class.
     std::vector<int64_t> ended;
+    /// Those that are held back, and of the right class so far.
+    std::vector<Passage> inDoubt;
   };
 
   Reading Read(Frame& frame, const ClassChoice& classes);
-  /// At a source's end: what is still held back.
+  /// When the tracks end with the source or its size: what is still held back.
   Reading Flush();
 
  private:

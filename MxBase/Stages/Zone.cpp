@@ -66,6 +66,7 @@ class Zone final : public Stage {
 
   void Process(Frame& frame, StageContext& context) override {
     auto& state = context.SourceState<State>();
+    if (state.watcher && state.size != frame.size) Watch(state.reader.Flush(), state.lastTime, state, context);
     if (std::exchange(state.size, frame.size) != frame.size || !state.watcher) Fit(state);
     Watch(state.reader.Read(frame, classes_), frame.time, state, context);
     frame.outlines.push_back(state.outlines);
@@ -108,6 +109,15 @@ class Zone final : public Stage {
     for (size_t i = 0; i < visitors.size(); ++i) {
       if (Object* object = reading.passages[i].object; object != nullptr && visitors[i].speed)
         object->speed = visitors[i].speed;
+    }
+    for (const Passage& passage : reading.inDoubt) {
+      const bool inside = state.watcher->CountInAdvance(passage.track, placing_.AnchorOf(passage.path.back().box));
+      if (!inside || !state.ground || passage.object == nullptr) continue;
+      Speedometer speedometer;
+      for (const auto& [when, box] : passage.path) {
+        if (const auto onGround = (*state.ground)(placing_.AnchorOf(box)))
+          passage.object->speed = speedometer.Move(when, *onGround);
+      }
     }
     for (const ZoneWatcher::Zone& zone : state.watcher->Zones())
       context.GetFrame().zones[zone.name] = {zone.count, zone.entered};

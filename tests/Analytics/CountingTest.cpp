@@ -61,6 +61,9 @@ TEST(Occupancy, WhoIsOutOfSightNeitherRaisesNorLowersIt) {
   EXPECT_EQ(Update(occupancy, 21, {{0, 21}, {10, 21}}, 2), (Changes{{12, 2}})) << "it was there all along";
   occupancy.NoteOver({0, 21});
   EXPECT_EQ(Update(occupancy, 30, {{10, 30}}, 2), (Changes{{23, 1}}));
+  EXPECT_EQ(Update(occupancy, 300, {{10, 40}}, 2), Changes());
+  occupancy.NoteOver({10, 40});
+  EXPECT_EQ(Update(occupancy, 301, {}, 2), (Changes{{42, 0}})) << "however long it was waited for";
 }
 
 TEST(Occupancy, GivesTheSameChangesHoweverLateItHears) {

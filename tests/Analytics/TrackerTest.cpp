@@ -57,6 +57,17 @@ TEST(Tracker, ALabelIsAVoteAndDoublesTakePart) {
   EXPECT_FALSE(sightings[0].identity->news.labelInDoubt);
 }
 
+TEST(Tracker, ACloseVoteDoesNotSwingForEver) {
+  Tracker tracker({});
+  std::set<std::string> lateLabels;
+  for (int frame = 0; frame < 500; ++frame) {
+    std::vector sightings{Walker(100, (frame + 2) / 4 % 2 == 0 ? "car" : "truck")};
+    tracker.Update({frame / 10.0, 0.1, kPicture}, sightings);
+    if (frame > 40) lateLabels.insert(sightings[0].identity.value().label);
+  }
+  EXPECT_EQ(lateLabels.size(), 1U);
+}
+
 TEST(Tracker, TheBoxesOfTwoDetectorsStayApart) {
   Tracker tracker({});
   std::vector sightings{Walker(100, "car"), Walker(100, "taxi")};

@@ -199,6 +199,54 @@ bool StrayBoxes(Random& random) {
   return Play(scene, std::string(kLine) + ", " + kZone, random).events.empty();
 }
 
+bool ArrivesBetweenRareFrames(Random& random) {
+  const Actor car{{{12, 640, 400}, {200, 640, 400}}, "car", kCar, {{0, 200, 0.7, 0.9}}};
+  return StaysOne(Play({150, 0.2, {car}}, kZone, random), 50);
+}
+
+bool CountedWhileItsLabelIsInDoubt(Random& random) {
+  Actor car = Crossing(0, 300, 400, "car", kCar);
+  car.mistakenFor = "truck";
+  return Play({6, 5, {car}}, kZone, random).CountIs(1, 2.2, 2.8);
+}
+
+bool BayChangesHandsBriskly(Random& random) {
+  Scene scene{.seconds = 50, .fps = 2};
+  for (const double start : {0, 24}) {
+    scene.actors.push_back(
+        {{{start, -100, 400}, {start + 6, 640, 400}, {start + 20, 640, 400}, {start + 23, 1400, 400}}, "car", kCar});
+  }
+  const Outcome outcome = Play(scene, kZone, random);
+  return outcome.Of("zone_entered").size() == 2 && outcome.CountIs(0, 23, 27) && outcome.CountIs(0, 47, 50);
+}
+
+bool AlongTheBorderPastAPillar(Random& random) {
+  Actor person = Crossing(0, 150, 660);
+  person.spells = {{4.3, 5.6}};
+  const Outcome outcome =
+      Play({11, 10, {person}}, "{type: count_line, from: [0.5, 0], to: [0.5, 1], anchor: center}", random);
+  return outcome.Crossings() == Counts{{"out person", 1}};
+}
+
+bool WaitingForALiftIsNoLoitering(Random& random) {
+  Scene scene{.seconds = 50};
+  for (int i = 0; i < 3; ++i)
+    scene.actors.push_back({{{16.0 * i, 190, 400}, {16.0 * i + 3, 640, 400}, {16.0 * i + 6, 640, 400}}});
+  const Outcome outcome = Play(
+      scene, "{type: zone, loitering: 8, crowding: 2, polygon: [[0.35, 0], [0.65, 0], [0.65, 1], [0.35, 1]]}", random);
+  return HappenedAt(outcome.Of("zone_left"), {6, 22, 38}, 0.35) && outcome.CountIs(0, 14, 17) &&
+         outcome.Of("loitering").empty() && outcome.Of("crowding").empty();
+}
+
+bool FromOneZoneIntoTheNext(Random& random) {
+  const Actor person{{{0, 400, 400}, {4, 640, 400}, {4.5, 653, 400}, {12, 653, 400}}};
+  const Outcome outcome =
+      Play({10, 10, {person}},
+           "{type: zone, zones: {a: [[0, 0], [0.5, 0], [0.5, 1], [0, 1]], b: [[0.5, 0], [1, 0], [1, 1], [0.5, 1]]}}",
+           random);
+  return HappenedAt(outcome.Of("zone_entered"), {0, 4}, 0.3);
+}
+
 struct Case {
   const char* name;
   bool (*isRight)(Random&);
@@ -228,7 +276,10 @@ INSTANTIATE_TEST_SUITE_P(, CountingScene,
                                          SCENE(UTurns), SCENE(GroupsThatMeet), SCENE(Doorway),
                                          SCENE(OneAtATimeIsNoCrowd), SCENE(WaitsAtTheBorderAndStepsOut),
                                          SCENE(RealCrowd), SCENE(FaintUntilPastTheLine),
-                                         SCENE(StandingJustInsideTheEdge), SCENE(StrayBoxes)),
+                                         SCENE(StandingJustInsideTheEdge), SCENE(StrayBoxes),
+                                         SCENE(ArrivesBetweenRareFrames), SCENE(CountedWhileItsLabelIsInDoubt),
+                                         SCENE(BayChangesHandsBriskly), SCENE(AlongTheBorderPastAPillar),
+                                         SCENE(WaitingForALiftIsNoLoitering), SCENE(FromOneZoneIntoTheNext)),
                          [](const auto& each) { return each.param.name; });
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace MxBase {
 namespace {
@@ -63,7 +64,9 @@ std::optional<Occupancy::Change> FirstChange(std::span<const Level> levels, doub
 }  // namespace
 
 std::vector<Occupancy::Change> Occupancy::Update(double now, std::span<const Presence> ongoing, double debounce) {
-  const auto start = [&] { return std::max(last_.time, now - kMemorySeconds) - debounce; };
+  const double horizon = std::min(now - kMemorySeconds, std::exchange(doubtSince_, now));
+  for (const Presence& presence : ongoing) doubtSince_ = std::min(doubtSince_, presence.to);
+  const auto start = [&] { return std::max(last_.time, horizon) - debounce; };
   std::erase_if(over_, [&](const Presence& presence) { return presence.to < start(); });
   std::vector<Change> changes;
   if (over_.empty() && ongoing.empty() && last_.count == 0) return changes;

@@ -6,8 +6,9 @@
 
 namespace MxBase {
 
-/// Finds when a zone's count changed for longer than a moment. It goes over the last minute again each time, because
-/// news of a visit may come late. A count rises only by those who were seen, and falls only by those known to be gone.
+/// Finds when a zone's count changed for longer than a moment. It goes over the last minute, or more, again each time,
+/// because news of a visit may come late. A count rises only by those who were seen, and falls only by those known to
+/// be gone.
 class Occupancy {
  public:
   struct Presence {
@@ -27,6 +28,8 @@ class Occupancy {
  private:
   std::vector<Presence> over_;
   Change last_;
+  /// At the last update: the earliest time after which someone may or may not have been there.
+  double doubtSince_ = 0;
 };
 
 }  // namespace MxBase

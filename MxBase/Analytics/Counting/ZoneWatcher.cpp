@@ -11,7 +11,12 @@ namespace MxBase {
 namespace {
 
 constexpr double kRounding = 1e-6;
+
+// A visit is taken over in a box that overlaps this well: at once, or later if the visitor moved less than this many
+// sizes a second.
 constexpr float kSamePlace = 0.3F;
+constexpr double kHandOverSeconds = 0.5;
+constexpr float kResting = 0.3F;
 
 double Hundredths(double value) {
   return std::round(value * 100) / 100;
@@ -45,6 +50,17 @@ void ZoneWatcher::Update(double time, Size picture, std::span<Visitor> visitors,
     if (auto guest = guests_.extract(track)) EndVisit(track, guest.mapped(), announce);
   }
   ReportOccupancy(time, announce);
+  lastUpdate_ = time;
+}
+
+bool ZoneWatcher::CountInAdvance(int64_t track, Point anchor) {
+  const auto guest = guests_.find(track);
+  const bool counted = guest != guests_.end() && guest->second.visit && guest->second.visit->entered;
+  const auto zone =
+      std::ranges::max_element(zones_, {}, [&](const Zone& each) { return Depth(each.polygon, anchor, picture_); });
+  if (Depth(zone->polygon, anchor, picture_) < 0) return false;
+  if (!counted && rules_.minDuration == 0 && !rules_.conditional) ++zone->count;
+  return true;
 }
 
 void ZoneWatcher::EndAllVisits(double time, const Announce& announce) {
@@ -77,7 +93,10 @@ void ZoneWatcher::Welcome(std::span<const Visitor> visitors, double time) {
     for (const int candidate : places.Touching(first.box)) {
       Guest& other = *missing[candidate];
       if (!other.visit || IntersectionOverUnion(other.last.box, first.box) <= kSamePlace) continue;
+      const bool rested = Distance({}, other.velocity) < kResting * std::sqrt(first.box.Area());
+      if (other.label != visitor.label || !(rested || first.time - other.last.time < kHandOverSeconds)) continue;
       guest.visit = std::exchange(other.visit, {});
+      other.touched.reset();
       break;
     }
   }
@@ -92,8 +111,15 @@ void ZoneWatcher::Move(Visitor& visitor, Guest& guest, const Visitor::Step& step
     if (depth >= 0) visit.leaving.reset();
     if (depth < 0 && !visit.leaving) visit.leaving = OverstepOf(visit.zone, guest.last, step);
     if (visit.leaving && visit.leaving->Holds(step.time, -depth, MarginIn(visit.zone, step))) {
-      visit.lastSeen = visit.leaving->since;
+      const Overstep leaving = *visit.leaving;
+      visit.lastSeen = leaving.since;
       EndVisit(visitor.track, guest, announce);
+      // Into a neighbor, it went when it left.
+      for (size_t zone = 0; zone < zones_.size(); ++zone) {
+        if (DepthIn(zone, step.anchor) < -depth / 2) continue;
+        guest.touched = zone;
+        guest.entering = leaving;
+      }
     }
   }
   if (!guest.visit) Approach(guest, step);
@@ -135,8 +161,12 @@ void ZoneWatcher::Continue(Visitor& visitor, Guest& guest, const Visitor::Step& 
   // Of a time out of sight, little is known.
   constexpr double kForgiveness = 2;
   constexpr double kLongestStep = 1;
+  constexpr double kLongestAbsence = 3;
   Visit& visit = *guest.visit;
-  const double gap = step.time - std::exchange(visit.lastSeen, step.time);
+  double gap = step.time - std::exchange(visit.lastSeen, step.time);
+  // No alert rests on a long time in which it was looked for and not found.
+  if (gap > kLongestAbsence && step.time - gap < lastUpdate_ && guest.last.time < lastUpdate_)
+    visit.absentSeconds += std::exchange(gap, 0);
   // Whether it was eligible is known for the last step alone.
   const bool known = !rules_.conditional || &step == &visitor.steps.back();
   const double seconds = !known ? 0 : rules_.conditional ? std::min(gap, kLongestStep) : gap;
@@ -150,7 +180,7 @@ void ZoneWatcher::Continue(Visitor& visitor, Guest& guest, const Visitor::Step& 
     announce("zone_entered", *visit.entered, FieldsOf(visitor.track, guest, *visit.entered));
   }
   if (!visit.entered) return;
-  const double loiters = std::max(visit.since + rules_.loitering, *visit.entered);
+  const double loiters = std::max(visit.since + visit.absentSeconds + rules_.loitering, *visit.entered);
   if (rules_.loitering > 0 && step.time + kRounding >= loiters && !std::exchange(visit.loitered, true))
     announce("loitering", loiters, FieldsOf(visitor.track, guest, loiters));
   if (rules_.speedLimit > 0 && visitor.speed > rules_.speedLimit && !std::exchange(visit.sped, true)) {

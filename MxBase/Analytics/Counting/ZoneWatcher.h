@@ -63,6 +63,8 @@ class ZoneWatcher {
   /// `ended` are the tracks that have gone for good.
   void Update(double time, Size picture, std::span<Visitor> visitors, std::span<const int64_t> ended,
               const Announce& announce);
+  /// After Update: adds to the count a track whose steps are held back for now. Returns whether it is in a zone.
+  bool CountInAdvance(int64_t track, Point anchor);
   void EndAllVisits(double time, const Announce& announce);
 
   std::vector<Zone>& Zones() { return zones_; }
@@ -85,6 +87,7 @@ class ZoneWatcher {
     /// Set while its anchor is outside, but within the margin.
     std::optional<Overstep> leaving{};
     double eligibleSeconds = 0;
+    double absentSeconds = 0;
     std::optional<double> entered{};
     bool loitered = false;
     bool sped = false;
@@ -125,6 +128,7 @@ class ZoneWatcher {
   ZoneRules rules_;
   Size picture_;
   std::optional<double> start_;
+  double lastUpdate_ = 0;
   Guests guests_;
 };
 

@@ -7,13 +7,16 @@ namespace {
 
 // A detector's box may stop short of the border by this share of its length.
 constexpr float kSlack = 0.03F;
+// What stands at the border or goes along it is not leaving: in sizes a second, and as a share of its whole speed.
+constexpr float kSlowestExit = 0.1F;
+constexpr float kFlattestExit = 0.3F;
 
 bool Meets(float edge, int border, float length) {
   return std::abs(edge - static_cast<float>(border)) <= 1 + kSlack * length;
 }
 
-float ShareGone(float from, float to, float speed, int length) {
-  const float past = speed > 0 ? to - static_cast<float>(length) : speed < 0 ? -from : 0;
+float ShareGone(float from, float to, float speed, float leastSpeed, int length) {
+  const float past = speed > leastSpeed ? to - static_cast<float>(length) : speed < -leastSpeed ? -from : 0;
   return std::clamp(past / (to - from), 0.0F, 1.0F);
 }
 
@@ -34,8 +37,9 @@ Box Cut::Complete(Box box, const Box& whole) const {
 }
 
 float ShareGone(const Box& box, Point velocity, Size picture) {
-  return std::max(ShareGone(box.x0, box.x1, velocity.x, picture.width),
-                  ShareGone(box.y0, box.y1, velocity.y, picture.height));
+  const float least = std::max(kSlowestExit * std::sqrt(box.Area()), kFlattestExit * Distance({}, velocity));
+  return std::max(ShareGone(box.x0, box.x1, velocity.x, least, picture.width),
+                  ShareGone(box.y0, box.y1, velocity.y, least, picture.height));
 }
 
 }  // namespace MxBase

@@ -12,7 +12,11 @@ void LabelVote::Add(std::string_view label, int classId, float score) {
     candidate = candidates_.insert(candidates_.end(), {std::string(label), classId});
   }
   candidate->votes += score;
-  for (; candidate != candidates_.begin() && candidate->votes > std::prev(candidate)->votes; --candidate)
+  const auto beats = [&](const Candidate& other) {
+    constexpr double kLandslide = 2;
+    return candidate->votes > other.votes * (closed_ && &other == &Leader() ? kLandslide : 1);
+  };
+  for (; candidate != candidates_.begin() && beats(*std::prev(candidate)); --candidate)
     std::iter_swap(candidate, std::prev(candidate));
 }
 

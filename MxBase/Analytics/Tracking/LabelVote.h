@@ -16,6 +16,8 @@ class LabelVote {
   };
 
   void Add(std::string_view label, int classId, float score);
+  /// From now on only a landslide changes the leader.
+  void Close() { closed_ = true; }
 
   /// There must have been a vote.
   const Candidate& Leader() const { return candidates_.front(); }
@@ -25,7 +27,8 @@ class LabelVote {
   bool Has(std::string_view label) const;
 
  private:
-  std::vector<Candidate> candidates_;  ///< The best first.
+  std::vector<Candidate> candidates_;  ///< The leader, and then the best.
+  bool closed_ = false;
 };
 
 }  // namespace MxBase

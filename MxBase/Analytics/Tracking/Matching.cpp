@@ -143,7 +143,7 @@ class Matcher {
     constexpr float kRoamingSeconds = 3;
     if (!settled || look_.time - track.lastSeen <= kRoamingSeconds)
       BidWithin(RegionOf(track), bids, [&](int s) { return gainOf(s, GainOfMotion(track, s) - vagueness); });
-    if (!settled || track.misses == 0) return;
+    if (!settled) return;
     const Box& place = track.stay.Place();
     BidWithin(place, bids, [&](int s) { return gainOf(s, GainOfStay(track, s)); });
   }

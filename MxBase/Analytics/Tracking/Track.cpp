@@ -3,23 +3,29 @@
 #include <algorithm>
 
 #include "MxBase/Analytics/Tracking/Backdrop.h"
+#include "MxBase/Analytics/Tracking/Overlaps.h"
 
 namespace MxBase {
 namespace {
 
 constexpr float kDoubtWeight = 5;
+// One box around two tells little of where either is.
 constexpr float kMergedDoubt = 6;
-constexpr float kSwelling = 1;
 // A turn must explain a box this much better than going on does, as a logarithm.
 constexpr float kTurnOdds = 3;
+// With this much more overlap than motion gives, a box is back at its place of rest.
+constexpr float kReturningLead = 0.3F;
 // In sizes a second.
 constexpr float kFastestTurn = 4;
+constexpr float kSettingOff = 1.5F;
+
 constexpr float kLearningRate = 0.025F;
 constexpr float kContrastRate = 0.1F;
 constexpr float kStandingOut = 0.4F;
 
 constexpr float kUnconfirmedSeconds = 0.2F;
-// An object at rest is waited for as long as it had rested, within these multiples of the usual time.
+// An object at rest is waited for as long as it had rested, within these multiples of the usual time. A person who
+// paused only briefly has more likely gone through a door, and is waited for twice as long as the pause.
 constexpr float kShortestWait = 10;
 constexpr float kLongestWait = 200;
 constexpr float kBareSeconds = 1;
@@ -34,7 +40,7 @@ constexpr float kSecondsAtBorder = 1;
 void Track::Absorb(const Sighting& sighting, const Clue& clue, Size picture) {
   const Cut cutOfBox(sighting.box, picture);
   const auto fit = [&](const Box& box) { return IntersectionOverUnion(sighting.box, box); };
-  if (misses > 0 && stay.IsSettled() && fit(stay.Place()) > fit(motion.Estimate())) {
+  if (stay.IsSettled() && fit(stay.Place()) > fit(motion.Estimate()) + (misses > 0 ? 0 : kReturningLead)) {
     motion.Restart(stay.Place(), 0);
   } else if (hits > 1 && !clue.merged && !cut.Any() && !cutOfBox.Any() && motion.Surprise(sighting.box) > kTurnOdds) {
     const std::optional<BoxMotion> turned = Turned(clue.time);
@@ -43,7 +49,7 @@ void Track::Absorb(const Sighting& sighting, const Clue& clue, Size picture) {
   if (hits > 0) {
     Box whole;
     std::tie(motion, whole) = Aligned(sighting.box, cutOfBox);
-    const bool swollen = clue.merged && whole.Area() > kSwelling * motion.Estimate().Area();
+    const bool swollen = clue.merged && whole.Area() > motion.Estimate().Area();
     motion.Correct(whole, (1 + kDoubtWeight * (1 - sighting.score)) * (swollen ? kMergedDoubt : 1));
   }
   ++hits;
@@ -82,14 +88,15 @@ bool Track::IsOver(double time, double maxAge, Size picture) const {
   const double unseen = time - lastSeen;
   if (stay.IsSettled()) {
     if (scenerySeconds > kScenerySeconds) return true;
-    const double wait = std::clamp(stay.Seconds(), kShortestWait * maxAge, kLongestWait * maxAge);
+    const double brief = IsPerson(vote.Leader().label) ? std::max(maxAge, 2 * stay.Seconds()) : INFINITY;
+    const double wait = std::max(stay.Seconds(), std::min(brief, kShortestWait * maxAge));
     return unseen - hiddenSeconds > wait || unseen > kLongestWait * maxAge || bareSeconds > kBareSeconds;
   }
   if (unseen > maxAge) return true;
   if (misses == 0) return false;
   if (!id && misses > 1 && unseen > std::max<double>(kUnconfirmedSeconds, lastSeen - born)) return true;
-  return static_cast<float>(misses) * ShareGone(motion.Estimate(), motion.Velocity(), picture) >= kGone ||
-         (cut.Any() && misses > 1 && unseen > kSecondsAtBorder);
+  const float gone = ShareGone(motion.Estimate(), motion.Velocity(), picture);
+  return static_cast<float>(misses) * gone >= kGone || (gone > 0 && misses > 1 && unseen > kSecondsAtBorder);
 }
 
 std::pair<BoxMotion, Box> Track::Aligned(const Box& box, const Cut& cutOfBox) const {
@@ -99,11 +106,18 @@ std::pair<BoxMotion, Box> Track::Aligned(const Box& box, const Cut& cutOfBox) co
   return aligned;
 }
 
+float Track::LogDensity(const Box& box, const Cut& cutOfBox) const {
+  const auto [aligned, whole] = Aligned(box, cutOfBox);
+  // When frames are far apart motion expects little, but a box that lies right on the forecast is no accident.
+  const bool coincides = IntersectionOverUnion(aligned.Estimate(), whole) > 0.5F;
+  return std::max(aligned.LogDensity(whole), coincides ? -std::log(whole.Area()) : -INFINITY);
+}
+
 std::optional<BoxMotion> Track::Turned(double time) const {
   const float speed = Distance({}, motion.Velocity());
   if (speed > kFastestTurn * SizeOf(lastBox)) return std::nullopt;
   BoxMotion turned = motion;
-  turned.Restart(lastBox, speed);
+  turned.Restart(lastBox, stay.IsSettled() ? kSettingOff * SizeOf(lastBox) : speed);
   turned.Predict(static_cast<float>(time - lastFound));
   return turned;
 }

@@ -24,6 +24,8 @@ struct Track {
 
   /// Its motion and a box, both drawn out where the border cuts one of them, so that they can be compared.
   std::pair<BoxMotion, Box> Aligned(const Box& box, const Cut& cutOfBox) const;
+  /// The logarithm of the chance, for each square pixel, that its next box lies there.
+  float LogDensity(const Box& box, const Cut& cutOfBox) const;
   /// Its motion at a time, supposing that it stopped or turned when it was last found. Nothing, if it is too fast to.
   std::optional<BoxMotion> Turned(double time) const;
   /// Whether it mostly differs from the backdrop.

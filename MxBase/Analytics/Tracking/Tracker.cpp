@@ -20,13 +20,20 @@ constexpr int kStrayMemory = 100;
 constexpr float kFaint = 0.6F;
 constexpr float kWorstFit = -2;
 
-// A vote is safe with this lead in summed scores, and is closed to counters after this time.
+// A vote is safe with this lead in summed scores, and is closed after this time.
 constexpr float kSafeLead = 5;
 constexpr float kLongestDoubt = 4;
 constexpr size_t kMostMistakable = 256;
 
+// How soon after an object at rest was lost, how many of its sizes away and how like it a new track must begin.
+constexpr float kDepartureSeconds = 2.5F;
+constexpr float kDepartureReach = 5;
+constexpr float kDepartureMismatch = 0.2F;
+
+// A box may hold a second object if it covers this much of one that was seen this lately.
 constexpr float kMergeSeconds = 0.5F;
 constexpr float kMergeCover = 0.5F;
+
 constexpr float kPartOverlap = 0.7F;
 
 std::vector<int> SurestFirst(std::span<const Sighting> sightings) {
@@ -218,9 +225,8 @@ void Tracker::Continue(Track& track, int position, Round& round) {
             round.look.contrasts[position]};
   clue.merged = round.merged[position];
   if (!track.id && track.hits > 0) {
-    const auto [motion, box] = track.Aligned(sighting.box, round.look.cuts[position]);
     const float strayDensity = std::max(kFewestStrays, straysInLook_) / std::max(1.0F, BoxAround(round.picture).Area());
-    clue.fit = std::max(kWorstFit, motion.LogDensity(box) - std::log(strayDensity));
+    clue.fit = std::max(kWorstFit, track.LogDensity(sighting.box, round.look.cuts[position]) - std::log(strayDensity));
   }
   // A weak box within another may be a part of it, whose way has been counted already.
   if (clue.overlap > kPartOverlap && sighting.score < options_.highScore) track.trail.clear();
@@ -264,9 +270,26 @@ void Tracker::Identify(Track& track, Sighting& sighting, Size picture, bool firs
   if (!track.id) return Extend(track.trail, {track.lastSeen, box});
   if (track.vote.IsContested() && mistakable_.size() < kMostMistakable && !mistakable_.contains(sighting.label))
     mistakable_.emplace(sighting.label);
+  if (track.lastSeen - track.born >= kLongestDoubt) track.vote.Close();
+  if (!track.trail.empty()) NoteDeparture(track);
   sighting.identity = IdentityOf(track);
   sighting.identity->box = box;
   sighting.identity->news.earlier = std::exchange(track.trail, {});
+}
+
+// What sets off too briskly for its track to follow begins a new one. The old one is then not waited for.
+void Tracker::NoteDeparture(const Track& newcomer) {
+  for (Track& track : tracks_) {
+    if (track.misses == 0 || !track.stay.IsSettled() || !track.vote.Has(newcomer.vote.Leader().label)) continue;
+    const Box& place = track.stay.Place();
+    const Box& first = newcomer.trail.front().box;
+    const float distance = Distance(first.Center(), place.Center());
+    const bool next = newcomer.born > track.lastFound && newcomer.born < track.lastFound + kDepartureSeconds;
+    const bool alike = std::abs(std::log(SizeOf(first) / SizeOf(place))) < kDepartureMismatch;
+    if (next && alike && distance < kDepartureReach * SizeOf(place) &&
+        Distance(newcomer.lastBox.Center(), place.Center()) > distance + SizeOf(place))
+      track.stay = {};
+  }
 }
 
 Identity Tracker::IdentityOf(const Track& track) const {

@@ -65,6 +65,7 @@ class Tracker {
   void StartTracks(Round& round);
   void CountVotesOfDoubles(const Round& round);
   void Identify(Track& track, Sighting& sighting, Size picture, bool firstLook);
+  void NoteDeparture(const Track& newcomer);
   Identity IdentityOf(const Track& track) const;
   void NoteStrays(int64_t count);
   void LearnBackdrop(double seconds);
