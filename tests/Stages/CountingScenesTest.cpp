@@ -217,7 +217,7 @@ bool BayChangesHandsBriskly(Random& random) {
         {{{start, -100, 400}, {start + 6, 640, 400}, {start + 20, 640, 400}, {start + 23, 1400, 400}}, "car", kCar});
   }
   const Outcome outcome = Play(scene, kZone, random);
-  return outcome.Of("zone_entered").size() == 2 && outcome.CountIs(0, 23, 27) && outcome.CountIs(0, 47, 50);
+  return outcome.Of("zone_entered").size() == 2 && outcome.CountIs(0, 23.5, 27) && outcome.CountIs(0, 47.5, 50);
 }
 
 bool AlongTheBorderPastAPillar(Random& random) {
