@@ -70,12 +70,12 @@ def count_people(harness: Harness, data: Path) -> Iterator[Row]:
 
 
 def people_in_yard(data: Path) -> Counter[int]:
-    """By frame, from 0. A person is where their feet are, hidden or not."""
+    """By frame, from 0. A person is where their feet are: hidden or not, and in the rows that MOT scorers leave out too."""
     left, top, right, bottom = YARD
     counts: Counter[int] = Counter()
     for line in (data / "mot/MOT15/PETS09-S2L1/gt/gt.txt").read_text().splitlines():
-        frame, _, x, y, width, height, counted, *_ = map(float, line.split(","))
-        if counted and left <= (x + width / 2) / 768 <= right and top <= (y + height) / 576 <= bottom:
+        frame, _, x, y, width, height, *_ = map(float, line.split(","))
+        if left <= (x + width / 2) / 768 <= right and top <= (y + height) / 576 <= bottom:
             counts[int(frame) - 1] += 1
     return counts
 

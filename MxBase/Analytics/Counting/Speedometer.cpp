@@ -1,15 +1,18 @@
 #include "MxBase/Analytics/Counting/Speedometer.h"
 
+#include "MxBase/Analytics/Durations.h"
+
 namespace MxBase {
 
 std::optional<float> Speedometer::Move(double time, Point onGround) {
   constexpr double kLongestSpan = 1;
-  constexpr double kShortestSpan = 0.4 - 1e-6;
+  constexpr double kShortestSpan = 0.4;
   constexpr size_t kMostPoints = 256;
   path_.emplace_back(time, onGround);
-  while (path_.size() > 2 && (time - path_[1].first >= kLongestSpan || path_.size() > kMostPoints)) path_.pop_front();
+  while (path_.size() > 2 && (Reaches(time - path_[1].first, kLongestSpan) || path_.size() > kMostPoints))
+    path_.pop_front();
   const double span = time - path_.front().first;
-  if (span < kShortestSpan) return std::nullopt;
+  if (!Reaches(span, kShortestSpan)) return std::nullopt;
   const double speed = Distance(path_.front().second, onGround) / span;
   sum_ += speed;
   ++count_;

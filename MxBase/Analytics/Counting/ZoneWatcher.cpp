@@ -6,11 +6,10 @@
 #include <utility>
 
 #include "MxBase/Analytics/BoxIndex.h"
+#include "MxBase/Analytics/Durations.h"
 
 namespace MxBase {
 namespace {
-
-constexpr double kRounding = 1e-6;
 
 // A visit is taken over in a box that overlaps this well: at once, or later if the visitor moved less than this many
 // sizes a second.
@@ -24,7 +23,7 @@ double Hundredths(double value) {
 
 // A detector's slips last a frame or two, however sure it is of them.
 bool OutlastsSlips(int64_t steps, double seconds) {
-  return steps >= 10 || seconds + kRounding >= (steps >= 3 ? 0.2 : 1);
+  return steps >= 10 || Reaches(seconds, steps >= 3 ? 0.2 : 1);
 }
 
 }  // namespace
@@ -32,7 +31,7 @@ bool OutlastsSlips(int64_t steps, double seconds) {
 bool ZoneWatcher::Overstep::Holds(double time, float distance, float margin) {
   constexpr double kLingeringSeconds = 1.5;
   if (distance <= margin / 3) lastNear = time;
-  return distance > margin || time - lastNear >= kLingeringSeconds;
+  return distance > margin || Reaches(time - lastNear, kLingeringSeconds);
 }
 
 void ZoneWatcher::Update(double time, Size picture, std::span<Visitor> visitors, std::span<const int64_t> ended,
@@ -67,7 +66,7 @@ void ZoneWatcher::EndAllVisits(double time, const Announce& announce) {
   for (auto& [track, guest] : std::exchange(guests_, {})) EndVisit(track, guest, announce);
   // Who was out of sight has now left, at an earlier time. That the source ends changes no count.
   ReportOccupancy(time, [&](const char* type, double when, Params fields) {
-    if (when < time - kRounding) announce(type, when, std::move(fields));
+    if (Exceeds(time, when)) announce(type, when, std::move(fields));
   });
 }
 
@@ -94,7 +93,8 @@ void ZoneWatcher::Welcome(std::span<const Visitor> visitors, double time) {
       Guest& other = *missing[candidate];
       if (!other.visit || IntersectionOverUnion(other.last.box, first.box) <= kSamePlace) continue;
       const bool rested = Distance({}, other.velocity) < kResting * std::sqrt(first.box.Area());
-      if (other.label != visitor.label || !(rested || first.time - other.last.time < kHandOverSeconds)) continue;
+      if (other.label != visitor.label || (!rested && Exceeds(first.time - other.last.time, kHandOverSeconds)))
+        continue;
       guest.visit = std::exchange(other.visit, {});
       other.touched.reset();
       break;
@@ -165,7 +165,7 @@ void ZoneWatcher::Continue(Visitor& visitor, Guest& guest, const Visitor::Step& 
   Visit& visit = *guest.visit;
   double gap = step.time - std::exchange(visit.lastSeen, step.time);
   // No alert rests on a long time in which it was looked for and not found.
-  if (gap > kLongestAbsence && step.time - gap < lastUpdate_ && guest.last.time < lastUpdate_)
+  if (Exceeds(gap, kLongestAbsence) && step.time - gap < lastUpdate_ && guest.last.time < lastUpdate_)
     visit.absentSeconds += std::exchange(gap, 0);
   // Whether it was eligible is known for the last step alone.
   const bool known = !rules_.conditional || &step == &visitor.steps.back();
@@ -174,14 +174,14 @@ void ZoneWatcher::Continue(Visitor& visitor, Guest& guest, const Visitor::Step& 
   visitor.speed = step.onGround ? visit.speedometer.Move(step.time, *step.onGround) : std::nullopt;
 
   const double overdue = visit.eligibleSeconds - rules_.minDuration;
-  if (!visit.entered && guest.proven && known && visitor.eligible && overdue + kRounding >= 0) {
+  if (!visit.entered && guest.proven && known && visitor.eligible && Reaches(overdue, 0)) {
     visit.entered = step.time - std::max(0.0, overdue);
     ++zones_[visit.zone].entered;
     announce("zone_entered", *visit.entered, FieldsOf(visitor.track, guest, *visit.entered));
   }
   if (!visit.entered) return;
   const double loiters = std::max(visit.since + visit.absentSeconds + rules_.loitering, *visit.entered);
-  if (rules_.loitering > 0 && step.time + kRounding >= loiters && !std::exchange(visit.loitered, true))
+  if (rules_.loitering > 0 && Reaches(step.time, loiters) && !std::exchange(visit.loitered, true))
     announce("loitering", loiters, FieldsOf(visitor.track, guest, loiters));
   if (rules_.speedLimit > 0 && visitor.speed > rules_.speedLimit && !std::exchange(visit.sped, true)) {
     Params fields = FieldsOf(visitor.track, guest, step.time);

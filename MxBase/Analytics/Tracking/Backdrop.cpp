@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "MxBase/Analytics/Durations.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -86,7 +87,7 @@ std::optional<float> Backdrop::Contrast(const Box& box) const {
   for (int row = cells.top; row < cells.bottom; row += down) {
     for (int column = cells.left; column < cells.right; column += across, ++all) {
       const size_t cell = row * kColumns + column;
-      if (seconds_[cell] < kFewestSeconds) continue;
+      if (!Reaches(seconds_[cell], kFewestSeconds)) continue;
       ++known;
       different += Differs(cell) ? 1 : 0;
     }

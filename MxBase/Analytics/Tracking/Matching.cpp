@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "MxBase/Analytics/Assignment.h"
+#include "MxBase/Analytics/Durations.h"
 #include "MxBase/Analytics/Tracking/Backdrop.h"
 #include "MxBase/Analytics/Tracking/Overlaps.h"
 
@@ -141,7 +142,7 @@ class Matcher {
     };
     // Who has long been out of sight could be anywhere by its motion, so it is looked for only where it rested.
     constexpr float kRoamingSeconds = 3;
-    if (!settled || look_.time - track.lastSeen <= kRoamingSeconds)
+    if (!settled || !Exceeds(look_.time - track.lastSeen, kRoamingSeconds))
       BidWithin(RegionOf(track), bids, [&](int s) { return gainOf(s, GainOfMotion(track, s) - vagueness); });
     if (!settled) return;
     const Box& place = track.stay.Place();
@@ -150,7 +151,7 @@ class Matcher {
 
   // Someone who turns back is not where motion has them, and someone who sits down also changes in shape and score.
   void BidAsTurned(const Track& track, std::vector<Bid>& bids) {
-    if (look_.time - track.lastSeen > kTurningSeconds) return;
+    if (Exceeds(look_.time - track.lastSeen, kTurningSeconds)) return;
     const std::optional<BoxMotion> turned = track.Turned(look_.time);
     if (!turned) return;
     BidWithin(turned->Reach(kTurningSurprise), bids, [&](int s) {

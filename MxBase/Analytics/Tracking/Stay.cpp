@@ -1,5 +1,6 @@
 #include "MxBase/Analytics/Tracking/Stay.h"
 
+#include "MxBase/Analytics/Durations.h"
 #include "MxBase/Analytics/Tracking/Sighting.h"
 
 namespace MxBase {
@@ -38,7 +39,7 @@ void Stay::Note(double time, const Box& box, bool cut) {
 }
 
 bool Stay::IsSettled() const {
-  return hits_ >= kSettlingHits && Seconds() >= kSettlingSeconds;
+  return hits_ >= kSettlingHits && Reaches(Seconds(), kSettlingSeconds);
 }
 
 }  // namespace MxBase

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "MxBase/Analytics/Durations.h"
 #include "MxBase/Analytics/Tracking/Backdrop.h"
 #include "MxBase/Analytics/Tracking/Overlaps.h"
 
@@ -87,16 +88,17 @@ void Track::Miss(double time, double sinceLook, std::optional<float> contrastOfP
 bool Track::IsOver(double time, double maxAge, Size picture) const {
   const double unseen = time - lastSeen;
   if (stay.IsSettled()) {
-    if (scenerySeconds > kScenerySeconds) return true;
+    if (Exceeds(scenerySeconds, kScenerySeconds)) return true;
     const double brief = IsPerson(vote.Leader().label) ? std::max(maxAge, 2 * stay.Seconds()) : INFINITY;
     const double wait = std::max(stay.Seconds(), std::min(brief, kShortestWait * maxAge));
-    return unseen - hiddenSeconds > wait || unseen > kLongestWait * maxAge || bareSeconds > kBareSeconds;
+    return Exceeds(unseen - hiddenSeconds, wait) || Exceeds(unseen, kLongestWait * maxAge) ||
+           Exceeds(bareSeconds, kBareSeconds);
   }
-  if (unseen > maxAge) return true;
+  if (Exceeds(unseen, maxAge)) return true;
   if (misses == 0) return false;
-  if (!id && misses > 1 && unseen > std::max<double>(kUnconfirmedSeconds, lastSeen - born)) return true;
+  if (!id && misses > 1 && Exceeds(unseen, std::max<double>(kUnconfirmedSeconds, lastSeen - born))) return true;
   const float gone = ShareGone(motion.Estimate(), motion.Velocity(), picture);
-  return static_cast<float>(misses) * gone >= kGone || (gone > 0 && misses > 1 && unseen > kSecondsAtBorder);
+  return static_cast<float>(misses) * gone >= kGone || (gone > 0 && misses > 1 && Exceeds(unseen, kSecondsAtBorder));
 }
 
 std::pair<BoxMotion, Box> Track::Aligned(const Box& box, const Cut& cutOfBox) const {

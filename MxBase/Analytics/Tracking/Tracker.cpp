@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "MxBase/Analytics/Durations.h"
 #include "MxBase/Analytics/Tracking/CameraMotion.h"
 #include "MxBase/Analytics/Tracking/Overlaps.h"
 
@@ -31,7 +32,7 @@ constexpr float kDepartureReach = 5;
 constexpr float kDepartureMismatch = 0.2F;
 
 // A box may hold a second object if it covers this much of one that was seen this lately.
-constexpr float kMergeSeconds = 0.5F;
+constexpr float kMergeSeconds = 0.4F;
 constexpr float kMergeCover = 0.5F;
 
 constexpr float kPartOverlap = 0.7F;
@@ -206,7 +207,7 @@ void Tracker::FindMergedBoxes(Round& round) const {
   round.merged.resize(round.look.sightings.size());
   for (size_t t = 0; t < tracks_.size(); ++t) {
     const Track& track = tracks_[t];
-    if (round.matches[t] >= 0 || !track.id || round.look.time - track.lastSeen > kMergeSeconds) continue;
+    if (round.matches[t] >= 0 || !track.id || Exceeds(round.look.time - track.lastSeen, kMergeSeconds)) continue;
     const Box expected = track.motion.Estimate();
     for (const int s : round.boxes.Touching(expected)) {
       if (Intersection(round.look.sightings[s].box, expected).Area() > kMergeCover * expected.Area())
@@ -270,7 +271,7 @@ void Tracker::Identify(Track& track, Sighting& sighting, Size picture, bool firs
   if (!track.id) return Extend(track.trail, {track.lastSeen, box});
   if (track.vote.IsContested() && mistakable_.size() < kMostMistakable && !mistakable_.contains(sighting.label))
     mistakable_.emplace(sighting.label);
-  if (track.lastSeen - track.born >= kLongestDoubt) track.vote.Close();
+  if (Reaches(track.lastSeen - track.born, kLongestDoubt)) track.vote.Close();
   if (!track.trail.empty()) NoteDeparture(track);
   sighting.identity = IdentityOf(track);
   sighting.identity->box = box;
@@ -284,7 +285,7 @@ void Tracker::NoteDeparture(const Track& newcomer) {
     const Box& place = track.stay.Place();
     const Box& first = newcomer.trail.front().box;
     const float distance = Distance(first.Center(), place.Center());
-    const bool next = newcomer.born > track.lastFound && newcomer.born < track.lastFound + kDepartureSeconds;
+    const bool next = newcomer.born > track.lastFound && !Exceeds(newcomer.born - track.lastFound, kDepartureSeconds);
     const bool alike = std::abs(std::log(SizeOf(first) / SizeOf(place))) < kDepartureMismatch;
     if (next && alike && distance < kDepartureReach * SizeOf(place) &&
         Distance(newcomer.lastBox.Center(), place.Center()) > distance + SizeOf(place))
@@ -294,7 +295,7 @@ void Tracker::NoteDeparture(const Track& newcomer) {
 
 Identity Tracker::IdentityOf(const Track& track) const {
   const LabelVote::Candidate& leader = track.vote.Leader();
-  const bool inDoubt = track.vote.Lead() < kSafeLead && track.lastSeen - track.born < kLongestDoubt &&
+  const bool inDoubt = track.vote.Lead() < kSafeLead && !Reaches(track.lastSeen - track.born, kLongestDoubt) &&
                        (track.vote.IsContested() || mistakable_.contains(leader.label));
   return {*track.id, track.motion.Estimate(), leader.label, leader.classId, {.labelInDoubt = inDoubt}};
 }
