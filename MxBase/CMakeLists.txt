@@ -10,7 +10,7 @@ set(standard_headers <algorithm> <array> <atomic> <chrono> <cmath> <condition_va
 
 # Everything that runs on a bare compute host.
 mxbase_sources(compute_sources Core Runtime SingleOp Ops)
-list(FILTER compute_sources EXCLUDE REGEX "/Core/Yaml.cpp$|/(Runtime|Ops)/Cuda/")
+list(FILTER compute_sources EXCLUDE REGEX "/Core/(Yaml|UrlParse).cpp$|/(Runtime|Ops)/Cuda/")
 if(MXBASE_COMPUTE_ONLY)
   list(FILTER compute_sources EXCLUDE REGEX "/Ops/OpenCv/")
 endif()
@@ -63,7 +63,7 @@ if(NOT MXBASE_CUDA)
   list(FILTER sources EXCLUDE REGEX "/(Media|OnnxRuntime)/Cuda/")
 endif()
 # Shared, so that a program and its plugins have one runtime. No release promises another's binary interface.
-add_library(MxBase SHARED Core/Yaml.cpp ${sources})
+add_library(MxBase SHARED Core/Yaml.cpp Core/UrlParse.cpp ${sources})
 add_library(MxBase::MxBase ALIAS MxBase)
 set(exports "${PROJECT_SOURCE_DIR}/cmake/Exports.map")
 set_target_properties(MxBase PROPERTIES SOVERSION ${PROJECT_VERSION} DEFINE_SYMBOL "" LINK_DEPENDS "${exports}"

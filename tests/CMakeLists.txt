@@ -31,8 +31,8 @@ if(NOT MXBASE_COMPUTE_ONLY)
   target_link_libraries(MxBaseOpCases PUBLIC MxBaseOpenCV)
 endif()
 
-# These test the compute layers, but need yaml-cpp or OpenCV.
-set(need_libraries Core/YamlTest.cpp Ops/OpenCvOracleTest.cpp)
+# These test the compute layers, but need yaml-cpp, libcurl or OpenCV.
+set(need_libraries Core/UrlTest.cpp Core/YamlTest.cpp Ops/OpenCvOracleTest.cpp)
 
 mxbase_test_sources(compute_sources Core Runtime SingleOp Ops)
 list(REMOVE_ITEM compute_sources ${need_libraries})

@@ -29,7 +29,7 @@ std::string Page(const Schema& schema) {
 
 std::string Row(const Schema& schema) {
   const size_t stop = schema.summary.find(". ");
-  return fmt::format("{:<15}{}\n", schema.name, schema.summary.substr(0, stop == std::string::npos ? stop : stop + 1));
+  return fmt::format("{:<17} {}\n", schema.name, schema.summary.substr(0, stop == std::string::npos ? stop : stop + 1));
 }
 
 std::string Page(const Operator& op) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pwd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,6 +13,7 @@
 #include <random>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
 
 namespace MxBase {
 
@@ -53,11 +55,15 @@ void ReadBlocks(const fs::path& path, const std::function<void(std::string_view)
 }
 
 std::string ReadFile(const fs::path& path, size_t mostBytes) {
+  const auto check = [&](uintmax_t size) {
+    if (size > mostBytes) Fail(ErrorCode::InvalidArgument, "'{}' is larger than the limit of {} bytes", path.string(), mostBytes);
+  };
+  // A pipe has no size, and a file may grow.
+  std::error_code unknown;
+  if (const uintmax_t size = fs::file_size(path, unknown); !unknown) check(size);
   std::string bytes;
   ReadBlocks(path, [&](std::string_view block) {
-    if (bytes.size() + block.size() > mostBytes) {
-      Fail(ErrorCode::InvalidArgument, "'{}' is larger than the limit of {} bytes", path.string(), mostBytes);
-    }
+    check(bytes.size() + block.size());
     bytes.append(block);
   });
   return bytes;
@@ -77,7 +83,7 @@ OutputFile OutputFile::StandardOutput() {
 }
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
-    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)), named_(other.named_) {}
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -95,6 +101,24 @@ void OutputFile::Write(std::string_view bytes) {
       FailToWrite(whole ? reason : reason + "; it ends in the middle of a record");
     }
   }
+}
+
+bool OutputFile::IsDeleted() const {
+  struct stat own{};
+  return fstat(descriptor_, &own) == 0 && S_ISREG(own.st_mode) && own.st_nlink == 0;
+}
+
+void OutputFile::FollowPath(bool restores) {
+  struct stat own{};
+  struct stat named{};
+  if (!named_ || fstat(descriptor_, &own) != 0 || !S_ISREG(own.st_mode)) return;
+  if (stat(path_.c_str(), &named) == 0 && named.st_dev == own.st_dev && named.st_ino == own.st_ino) return;
+  OutputFile fresh(path_, Mode::Append);
+  const bool copies = restores && own.st_nlink == 0 && is_empty(path_);
+  if (copies) ReadBlocks(fmt::format("/proc/self/fd/{}", descriptor_), [&](std::string_view block) { fresh.Write(block); });
+  Log(LogLevel::Warning, "'{}' was {}, and is {}", path_.string(), own.st_nlink == 0 ? "deleted" : "moved away",
+      copies ? "written again" : "begun anew");
+  std::swap(descriptor_, fresh.descriptor_);
 }
 
 void OutputFile::Sync() {

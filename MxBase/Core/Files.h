@@ -33,17 +33,23 @@ class OutputFile {
 
   /// All of `bytes` or none: after a failure a regular file is cut back to where it ended before.
   void Write(std::string_view bytes);
+  /// Whether the file has been deleted since it was opened.
+  bool IsDeleted() const;
+  /// If the file was deleted or moved away, as when logs are rotated, goes on in a new one at its path. With `restores`,
+  /// that begins with all that a deleted one held.
+  void FollowPath(bool restores);
   /// Waits until the data is on the disk.
   void Sync();
   /// Some file systems report a full disk only here.
   void Close();
 
  private:
-  OutputFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+  OutputFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor), named_(false) {}
   [[noreturn]] void FailToWrite(const std::string& reason) const;
 
   std::filesystem::path path_;
   int descriptor_ = -1;
+  bool named_ = true;
 };
 
 /// Writes beside `path` and takes its place and permissions on Commit. Without one, nothing is left behind.

@@ -18,17 +18,6 @@ bool IsPlain(unsigned char byte, std::string_view kept) {
   return (byte < 0x80 && std::isalnum(byte) != 0) || std::string_view("-._~").find(c) != kNone || kept.find(c) != kNone;
 }
 
-// Where the credentials end. People leave '@', '/' and '#' in passwords, but an '@' may also stand in a path.
-size_t EndOfCredentials(std::string_view rest) {
-  const std::string_view start = rest.substr(0, rest.find_first_of("/?"));
-  const size_t at = start.rfind('@');
-  const bool namesHost = at != kNone && start.find_first_of(".:", at) != kNone && start.find('#', at) == kNone;
-  const size_t colon = start.find(':');
-  const bool hasPassword = colon != kNone && !start.starts_with('[') &&
-                           (colon + 1 == start.size() || start.find_first_not_of("0123456789", colon + 1) != kNone);
-  return hasPassword && !namesHost ? rest.rfind('@') : at;
-}
-
 // Hides what follows an opener, up to the word's closing punctuation.
 std::string WithoutSecretEnding(std::string_view word) {
   const std::string lower = Lowercase(word);
@@ -75,19 +64,14 @@ bool Url::Is(std::string_view text) {
          std::ranges::all_of(text.substr(0, end), [](unsigned char c) { return std::isalnum(c) != 0; });
 }
 
-Url Url::Parse(std::string_view text) {
-  const size_t schemeEnd = text.find("://");
-  Url url{Lowercase(text.substr(0, schemeEnd))};
-  text.remove_prefix(schemeEnd == kNone ? text.size() : schemeEnd + 3);
-  if (const size_t at = EndOfCredentials(text); at != kNone) {
-    const size_t colon = std::min(text.find(':'), at);
-    url.username = PercentDecoded(text.substr(0, colon));
-    if (colon < at) url.password = PercentDecoded(text.substr(colon + 1, at - colon - 1));
-    text.remove_prefix(at + 1);
-  }
-  url.host = text.substr(0, text.find_first_of("/?"));
-  url.path = text.substr(url.host.size());
-  return url;
+std::optional<int> Url::Port() const {
+  const size_t colon = host.rfind(':');
+  return colon == kNone || host.ends_with(']') ? std::nullopt : std::optional(std::stoi(host.substr(colon + 1)));
+}
+
+std::string Url::HostName() const {
+  const std::string name = Port() ? host.substr(0, host.rfind(':')) : host;
+  return name.starts_with('[') ? name.substr(1, name.size() - 2) : name;
 }
 
 std::string Url::EscapedCredentials() const {

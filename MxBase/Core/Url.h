@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,8 +11,12 @@ namespace MxBase {
 struct Url {
   /// Whether `text` opens with a scheme and "://".
   static bool Is(std::string_view text);
+  /// By libcurl. What it refuses has a scheme and nothing else.
   static Url Parse(std::string_view text);
 
+  std::optional<int> Port() const;
+  /// Without the port, and without the brackets of IPv6.
+  std::string HostName() const;
   /// "USER:PASSWORD", with escapes wherever a character would mean something in a URL.
   std::string EscapedCredentials() const;
   /// The whole URL, password and all.

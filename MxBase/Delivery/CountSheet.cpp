@@ -118,19 +118,27 @@ CountSheet::Interval& CountSheet::IntervalOf(double time) {
 }
 
 void CountSheet::WriteRows(double time) {
+  for (; !held_.empty() && held_.front().end <= time + kRounding; held_.pop_front()) rows_ += RowsOf(held_.front());
+}
+
+std::string CountSheet::OpenRows() const {
+  std::string rows;
+  for (const Interval& interval : held_) rows += RowsOf(interval);
+  return rows + RowsOf(present_);
+}
+
+std::string CountSheet::RowsOf(const Interval& interval) const {
   const auto shown = [this](int64_t seconds) {
     return options_.zone ? options_.zone->Format("%Y-%m-%dT%H:%M:%S%Ez", At(seconds)) : std::to_string(seconds);
   };
-  for (; !held_.empty() && held_.front().end <= time + kRounding; held_.pop_front()) {
-    const Interval& interval = held_.front();
-    const std::string span = shown(interval.start) + "," + shown(interval.end);
-    const double observed = std::min<double>(interval.observed, interval.end - interval.start);
-    for (const auto& [key, counts] : interval.counts) {
-      rows_ +=
-          fmt::format("{},{},{},{},{},{},{},{}\n", source_, key.first, Field(key.second), span, counts.in, counts.out,
-                      key.first == "zone" ? std::to_string(counts.peak) : "", std::round(observed * 100) / 100);
-    }
+  const std::string span = shown(interval.start) + "," + shown(interval.end);
+  const double observed = std::min<double>(interval.observed, interval.end - interval.start);
+  std::string rows;
+  for (const auto& [key, counts] : interval.counts) {
+    rows += fmt::format("{},{},{},{},{},{},{},{}\n", source_, key.first, Field(key.second), span, counts.in, counts.out,
+                        key.first == "zone" ? std::to_string(counts.peak) : "", std::round(observed * 100) / 100);
   }
+  return rows;
 }
 
 }  // namespace MxBase

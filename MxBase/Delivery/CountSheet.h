@@ -43,6 +43,8 @@ class CountSheet {
 
   /// Ends the present interval early. Nothing but TakeRows may follow.
   void Close();
+  /// The rows, as they stand, that TakeRows will give only later.
+  std::string OpenRows() const;
   std::string TakeRows() { return std::exchange(rows_, {}); }
 
  private:
@@ -61,6 +63,7 @@ class CountSheet {
   void Advance(double time);
   void HoldRows();
   Interval& IntervalOf(double time);
+  std::string RowsOf(const Interval& interval) const;
   /// Of the intervals that ended by `time`.
   void WriteRows(double time);
 

@@ -7,6 +7,7 @@
 
 #include "MxBase/Core/Url.h"
 #include "MxBase/Media/Connection.h"
+#include "MxBase/Media/Trust.h"
 
 namespace MxBase {
 
@@ -40,8 +41,7 @@ class Courier {
 
 struct Server {
   Url url;
-  /// The authorities to trust, in place of the system's.
-  std::string caFile;
+  Trust trust{};
 };
 
 /// Both throw if the URL is not of their kind. They connect to nothing yet.

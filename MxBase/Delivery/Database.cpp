@@ -45,7 +45,6 @@ Database::Database(fs::path path, const Layout& layout, Access access)
   Run("PRAGMA journal_mode = WAL");
   Run("PRAGMA synchronous = NORMAL");
   Transact([&] {
-    if (!IsBlank()) return;
     const std::string script = fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                            layout.applicationId, layout.version, layout.tables);
     Check(sqlite3_exec(handle, script.c_str(), nullptr, nullptr, nullptr));
@@ -54,6 +53,16 @@ Database::Database(fs::path path, const Layout& layout, Access access)
 
 bool Database::IsBlank() {
   return Int("SELECT count(*) FROM sqlite_schema") == 0;
+}
+
+bool Database::HasTable(std::string_view name) {
+  return Int("SELECT count(*) FROM sqlite_schema WHERE name = ?", {name}) > 0;
+}
+
+bool Database::HasMoved() {
+  int moved = 0;
+  sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved != 0;
 }
 
 void Database::CheckLayout(const Layout& layout) {

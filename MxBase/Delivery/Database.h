@@ -22,6 +22,7 @@ class Database {
     const char* what;  ///< As in "an outbox".
     int applicationId;
     int version;
+    /// It runs at each opening to write, so it must make only what is missing.
     const char* tables;
     /// Whether other programs are kept out while it is open.
     bool exclusive = false;
@@ -49,6 +50,9 @@ class Database {
 
   /// Whether it has no tables yet, which only an inspection can find.
   bool IsBlank();
+  bool HasTable(std::string_view name);
+  /// Whether its file has been deleted or moved away.
+  bool HasMoved();
 
   /// `sql` is one statement, and a literal.
   void Run(const char* sql, Arguments arguments = {}, const std::function<void(const Row&)>& onRow = {});

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "MxBase/Delivery/Database.h"
+#include "MxBase/Delivery/RetentionLimits.h"
 #include "MxBase/Pipeline/Carryover.h"
 
 namespace MxBase {
@@ -20,19 +21,34 @@ class EventStore {
 
   EventStore(const std::filesystem::path& path, const RunKey& key, Database::Access access);
 
-  /// Leaves out the run that is being resumed.
-  Carryover CarryoverOf(const std::string& source);
+  /// Leaves out the run that is being resumed, and the one that Begin will replace.
+  Carryover CarryoverOf(const std::string& source, const std::string& recording);
 
   /// As JSON, oldest first.
   std::vector<std::string> LatestEvents(int64_t count);
 
-  /// Removes what this run has stored of the source.
-  void Undo(const std::string& source);
+  /// For a file, which `recording` tells from others: takes back what this run has stored of the source, and what an
+  /// earlier run into the same folder stored of that recording.
+  void Begin(const std::string& source, const std::string& recording);
   /// In one transaction. `events` are JSON; one whose id is there already is left out.
   void Save(const std::string& source, const std::vector<std::string>& events, const Carryover& reached);
+  /// Deletes old events. The counters stay.
+  void Trim(const RetentionLimits& limits);
+
+  bool HasMoved() { return database_.HasMoved(); }
 
  private:
+  /// The highest in those runs, without this one.
+  Carryover CountsOf(const std::string& source, int64_t firstRun, int64_t lastRun);
+  /// What that run added.
+  Carryover ShareOf(const std::string& source, int64_t run);
+  /// 0 if there is none.
+  int64_t RunOf(const std::string& source, const std::string& recording);
+  void Erase(const std::string& source, int64_t run);
+  void SaveCounts(const std::string& source, int64_t run, const Carryover& counts);
+
   Database database_;
+  std::string folder_;
   int64_t run_ = 0;
 };
 

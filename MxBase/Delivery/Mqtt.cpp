@@ -1,14 +1,17 @@
 #include <mosquitto.h>
 #include <mqtt_protocol.h>
+#include <netdb.h>
 #include <poll.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <csignal>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Delivery/Courier.h"
+#include "MxBase/Media/TlsTunnel.h"
 
 namespace MxBase {
 namespace {
@@ -17,11 +20,24 @@ constexpr int kKeepAliveSeconds = 30;
 constexpr double kAnswerSeconds = 10;
 constexpr int kPollMilliseconds = 50;
 
-struct Broker : Server {
-  std::string host;
-  int port = 0;
-  bool version5 = true;
-};
+constexpr int kPlainPort = 1883;
+constexpr int kTlsPort = 8883;
+
+// In numbers.
+std::vector<std::string> AddressesOf(const std::string& name) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int status = getaddrinfo(name.c_str(), nullptr, &hints, &found); status != 0)
+    Fail(ErrorCode::Io, "cannot find '{}': {}", name, gai_strerror(status));
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, &freeaddrinfo);
+  std::vector<std::string> addresses;
+  for (; found != nullptr; found = found->ai_next) {
+    std::array<char, NI_MAXHOST> text{};
+    getnameinfo(found->ai_addr, found->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+    addresses.emplace_back(text.data());
+  }
+  return addresses;
+}
 
 bool IsMqttText(std::string_view text) {
   return text.empty() || mosquitto_validate_utf8(text.data(), static_cast<int>(text.size())) == MOSQ_ERR_SUCCESS;
@@ -51,37 +67,33 @@ mosquitto* NewClient(void* owner) {
 // One message is under way at a time, which keeps the order across reconnections.
 class Mqtt final : public Courier {
  public:
-  Mqtt(const Broker& broker, Connection::Control& control) : control_(control) {
+  /// `attempt` chooses among the addresses of the broker's name.
+  Mqtt(const Server& broker, bool version5, size_t attempt, Connection::Control& control) : control_(control) {
     mosquitto* client = client_.get();
-    mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION, broker.version5 ? MQTT_PROTOCOL_V5 : MQTT_PROTOCOL_V311);
+    mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION, version5 ? MQTT_PROTOCOL_V5 : MQTT_PROTOCOL_V311);
     mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
     mosquitto_connect_callback_set(client,
                                    [](mosquitto*, void* self, int code) { static_cast<Mqtt*>(self)->answer_ = code; });
     mosquitto_publish_v5_callback_set(client, [](mosquitto*, void* self, int, int code, const mosquitto_property*) {
       static_cast<Mqtt*>(self)->answer_ = code;
     });
-    // Only its log tells what is wrong with a certificate.
-    mosquitto_log_callback_set(client, [](mosquitto*, void* self, int level, const char* text) {
-      std::string& detail = static_cast<Mqtt*>(self)->detail_;
-      if (level == MOSQ_LOG_ERR && detail.empty()) detail = text;
-    });
     const Url& url = broker.url;
     if (!url.username.empty()) {
       Check(mosquitto_username_pw_set(client, url.username.c_str(),
                                       url.password.empty() ? nullptr : url.password.c_str()));
     }
-    if (url.scheme == "mqtts") {
-      Check(broker.caFile.empty()
-                ? mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1)
-                : mosquitto_tls_set(client, broker.caFile.c_str(), nullptr, nullptr, nullptr, nullptr));
-    }
-    // The asynchronous call would try only the first of a name's addresses.
-    Check(mosquitto_connect(client, broker.host.c_str(), broker.port, kKeepAliveSeconds));
+    control_.Allow(kAnswerSeconds, "no answer within");
+    const Url target = url.scheme == "mqtts" ? tunnel_.emplace(url, kTlsPort, broker.trust, control).Redirect(url) : url;
+    // The blocking call has no time limit, and this one tries a single address.
+    const std::vector<std::string> addresses = AddressesOf(target.HostName());
+    Check(mosquitto_connect_async(client, addresses.at(attempt % addresses.size()).c_str(), target.Port().value_or(kPlainPort), kKeepAliveSeconds));
     const int status = AwaitAnswer();
     if (const int code = answer_.value_or(0); code != 0) {
       Fail(ErrorCode::Io, "{}",
            code >= MQTT_RC_UNSPECIFIED ? mosquitto_reason_string(code) : mosquitto_connack_string(code));
     }
+    if (status != MOSQ_ERR_SUCCESS && tunnel_ && !answer_)
+      Fail(ErrorCode::Io, "the broker hung up; it may want a 'cert_file', or another one");
     Check(status);
   }
 
@@ -96,7 +108,7 @@ class Mqtt final : public Courier {
     Check(sent);
     const int status = AwaitAnswer();
     // To hang up is the only way in which MQTT 3.1.1 can refuse.
-    if (!answer_) return {Failed, Explained(status)};
+    if (!answer_) return {Failed, mosquitto_strerror(status)};
     const int code = *answer_;
     if (code < MQTT_RC_UNSPECIFIED) return {};
     const bool final = code == MQTT_RC_NOT_AUTHORIZED || code == MQTT_RC_TOPIC_NAME_INVALID ||
@@ -129,15 +141,13 @@ class Mqtt final : public Courier {
     return MOSQ_ERR_SUCCESS;
   }
 
-  std::string Explained(int status) const { return detail_.empty() ? mosquitto_strerror(status) : detail_; }
-
-  void Check(int status) const {
-    if (status != MOSQ_ERR_SUCCESS) throw Error(ErrorCode::Io, Explained(status));
+  static void Check(int status) {
+    if (status != MOSQ_ERR_SUCCESS) throw Error(ErrorCode::Io, mosquitto_strerror(status));
   }
 
   Connection::Control& control_;
   std::optional<int> answer_;
-  std::string detail_;
+  std::optional<TlsTunnel> tunnel_;
   std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_{NewClient(this), &mosquitto_destroy};
 };
 
@@ -163,20 +173,15 @@ std::string MqttTopic(std::string_view pattern, std::string_view source, std::st
 
 Courier::Maker MqttCouriers(const Server& server, bool version5) {
   const Url& url = server.url;
-  const size_t colon = url.host.find(':', url.host.starts_with('[') ? url.host.find(']') : 0);
-  std::string host = url.host.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  const std::string port = colon != std::string::npos ? url.host.substr(colon + 1)
-                           : url.scheme == "mqtts"    ? "8883"
-                                                      : "1883";
-  const double number = port.find_first_not_of("0123456789") == std::string::npos ? ParseNumber(port).value_or(0) : 0;
-  if ((url.scheme != "mqtt" && url.scheme != "mqtts") || host.empty() ||
-      host.find_first_of(" [{") != std::string::npos || number < 1 || number > 65535 || url.path.size() > 1) {
+  if ((url.scheme != "mqtt" && url.scheme != "mqtts") || url.host.empty() || url.Port() == 0 || url.path.size() > 1) {
     Fail(ErrorCode::InvalidArgument, "'url' must have the form mqtt://HOST[:PORT] or mqtts://HOST[:PORT]");
   }
   if (url.username.empty() && !url.password.empty()) Fail(ErrorCode::InvalidArgument, "a password needs a 'username'");
-  return [broker = Broker{server, host, static_cast<int>(number), version5}](Connection::Control& control) {
-    return std::make_unique<Mqtt>(broker, control);
+  // An address that has worked is tried first the next time.
+  return [server, version5, failures = size_t{0}](Connection::Control& control) mutable {
+    auto courier = std::make_unique<Mqtt>(server, version5, failures++, control);
+    --failures;
+    return courier;
   };
 }
 

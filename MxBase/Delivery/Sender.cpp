@@ -50,7 +50,11 @@ class Sender::State {
 
   Outcome Close() {
     const std::scoped_lock lock(mutex_);
-    if (outbox_) outcome_.waiting = outbox_->Count();
+    if (outbox_) {
+      const int64_t lost = outbox_->Flush();
+      outcome_.dropped += lost;
+      outcome_.waiting = outbox_->Count() - lost;
+    }
     outbox_.reset();
     changed_.notify_all();
     return outcome_;

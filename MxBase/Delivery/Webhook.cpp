@@ -47,8 +47,8 @@ class Webhook final : public Courier {
       Set(CURLOPT_USERNAME, server.url.username.c_str());
       Set(CURLOPT_PASSWORD, server.url.password.c_str());
     }
-    if (!server.caFile.empty()) {
-      Set(CURLOPT_CAINFO, server.caFile.c_str());
+    if (!server.trust.caFile.empty()) {
+      Set(CURLOPT_CAINFO, server.trust.caFile.c_str());
       Set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
     }
     const auto namesType = [](const std::string& header) { return Lowercase(header).starts_with("content-type:"); };
@@ -116,9 +116,8 @@ std::string HeaderLine(std::string_view name, std::string_view value) {
 }
 
 Courier::Maker WebhookCouriers(const Server& server, const std::vector<std::string>& headers) {
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parser(curl_url(), &curl_url_cleanup);
-  if ((server.url.scheme != "http" && server.url.scheme != "https") || server.url.host.empty() ||
-      curl_url_set(parser.get(), CURLUPART_URL, AddressOf(server.url).c_str(), 0) != CURLUE_OK) {
+  const Url& url = server.url;
+  if ((url.scheme != "http" && url.scheme != "https") || url.host.empty() || url.path.find(' ') != std::string::npos) {
     Fail(ErrorCode::InvalidArgument, "'url' must have the form http://HOST[:PORT]/PATH or https://..., with no spaces");
   }
   return

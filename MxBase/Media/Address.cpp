@@ -1,5 +1,7 @@
 #include "MxBase/Media/Address.h"
 
+#include <algorithm>
+
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
@@ -11,6 +13,8 @@ namespace {
 constexpr std::string_view kFileFormats =
     "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,dv,dhav,rm,wtv,gif,apng,ivf,yuv4mpegpipe,"
     "h264,hevc,av1,obu,m4v,mpegvideo,mjpeg,mpjpeg,jpeg_pipe";
+
+constexpr double kUsualPollingRate = 5;
 
 Address OfDevice(const std::string& path, const Params& keys) {
   Address address{Address::Kind::Device, path};
@@ -24,12 +28,28 @@ Address OfDevice(const std::string& path, const Params& keys) {
 Address OfRtsp(const Url& url, const Params& keys) {
   return {Address::Kind::Rtsp,
           url.ToString(),
-          {{"protocol_whitelist", "rtp,srtp,udp,tcp,tls"},
+          {{"protocol_whitelist", "rtp,srtp,udp,tcp"},
            {"format_whitelist", "rtsp,mpegts"},
            {"allowed_media_types", "video"},
-           {"rtsp_transport", keys.Text("transport")},
+           {"rtsp_transport", url.scheme == "rtsps" ? "tcp" : keys.Text("transport")},
            // A keyframe comes as one burst, which overflows the usual UDP buffer.
            {"buffer_size", "4194304"}}};
+}
+
+Address OfHttp(const Url& url) {
+  return {Address::Kind::OtherNetwork,
+          url.ToString(),
+          {{"protocol_whitelist", "http,https,tcp,tls,crypto"},
+           {"format_whitelist", fmt::format("{},hls,aac,ac3,eac3,mp3,webvtt", kFileFormats)},
+           {"analyzeduration", "500000"},
+           {"fpsprobesize", "0"},
+           {"live_start_index", "-1"}}};
+}
+
+Address WithPlayback(Address address, const Params& keys) {
+  if (keys.Has("fps")) address.fps = keys.Number("fps");
+  if (keys.Has("pixel_aspect")) address.pixelAspect = keys.Number("pixel_aspect");
+  return address;
 }
 
 }  // namespace
@@ -46,9 +66,8 @@ void CheckCredentials(const Url& url) {
   }
 }
 
-Address Address::OfFile(const std::string& path) {
-  return {
-      Kind::File, "file:" + path, {{"protocol_whitelist", "file"}, {"format_whitelist", std::string(kFileFormats)}}};
+Address Address::OfFile(const std::string& path, const Params& keys) {
+  return WithPlayback({Kind::File, "file:" + path, {{"protocol_whitelist", "file"}, {"format_whitelist", std::string(kFileFormats)}}}, keys);
 }
 
 bool Address::IsCamera(const std::string& uri) {
@@ -56,7 +75,7 @@ bool Address::IsCamera(const std::string& uri) {
 }
 
 Address Address::OfCamera(const std::string& uri, const Params& keys) {
-  if (!Url::Is(uri)) return OfDevice(uri, keys);
+  if (!Url::Is(uri)) return WithPlayback(OfDevice(uri, keys), keys);
   Url url = Url::Parse(uri);
   if (keys.Has("username")) url.username = keys.Text("username");
   if (keys.Has("password")) url.password = keys.Text("password");
@@ -65,18 +84,15 @@ Address Address::OfCamera(const std::string& uri, const Params& keys) {
   if (!rtsp && url.scheme != "http" && url.scheme != "https") {
     throw Error(ErrorCode::Unsupported, UnknownName("URL scheme", url.scheme, {"rtsp", "rtsps", "http", "https"}));
   }
-  if (url.host.empty()) Fail(ErrorCode::InvalidArgument, "the URL names no host");
-  if ((url.host + url.path).find_first_of("\r\n") != std::string::npos)
+  if (url.host.empty() && uri.find_first_of("\r\n") != std::string::npos)
     Fail(ErrorCode::InvalidArgument, "the URL holds a line break");
+  if (url.host.empty()) Fail(ErrorCode::InvalidArgument, "the URL names no host, or no valid host and port");
   CheckCredentials(url);
-  if (rtsp) return OfRtsp(url, keys);
-  return {Kind::OtherNetwork,
-          url.ToString(),
-          {{"protocol_whitelist", "http,https,tcp,tls,crypto"},
-           {"format_whitelist", fmt::format("{},hls,aac,ac3,eac3,mp3,webvtt", kFileFormats)},
-           {"analyzeduration", "500000"},
-           {"fpsprobesize", "0"},
-           {"live_start_index", "-1"}}};
+  Address address = WithPlayback(rtsp ? OfRtsp(url, keys) : OfHttp(url), keys);
+  address.trust = Trust::Read(keys, {});
+  if (address.fps == 0 && keys.Has("max_fps")) address.fps = std::min(keys.Number("max_fps"), kUsualPollingRate);
+  if (address.fps == 0) address.fps = kUsualPollingRate;
+  return address;
 }
 
 }  // namespace MxBase

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "MxBase/Core/Params.h"
+#include "MxBase/Media/Trust.h"
 
 namespace MxBase {
 
@@ -16,15 +17,21 @@ void CheckCredentials(const Url& url);
 struct Address {
   enum class Kind { File, Rtsp, OtherNetwork, Device };
 
-  static Address OfFile(const std::string& path);
+  /// `keys` are a source's.
+  static Address OfFile(const std::string& path, const Params& keys = {});
   /// Whether `uri` is a URL or a V4L2 device.
   static bool IsCamera(const std::string& uri);
-  /// `keys` are a source's. Throws if they cannot work.
+  /// Throws if the keys cannot work.
   static Address OfCamera(const std::string& uri, const Params& keys);
 
   Kind kind = Kind::File;
   std::string url;  ///< With its password.
   std::map<std::string, std::string> options;
+  Trust trust{};
+  /// Unless it is 0: the rate of a file, whatever that says itself, or at which to ask for single pictures.
+  double fps = 0;
+  /// Unless it is 0, it overrules the stream's.
+  double pixelAspect = 0;
 };
 
 }  // namespace MxBase

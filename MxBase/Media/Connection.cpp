@@ -34,6 +34,11 @@ void Connection::Control::Allow(double seconds, const char* complaint) {
   complaint_ = complaint;
 }
 
+void Connection::Control::Postpone(Clock::time_point time) {
+  const std::scoped_lock lock(mutex_);
+  if (!stoppedAt_ && !interruption_) deadline_ = std::max(deadline_, time + ToDuration(seconds_));
+}
+
 void Connection::Control::AllowFarewell() {
   const std::scoped_lock lock(mutex_);
   deadline_ = Clock::now() + 200ms;

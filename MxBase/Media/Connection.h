@@ -25,6 +25,8 @@ class Connection {
 
     /// Calls from now on get this long in all. If they run out, the attempt fails with "COMPLAINT N s".
     void Allow(double seconds, const char* complaint);
+    /// The time until then does not count against them.
+    void Postpone(Clock::time_point time);
     /// A moment to say goodbye, even after Stop or a timeout.
     void AllowFarewell();
     /// Throws if a call was interrupted, which FFmpeg may have reported as something else, or not at all.

@@ -14,11 +14,14 @@ extern "C" {
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Media/HttpAccess.h"
 
 namespace MxBase {
 namespace {
 
 constexpr double kArrivalTick = 1e-6;
+constexpr int kRtspsPort = 322;
 
 // libavdevice brings in desktop and sound libraries, so only those who use a V4L2 camera load it.
 const AVInputFormat* V4l2Format() {
@@ -33,6 +36,12 @@ const AVInputFormat* V4l2Format() {
   if (format == nullptr)
     Fail(ErrorCode::Unsupported, "V4L2 needs FFmpeg's libavdevice, which the package ffmpeg brings: {}", failure);
   return format;
+}
+
+// FFmpeg would take such a URL for a pattern of file names.
+const AVInputFormat* FormatByName(const std::string& url) {
+  const std::string path = Lowercase(url.substr(0, url.find('?')));
+  return path.ends_with(".jpg") || path.ends_with(".jpeg") ? av_find_input_format("jpeg_pipe") : nullptr;
 }
 
 std::optional<DisplayMatrix> DisplayMatrixOf(const AVStream& stream) {
@@ -56,8 +65,14 @@ void Demuxer::Close::operator()(AVFormatContext* context) const {
 }
 
 Demuxer::Demuxer(const Address& address, Connection::Control* control, const std::function<void()>& onConnected)
-    : kind_(address.kind), control_(control) {
-  Open(address);
+    : address_(address), kind_(address.kind), control_(control) {
+  if (address.url.starts_with("rtsps:")) {
+    const Url url = Url::Parse(address.url);
+    tunnel_ = std::make_unique<TlsTunnel>(url, kRtspsPort, address.trust, *control);
+    address_.url = tunnel_->Redirect(url).ToString();
+  }
+  if (kind_ == Address::Kind::OtherNetwork) http_ = std::make_unique<HttpAccess>(address, *control);
+  Open();
   if (onConnected) onConnected();
   if (kind_ == Address::Kind::File) fileBytes_ = avio_size(context_->pb);
   stampsArrivals_ = kind_ == Address::Kind::OtherNetwork &&
@@ -74,19 +89,23 @@ Demuxer::~Demuxer() {
   if (control_ != nullptr) control_->AllowFarewell();
 }
 
-void Demuxer::Open(const Address& address) {
+void Demuxer::Open() {
+  openedAt_ = Connection::Clock::now();
+  packetsRead_ = 0;
   WatchFfmpegLog();
   AvOptions options;
-  for (const auto& [key, value] : address.options) options.Set(key.c_str(), value);
+  for (const auto& [key, value] : address_.options) options.Set(key.c_str(), value);
   // FFmpeg would take a jump back for a wrapped counter, and turn it into a jump forward by a day.
   options.Set("correct_ts_overflow", "0");
-  const AVInputFormat* format = kind_ == Address::Kind::Device ? V4l2Format() : nullptr;
+  const AVInputFormat* format = kind_ == Address::Kind::Device ? V4l2Format() : http_ ? FormatByName(address_.url) : nullptr;
   AVFormatContext* context = avformat_alloc_context();
   if (context == nullptr) throw std::bad_alloc();
   if (control_ != nullptr) context->interrupt_callback = {&Connection::Control::Interrupt, control_};
   // A blocking read of a device ignores the callback.
   if (kind_ == Address::Kind::Device) context->flags |= AVFMT_FLAG_NONBLOCK;
-  const int status = avformat_open_input(&context, address.url.c_str(), format, options.Address());
+  if (http_) http_->Guard(*context);
+  const int status = avformat_open_input(&context, address_.url.c_str(), format, options.Address());
+  if (status == AVERROR(EIO) && http_) http_->ExplainRefusal();
   if (status == AVERROR_HTTP_UNAUTHORIZED)
     Fail(ErrorCode::Io, "the username or password was refused (401 Unauthorized)");
   AvCheck(status, kind_ == Address::Kind::File ? "cannot open the video" : "cannot connect");
@@ -124,15 +143,35 @@ void Demuxer::ChooseStream() {
   if (kind_ == Address::Kind::File || HasEnd())
     track->frameInterval = rate.num > 0 && rate.den > 0 ? 1 / av_q2d(rate) : 1.0 / 25;
   if (stream->sample_aspect_ratio.num > 0) track->pixelAspect = av_q2d(stream->sample_aspect_ratio);
+  if (address_.pixelAspect > 0) track->pixelAspect = address_.pixelAspect;
+  if (kind_ == Address::Kind::File && address_.fps > 0) track->frameInterval = 1 / address_.fps;
+  if (track->frameInterval > 0)
+    repair_.emplace(track->secondsPerTick, track->frameInterval, av_match_name("dhav", context_->iformat->name) != 0);
   track->displayMatrix = DisplayMatrixOf(*stream);
   track_ = std::move(track);
 }
 
 AvPointer<AVPacket> Demuxer::Read() {
+  return repair_ ? repair_->Next([this] { return ReadAsSent(); }) : ReadAsSent();
+}
+
+// A URL that has given one JPEG and then ended gives another for each request.
+bool Demuxer::AskForNextPicture() {
+  if (!http_ || packetsRead_ != 1 || av_match_name(context_->iformat->name, "mjpeg,jpeg_pipe") == 0) return false;
+  context_.reset();
+  const Connection::Clock::time_point due = openedAt_ + ToDuration(1 / address_.fps);
+  control_->Postpone(due);
+  control_->SleepUntil(due);
+  Open();
+  return true;
+}
+
+AvPointer<AVPacket> Demuxer::ReadAsSent() {
   AvPointer<AVPacket> packet = AvOwn(av_packet_alloc());
   while (true) {
     const int status = av_read_frame(context_.get(), packet.get());
     if (control_ != nullptr && Connection::Control::Interrupt(control_) != 0) control_->ThrowIfInterrupted();
+    if (status == AVERROR_EOF && AskForNextPicture()) continue;
     if (status == AVERROR_EOF) return nullptr;
     if (status == AVERROR(EAGAIN)) {
       if (kind_ == Address::Kind::Device) std::this_thread::sleep_for(std::chrono::milliseconds(2));
@@ -145,6 +184,7 @@ AvPointer<AVPacket> Demuxer::Read() {
   }
   ++packetsRead_;
   if (stampsArrivals_) packet->pts = packet->dts = av_gettime_relative();
+  if (kind_ == Address::Kind::File && address_.fps > 0) packet->pts = packet->dts = AV_NOPTS_VALUE;
   return packet;
 }
 
@@ -163,7 +203,7 @@ void Demuxer::CheckComplete() const {
 
 bool Demuxer::HasEnd() const {
   // An endless MP4 has a duration too: that of the fragments so far.
-  return kind_ == Address::Kind::OtherNetwork && context_->duration > 0 &&
+  return kind_ == Address::Kind::OtherNetwork && av_match_name(context_->iformat->name, "jpeg_pipe") == 0 && context_->duration > 0 &&
          (ComesInPieces() || avio_size(context_->pb) > 0);
 }
 

@@ -9,10 +9,14 @@
 #include "MxBase/Media/Address.h"
 #include "MxBase/Media/Connection.h"
 #include "MxBase/Media/Ffmpeg.h"
+#include "MxBase/Media/StampRepair.h"
 
 struct AVFormatContext;
 
 namespace MxBase {
+
+class HttpAccess;
+class TlsTunnel;
 
 using DisplayMatrix = std::array<int32_t, 9>;
 
@@ -45,6 +49,9 @@ class Demuxer {
   /// At the end of a file: throws if its index promised more packets.
   void CheckComplete() const;
 
+  /// How many packets had a timestamp far from those around them.
+  int64_t StrayStamps() const { return repair_ ? repair_->Strays() : 0; }
+
   /// Whether a URL leads to a recording.
   bool HasEnd() const;
   /// Whether seconds of video arrive at once, as in HLS.
@@ -55,16 +62,23 @@ class Demuxer {
     void operator()(AVFormatContext* context) const;
   };
 
-  void Open(const Address& address);
+  void Open();
   void Probe();
   void ChooseStream();
+  AvPointer<AVPacket> ReadAsSent();
+  bool AskForNextPicture();
 
+  Address address_;
   Address::Kind kind_;
   Connection::Control* control_;
+  std::unique_ptr<TlsTunnel> tunnel_;
+  std::unique_ptr<HttpAccess> http_;
   std::unique_ptr<AVFormatContext, Close> context_;
   /// For streams with no timestamps of their own, where FFmpeg would assume 25 frames a second.
   bool stampsArrivals_ = false;
   std::shared_ptr<const VideoTrack> track_;
+  std::optional<StampRepair> repair_;
+  Connection::Clock::time_point openedAt_;
   int stream_ = -1;
   int64_t packetsRead_ = 0;
   int64_t fileBytes_ = 0;

@@ -17,7 +17,10 @@ bool Packet::IsKeyframe() const {
 
 void FrameReader::Send(Packet packet) {
   constexpr size_t kMostHeld = 300;
-  if (packet.track != track_) Drain();
+  if (packet.track != track_) {
+    Drain();
+    keyframes_.emplace(*packet.track);
+  }
   const bool continues = std::exchange(track_, packet.track) == packet.track && decoder_ && !packet.resumeAt;
   MeasureInterval(packet);
   missed_ += packet.lostBefore;
@@ -30,7 +33,10 @@ void FrameReader::Send(Packet packet) {
   const bool canWait = expendable && !packet.late && !decoder_->Reorders() && held_.size() < kMostHeld &&
                        !(decoding_.mayDelay && decoding_.threads > 1);
   const bool skippable = skipUnreferenced_ && MaySkip(packet, continues);
-  held_.push_back({std::move(packet), expendable || skippable});
+  const bool smeared = keyframes_->IsSmeared(*packet.data);
+  if (smeared) packet.data->flags |= AV_PKT_FLAG_DISCARD;
+  smeared_ += smeared ? 1 : 0;
+  held_.push_back({std::move(packet), expendable || skippable || smeared});
   if (canWait) return;
   std::ranges::move(held_, std::back_inserter(ready_));
   held_.clear();

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "MxBase/Media/FrameClock.h"
+#include "MxBase/Media/KeyframeWatch.h"
 #include "MxBase/Media/PacketTape.h"
 #include "MxBase/Media/VideoDecoder.h"
 
@@ -50,6 +51,8 @@ class FrameReader {
 
   /// Frames that were late or lost. Those that are left out on purpose do not count.
   int64_t Dropped() const { return dropped_; }
+  /// Frames that were skipped because their keyframe was lost.
+  int64_t Smeared() const { return smeared_; }
   int64_t DamageCount() const { return earlierDamage_ + (decoder_ ? decoder_->DamageCount() : 0); }
   const std::string& LastDamage() const {
     return decoder_ && decoder_->DamageCount() > 0 ? decoder_->LastDamage() : lastDamage_;
@@ -84,6 +87,7 @@ class FrameReader {
   DecoderOptions decoding_;
   std::shared_ptr<const VideoTrack> track_;
   std::optional<VideoDecoder> decoder_;
+  std::optional<KeyframeWatch> keyframes_;
   FrameClock clock_;
   double interval_ = 0.04;
   std::optional<double> lastStamp_;
@@ -109,6 +113,7 @@ class FrameReader {
   int64_t lastPeriod_ = -1;
   int64_t missed_ = 0;  ///< Late or lost since the last frame that was taken.
   int64_t dropped_ = 0;
+  int64_t smeared_ = 0;
   int64_t earlierDamage_ = 0;
   std::string lastDamage_;
 };

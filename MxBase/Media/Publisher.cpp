@@ -25,8 +25,8 @@ bool IsKeyframe(const AvPointer<AVPacket>& packet) {
 // What the two threads share.
 class Publisher::Outbox {
  public:
-  Outbox(std::string name, Url url, const AVCodecParameters& parameters)
-      : name_(std::move(name)), url_(std::move(url)), parameters_(AvOwn(avcodec_parameters_alloc())) {
+  Outbox(std::string name, Url url, Trust trust, const AVCodecParameters& parameters)
+      : name_(std::move(name)), url_(std::move(url)), trust_(std::move(trust)), parameters_(AvOwn(avcodec_parameters_alloc())) {
     AvCheck(avcodec_parameters_copy(parameters_.get(), &parameters), "cannot publish");
   }
 
@@ -47,7 +47,7 @@ class Publisher::Outbox {
   // One attempt. It returns when there is no more to do.
   void Deliver(Connection::Control& control) {
     if (!Abandoned()) {
-      PublisherSession session(url_, *parameters_, control);
+      PublisherSession session(url_, trust_, *parameters_, control);
       bool started = false;
       while (const AvPointer<AVPacket> packet = Pop()) {
         if (!started && !IsKeyframe(packet)) continue;
@@ -109,6 +109,7 @@ class Publisher::Outbox {
 
   std::string name_;
   Url url_;
+  Trust trust_;
   AvPointer<AVCodecParameters> parameters_;
 
   mutable std::mutex mutex_;
@@ -127,8 +128,8 @@ std::string Publisher::Shown(const Url& url) {
   return WithoutPasswords(fmt::format("{}://{}{}", url.scheme, url.host, path));
 }
 
-Publisher::Publisher(const std::string& name, const Url& url, const AVCodecParameters& parameters)
-    : outbox_(std::make_shared<Outbox>(name, url, parameters)),
+Publisher::Publisher(const std::string& name, const Url& url, const Trust& trust, const AVCodecParameters& parameters)
+    : outbox_(std::make_shared<Outbox>(name, url, trust, parameters)),
       connection_([outbox = outbox_](Connection::Control& control) { outbox->Deliver(control); },
                   [outbox = outbox_](const std::string& reason) { outbox->NoteFailure(reason); }) {}
 

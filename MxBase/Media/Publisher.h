@@ -3,6 +3,7 @@
 #include "MxBase/Core/Url.h"
 #include "MxBase/Media/Connection.h"
 #include "MxBase/Media/Ffmpeg.h"
+#include "MxBase/Media/Trust.h"
 
 namespace MxBase {
 
@@ -13,7 +14,7 @@ class Publisher {
   static std::string Shown(const Url& url);
 
   /// `name` opens its log lines.
-  Publisher(const std::string& name, const Url& url, const AVCodecParameters& parameters);
+  Publisher(const std::string& name, const Url& url, const Trust& trust, const AVCodecParameters& parameters);
   Publisher(const Publisher&) = delete;
   Publisher& operator=(const Publisher&) = delete;
   /// Does not block if IsClosed.

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double kConnectSeconds = 10;
 constexpr double kWriteSeconds = 5;
+constexpr int kRtmpsPort = 443;
 constexpr AVRational kEncoderTick{1, VideoEncoder::kTicksPerSecond};
 
 bool IsRtsp(const Url& url) {
@@ -53,12 +54,14 @@ void PublisherSession::Free::operator()(AVFormatContext* context) const {
   avformat_free_context(context);
 }
 
-PublisherSession::PublisherSession(const Url& url, const AVCodecParameters& parameters, Connection::Control& control)
+PublisherSession::PublisherSession(const Url& url, const Trust& trust, const AVCodecParameters& parameters, Connection::Control& control)
     : control_(control) {
   constexpr const char* kWhat = "cannot connect";
   WatchFfmpegLog();
+  control.Allow(kConnectSeconds, "no answer within");
+  const Url target = url.scheme == "rtmps" ? tunnel_.emplace(url, kRtmpsPort, trust, control).Redirect(url) : url;
   AVFormatContext* context = nullptr;
-  AvCheck(avformat_alloc_output_context2(&context, nullptr, IsRtsp(url) ? "rtsp" : "flv", ForFfmpeg(url).c_str()),
+  AvCheck(avformat_alloc_output_context2(&context, nullptr, IsRtsp(url) ? "rtsp" : "flv", ForFfmpeg(target).c_str()),
           kWhat);
   context_.reset(context);
   context->interrupt_callback = {&Connection::Control::Interrupt, &control};
@@ -69,13 +72,15 @@ PublisherSession::PublisherSession(const Url& url, const AVCodecParameters& para
   stream->time_base = kEncoderTick;
   stream->sample_aspect_ratio = parameters.sample_aspect_ratio;
 
-  control.Allow(kConnectSeconds, "no answer within");
   AvOptions options;
   if (IsRtsp(url)) {
     options.Set("rtsp_transport", "tcp");
   } else {
     options.Set("flvflags", "no_duration_filesize");
-    AvCheck(avio_open2(&context->pb, context->url, AVIO_FLAG_WRITE, &context->interrupt_callback, nullptr), kWhat);
+    AvOptions protocol;
+    // A server picks its application by the address that the client says it called.
+    if (tunnel_) protocol.Set("rtmp_tcurl", "rtmps://" + url.host + url.path.substr(0, url.path.rfind('/', url.path.find('?'))));
+    AvCheck(avio_open2(&context->pb, context->url, AVIO_FLAG_WRITE, &context->interrupt_callback, protocol.Address()), kWhat);
   }
   AvCheck(avformat_write_header(context, options.Address()), kWhat);
 }

@@ -5,6 +5,7 @@
 #include "MxBase/Core/Url.h"
 #include "MxBase/Media/Connection.h"
 #include "MxBase/Media/Ffmpeg.h"
+#include "MxBase/Media/TlsTunnel.h"
 
 struct AVFormatContext;
 
@@ -16,7 +17,7 @@ class PublisherSession {
   /// Throws if FFmpeg cannot publish to `url`, or would garble its credentials.
   static void CheckUrl(const Url& url);
 
-  PublisherSession(const Url& url, const AVCodecParameters& parameters, Connection::Control& control);
+  PublisherSession(const Url& url, const Trust& trust, const AVCodecParameters& parameters, Connection::Control& control);
   PublisherSession(const PublisherSession&) = delete;
   PublisherSession& operator=(const PublisherSession&) = delete;
   ~PublisherSession();
@@ -30,6 +31,7 @@ class PublisherSession {
   };
 
   Connection::Control& control_;
+  std::optional<TlsTunnel> tunnel_;
   std::unique_ptr<AVFormatContext, Free> context_;
   std::optional<int64_t> firstTick_;
 };

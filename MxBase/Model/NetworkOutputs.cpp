@@ -1,16 +1,17 @@
 #include "MxBase/Model/NetworkOutputs.h"
 
 #include <algorithm>
-#include <atomic>
 #include <random>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Log.h"
 
 namespace MxBase {
 namespace {
 
-constexpr int64_t kCapacity = 1000;
+// An output is cleared for each frame, so one with a mask for each object gets less room.
+constexpr int64_t kCapacity = 10'000;
+constexpr int64_t kCapacityWithMasks = 1000;
+constexpr int64_t kMostElements = int64_t{4} << 20;
 
 std::vector<Shape> TryOn(const TensorDesc& batch, bool noise, const Trial& trial) {
   std::vector<uint8_t> bytes(batch.ElementCount());
@@ -26,14 +27,14 @@ std::vector<Shape> TryOn(const TensorDesc& batch, bool noise, const Trial& trial
 }
 
 // The axis along which a selection would lie: the first that is open, unless that is the batch and another follows.
-void WidenFirstOpenAxis(const Shape& declared, int64_t batch, Shape& shape) {
+void WidenFirstOpenAxis(const Shape& declared, int64_t batch, int64_t capacity, Shape& shape) {
   if (declared.Rank() != shape.Rank()) return;
   const int64_t* open = std::ranges::find(declared, -1);
   if (open == declared.end()) return;
   const int64_t* next = std::find(open + 1, declared.end(), -1);
   if (open == declared.begin() && shape.Rank() > 2 && shape[0] == batch && next != declared.end()) open = next;
   int64_t& extent = shape[open - declared.begin()];
-  extent = std::max(extent, kCapacity);
+  extent = std::max(extent, capacity);
 }
 
 void CopyPart(const float* from, const Shape& have, float* to, const Shape& room, size_t axis) {
@@ -65,15 +66,21 @@ std::vector<Port> SettleOutputs(std::vector<Port> declared, const TensorDesc& ba
   for (size_t i = 0; i < declared.size(); ++i) {
     for (size_t axis = 0; axis < blank[i].Rank(); ++axis) seenToVary = seenToVary || varies(i, axis);
   }
-  for (size_t i = 0; i < declared.size(); ++i) {
-    Shape shape = blank[i];
-    for (size_t axis = 0; axis < shape.Rank(); ++axis) {
-      if (varies(i, axis)) shape[axis] = std::max({shape[axis], noisy[i][axis], kCapacity});
+  const auto withRoom = [&](int64_t capacity) {
+    std::vector<Port> ports = declared;
+    for (size_t i = 0; i < ports.size(); ++i) {
+      Shape shape = blank[i];
+      for (size_t axis = 0; axis < shape.Rank(); ++axis) {
+        if (varies(i, axis)) shape[axis] = std::max({shape[axis], noisy[i][axis], capacity});
+      }
+      if (selects && !seenToVary) WidenFirstOpenAxis(declared[i].desc.shape, batch.shape[0], capacity, shape);
+      ports[i].desc = {shape, DataType::Float32};
     }
-    if (selects && !seenToVary) WidenFirstOpenAxis(declared[i].desc.shape, batch.shape[0], shape);
-    declared[i].desc = {shape, DataType::Float32};
-  }
-  return declared;
+    return ports;
+  };
+  const std::vector<Port> roomy = withRoom(kCapacity);
+  const auto isSmall = [](const Port& port) { return std::cmp_less_equal(port.desc.ElementCount(), kMostElements); };
+  return std::ranges::all_of(roomy, isSmall) ? roomy : withRoom(kCapacityWithMasks);
 }
 
 Shape ShapeWithin(const Shape& shape, const Shape& room) {
@@ -85,9 +92,9 @@ Shape ShapeWithin(const Shape& shape, const Shape& room) {
   if (have.Rank() != room.Rank()) {
     Fail(ErrorCode::Model, "inference gave an output {} in place of {}", ToString(have), ToString(room));
   }
-  static std::atomic_flag warned;
-  if (!std::ranges::equal(have, room, std::less_equal{}) && !warned.test_and_set()) {
-    Log(LogLevel::Warning, "a model gave an output {}, of which only {} is kept", ToString(have), ToString(room));
+  if (!std::ranges::equal(have, room, std::less_equal{})) {
+    Fail(ErrorCode::Model, "the model gave an output {}, and the limit is {}; export it with a lower limit on objects",
+         ToString(have), ToString(room));
   }
   return have;
 }

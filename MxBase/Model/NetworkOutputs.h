@@ -18,7 +18,7 @@ using Trial = std::function<std::vector<Shape>(const Tensor& batch)>;
 /// graph has an operator that could make one so.
 std::vector<Port> SettleOutputs(std::vector<Port> declared, const TensorDesc& batch, bool selects, const Trial& trial);
 
-/// What a run gave, with the rank of `room`. Throws if it has another, and warns once if it does not fit.
+/// What a run gave, with the rank of `room`. Throws if it has another, or does not fit.
 Shape ShapeWithin(const Shape& shape, const Shape& room);
 
 /// Copies what a run gave into the start of each axis of `output`, and fills the rest with zeros.

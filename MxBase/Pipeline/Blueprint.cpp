@@ -8,6 +8,7 @@
 #include "MxBase/Core/Url.h"
 #include "MxBase/Model/Sha256.h"
 #include "MxBase/Pipeline/GraphBuilder.h"
+#include "MxBase/Pipeline/LeakCheck.h"
 #include "MxBase/Pipeline/Migration.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Plugin.h"
@@ -91,7 +92,7 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
   if (keys.Has("plugins")) LoadPlugins(*root.Find("plugins"), keys.Texts("plugins"), folder, diagnostics);
 
   ConfigNode stages = root.Find("stages") != nullptr ? *root.Find("stages") : ConfigNode{.where = root.where};
-  CompleteStageList(stages, options.overrides, diagnostics);
+  CompleteStageList(stages, options.overrides, StageCatalog(options.stages), diagnostics);
   place.MoveToGpuIfAsked(stages, {});  // Before an edit can take out the stage that asks.
   if (edit) edit(stages);
   Diagnostics reportedWithTheGraph;
@@ -109,6 +110,7 @@ Blueprint::Blueprint(ConfigNode root, const std::string& path, const PipelineOpt
       {place.device, models, folder, options.outputFolder, StageCatalog(options.stages), replacesSources}, diagnostics);
   CheckFlow(graph, diagnostics);
   CheckDerivedSources(graph, sources, diagnostics);
+  CheckForLeaks(graph, sources, diagnostics);
   MeetNeeds(graph, sources, diagnostics);
   diagnostics.ThrowIfAny();
   MergeNeighbors(graph);
@@ -124,6 +126,7 @@ std::vector<SourceSpec> Blueprint::ReadFurtherSources(const std::string& name, c
   Diagnostics diagnostics;
   std::vector<SourceSpec> further = ReadSources(SourceFromKeys(name, keys), decodeKeys, {}, diagnostics);
   CheckDerivedSources(graph, further, diagnostics);
+  CheckForLeaks(graph, further, diagnostics);
   MeetNeeds(graph, further, diagnostics);
   diagnostics.ThrowIfAny();
   place.CheckFurther(further);

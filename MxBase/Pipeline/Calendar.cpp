@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
 #include "MxBase/Core/Seconds.h"
 
 namespace MxBase {
@@ -26,6 +27,14 @@ cctz::time_zone Load(const std::string& name) {
     Fail(ErrorCode::NotFound, "unknown time zone '{}'; expected 'local', 'UTC' or a name such as 'Europe/Paris'", name);
   }
   return zone;
+}
+
+void WarnIfUnclear(const cctz::civil_second& civil, const cctz::time_zone& zone, const std::string& text) {
+  const auto kind = zone.lookup(civil).kind;
+  if (kind == cctz::time_zone::civil_lookup::UNIQUE) return;
+  Log(LogLevel::Warning, "'{}': {}; add the offset from UTC, as in +0100", text,
+      kind == cctz::time_zone::civil_lookup::REPEATED ? "that time came twice as the clocks went back, and the first is taken"
+                                                      : "that time was skipped as the clocks went forward");
 }
 
 int64_t OffsetAt(const cctz::time_zone& zone, int64_t second) {
@@ -76,7 +85,11 @@ std::optional<Timestamp> TimeZone::Parse(const std::string& text) const {
     for (const char* time : {"%H:%M:%E*S", "%H:%M:%E*S%Ez", "%H:%M", "%H:%M%Ez"}) {
       cctz::time_point<std::chrono::microseconds> parsed;
       if (!cctz::parse(std::string(date) + time, text, zone, &parsed)) continue;
-      if (IsPlausible(cctz::convert(parsed, zone).year())) return parsed;
+      if (!IsPlausible(cctz::convert(parsed, zone).year())) continue;
+      cctz::time_point<std::chrono::microseconds> asTyped;
+      if (!std::string_view(time).ends_with('z') && cctz::parse(std::string(date) + time, text, cctz::utc_time_zone(), &asTyped))
+        WarnIfUnclear(cctz::convert(asTyped, cctz::utc_time_zone()), zone, text);
+      return parsed;
     }
   }
   return std::nullopt;
@@ -90,7 +103,10 @@ std::optional<Timestamp> TimeZone::Find(const std::string& pattern, const std::s
     const cctz::civil_second civil(parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min,
                                    parts.tm_sec);
     // A day past the month's end would roll over.
-    if (IsPlausible(civil.year()) && civil.day() == parts.tm_mday) return cctz::convert(civil, Load(name_));
+    if (!IsPlausible(civil.year()) || civil.day() != parts.tm_mday) continue;
+    if (pattern.find("%z") != std::string::npos) return cctz::convert(civil - parts.tm_gmtoff, cctz::utc_time_zone());
+    WarnIfUnclear(civil, Load(name_), text);
+    return cctz::convert(civil, Load(name_));
   }
   return std::nullopt;
 }

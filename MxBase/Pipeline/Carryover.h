@@ -12,6 +12,8 @@ namespace MxBase {
 struct Carryover {
   int64_t lastTrack = 0;
   std::map<std::string, LineCount> lines;
+  /// How many have entered each.
+  std::map<std::string, int64_t> zones{};
 };
 
 /// A stage that stores state puts it here in Admit, and those that count read it at a source's start. Thread-safe.

@@ -12,6 +12,7 @@
 
 namespace MxBase {
 
+class Lookahead;
 class SharedModel;
 
 /// A line or a zone, in the source's pixels, for `draw`.
@@ -61,12 +62,17 @@ struct Frame : Result {
   };
   std::optional<std::vector<Turn>> turns;
 
+  /// Between the parts of `redact`.
+  std::shared_ptr<Lookahead> lookahead;
+  /// Whether `picture` has been through it.
+  bool redacted = false;
+
   /// Whether a tracker has seen it, and which of its tracks have just ended for good.
   bool tracked = false;
   std::vector<int64_t> endedTracks;
   /// For the few tracks that have any.
   std::map<int64_t, TrackNews> trackNews;
-  /// The detector's own words on the objects that a tracker has relabelled or merged, so that `redact` misses none.
+  /// The detector's own words on the objects that a tracker has smoothed, relabelled or merged, or that a filter found too weak, so that `redact` misses none.
   std::vector<Object> overruled;
   std::vector<std::shared_ptr<const std::vector<Outline>>> outlines;
 };
@@ -89,9 +95,15 @@ struct FrameShape {
   SharedModel* specialized = nullptr;
   /// The labels that its objects can have, if models have found them.
   std::vector<std::string> labels;
+  std::multimap<std::string, int> classIds;
   /// Those that applications' stages give.
   std::vector<std::string> customLabels;
   bool tracked = false;
+  std::vector<std::string> trackedLabels;
+  std::vector<std::string> filteredOut;
+  /// The labels whose detector may rest, with its `interval`. `nextRests` is set between the parts of such a detector.
+  std::map<std::string, double> rests;
+  std::optional<double> nextRests;
   std::vector<std::string> associated;
   std::vector<Counter> lines;
   std::vector<Counter> zones;

@@ -99,6 +99,7 @@ class FunctionStage final : public Stage {
       : definition_(definition), name_(setup.name), keys_(OwnKeys(definition, setup)) {}
 
   Order GetOrder() const override { return IsParallel() ? Order::Any : Order::PerSource; }
+  bool FindsObjects() const override { return true; }
   bool Blocks() const override { return definition_.blocks; }
 
   std::vector<std::string> Describe(FrameShape& shape) override {

@@ -12,26 +12,29 @@ namespace {
 
 void Join(const FrameShape& other, FrameShape& into) {
   AddMissing(other.labels, into.labels);
+  for (const auto& entry : other.classIds) {
+    const auto [first, last] = into.classIds.equal_range(entry.first);
+    if (std::find(first, last, entry) == last) into.classIds.insert(entry);
+  }
   AddMissing(other.customLabels, into.customLabels);
   AddMissing(other.associated, into.associated);
   AddMissing(other.lines, into.lines);
   AddMissing(other.zones, into.zones);
+  AddMissing(other.trackedLabels, into.trackedLabels);
+  std::erase_if(into.filteredOut, [&](const std::string& label) { return std::ranges::count(other.labels, label) > std::ranges::count(other.filteredOut, label); });
+  into.rests.insert(other.rests.begin(), other.rests.end());
   into.tracked |= other.tracked;
 }
 
 void CheckGapsAreFilled(const Graph& graph, Diagnostics& diagnostics) {
   std::vector<bool> reachesTracker(graph.size());
-  std::vector<bool> reachesRedactFirst(graph.size());
   for (size_t i = graph.size(); i-- > 0;) {
     const Node& node = graph[i];
     for (const size_t input : node.inputs) {
       if (reachesTracker[i] || node.type == "track") reachesTracker[input] = true;
-      if (node.type == "redact" || (reachesRedactFirst[i] && node.type != "track")) reachesRedactFirst[input] = true;
     }
-    if (!node.stage || !node.stage->NeedsTracker() || (reachesTracker[i] && !reachesRedactFirst[i])) continue;
-    diagnostics.Add(node.where,
-                    fmt::format("'interval' and 'motion_gate' need a later 'track' stage{}, to fill the frames between",
-                                reachesRedactFirst[i] ? " before 'redact'" : ""));
+    if (node.stage && node.stage->NeedsTracker() && !reachesTracker[i])
+      diagnostics.Add(node.where, "'interval' and 'motion_gate' need a later 'track' stage, to fill the frames between");
   }
 }
 

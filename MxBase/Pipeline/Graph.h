@@ -17,6 +17,8 @@ struct Node {
   /// The sources that it acts on; all of them if empty.
   std::vector<std::string> sources;
   std::unique_ptr<Stage> stage;
+  /// Whether its pictures leave the run, and its user has not allowed them to be unredacted.
+  bool showsPictures = false;
 
   bool ActsOn(const SourceSpec& source) const;
 };

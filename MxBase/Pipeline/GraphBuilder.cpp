@@ -43,7 +43,21 @@ void NameStages(ConfigNode& stages, Diagnostics& diagnostics) {
   }
 }
 
-void ApplyOverride(ConfigNode& stages, const std::string& text, Diagnostics& diagnostics) {
+// Whether the key holds several values. It is found by its stage's type, since a text may begin with a bracket too.
+bool IsCompound(const ConfigNode& stage, const std::string& key, const std::vector<StageType>& types) {
+  std::vector<Param> params = CommonStageSchema().params;
+  try {
+    const StageType& type = FindStageType(stage.TextOf("type"), types);
+    std::ranges::copy(type.schema.params, std::back_inserter(params));
+    if (type.furtherKeys) std::ranges::move(type.furtherKeys(stage), std::back_inserter(params));
+  } catch (const Error&) {
+    return true;  // Building the stage reports it.
+  }
+  const auto param = std::ranges::find(params, key, &Param::name);
+  return param == params.end() || param->type != Param::Type::Text;
+}
+
+void ApplyOverride(ConfigNode& stages, const std::string& text, const std::vector<StageType>& types, Diagnostics& diagnostics) {
   const size_t equals = text.find('=');
   const size_t dot = text.rfind('.', equals);
   const Location where{"--set " + text.substr(0, equals)};
@@ -53,11 +67,14 @@ void ApplyOverride(ConfigNode& stages, const std::string& text, Diagnostics& dia
   const auto found = std::ranges::find(names, text.substr(0, dot));
   if (found == names.end()) return diagnostics.Add(where, UnknownName("stage", text.substr(0, dot), names));
 
-  // Only a list is read as YAML, so that a path such as {source}.mp4 needs no quotes.
+  // Only lists and maps are read as YAML, so that a path such as {source}.mp4 needs no quotes.
+  ConfigNode& stage = stages.children[found - names.begin()];
+  const std::string key = text.substr(dot + 1, equals - dot - 1);
   const std::string typed = text.substr(equals + 1);
-  ConfigNode value = typed.starts_with('[') ? ParseYaml(typed, where.file, diagnostics) : Scalar(typed, where);
+  const bool isYaml = typed.find_first_of("[{") == 0 && IsCompound(stage, key, types);
+  ConfigNode value = isYaml ? ParseYaml(typed, where.file, diagnostics) : Scalar(typed, where);
   value.where = where;
-  stages.children[found - names.begin()].Set(text.substr(dot + 1, equals - dot - 1), std::move(value));
+  stage.Set(key, std::move(value));
 }
 
 class Builder {
@@ -102,6 +119,7 @@ class Builder {
       // The first part stands for the type, so that what the type needs is asked for once.
       graph_.push_back({part.name.empty() ? node.name : fmt::format("{}.{}", node.name, part.name),
                         std::exchange(node.type, ""), node.where, node.inputs, node.sources, std::move(part.stage)});
+      graph_.back().showsPictures = keys.Has("unredacted") && keys.All().at("unredacted") == Value(false);
       node.inputs = {graph_.size() - 1};
     }
   }
@@ -207,7 +225,7 @@ const Schema& CommonStageSchema() {
   return schema;
 }
 
-void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overrides, Diagnostics& diagnostics) {
+void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overrides, const std::vector<StageType>& types, Diagnostics& diagnostics) {
   if (stages.kind != Kind::List || stages.children.size() > Limits::kStages) {
     diagnostics.Add(stages.where, fmt::format("'stages' must be a list of at most {} stages", Limits::kStages));
     stages.children.clear();
@@ -219,7 +237,7 @@ void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overr
     stages.children.insert(stages.children.begin(), std::move(decode));
   }
   NameStages(stages, diagnostics);
-  for (const std::string& text : overrides) ApplyOverride(stages, text, diagnostics);
+  for (const std::string& text : overrides) ApplyOverride(stages, text, types, diagnostics);
 }
 
 Graph BuildGraph(const ConfigNode& stages, const std::vector<SourceSpec>& sources, const Surroundings& surroundings,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -68,6 +69,7 @@ class Job {
   size_t skipFrom = 0;
   size_t skipTo = 0;
   std::vector<std::function<void()>> whenThrough;
+  int mostFollowers = INT_MAX;
   Frame frame;
   /// The picture that the run's observer will get, and where a point of the source lies in it.
   std::pair<Image, Mapping> observed;

@@ -65,6 +65,7 @@ Json JsonOf(const SourceSummary& source) {
             {"frames", source.frames},
             {"objects", source.objects}};
   if (source.live) json.update({{"dropped", source.dropped}, {"outages", source.outages}});
+  if (source.smeared > 0) json["smeared"] = source.smeared;
   if (!source.error.empty()) json["error"] = source.error;
   AddCounts(source.lines, source.zones, json);
   return json;

@@ -54,14 +54,14 @@ SourceSummary& Ledger::EntryOf(const std::string& name) {
   return added ? sources.emplace_back(SourceSummary{name, "", Status::Pending}) : sources[place->second];
 }
 
-bool Ledger::Enter(const SourceSpec& source) {
+bool Ledger::Enter(const SourceSpec& source, bool intact) {
   uintmax_t bytes = 0;
   std::error_code ignored;
   for (const std::string& file : source.files) bytes += std::filesystem::file_size(file, ignored);
   const std::scoped_lock lock(mutex_);
   SourceSummary& entry = EntryOf(source.name);
   const bool sameSize = std::exchange(stored_.bytes[source.name], bytes) == bytes;
-  if (entry.status == Status::Done && sameSize) return false;
+  if (entry.status == Status::Done && sameSize && intact) return false;
   entry = SummaryOf(source, Status::Pending);
   return true;
 }

@@ -21,8 +21,9 @@ class Ledger {
   bool Resume();
   /// Throws if a file had another name in the earlier run, since its results would then be there twice.
   void CheckNames(const std::vector<SourceSpec>& sources) const;
-  /// Lists a source as pending. False if the earlier run had finished it, and it has the same size still.
-  bool Enter(const SourceSpec& source);
+  /// Lists a source as pending. False if the earlier run had finished it, it has the same size still, and its
+  /// outputs are `intact`.
+  bool Enter(const SourceSpec& source, bool intact);
 
   /// Writes the file, and from then on again within half a second of each change.
   void Start();

@@ -31,10 +31,22 @@ void OutputClaims::AddInput(const fs::path& path) {
   if (stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) inputs_.emplace(status.st_dev, status.st_ino);
 }
 
-void OutputClaims::RefuseInput(const fs::path& path) const {
+bool OutputClaims::IsInput(const fs::path& path) const {
   struct stat status{};
   const std::scoped_lock lock(mutex_);
-  if (stat(path.c_str(), &status) == 0 && inputs_.contains({status.st_dev, status.st_ino})) {
+  return stat(path.c_str(), &status) == 0 && inputs_.contains({status.st_dev, status.st_ino});
+}
+
+bool OutputClaims::HasAnyIn(const fs::path& folder) const {
+  std::error_code ignored;
+  const std::string prefix = (fs::weakly_canonical(fs::absolute(folder / "."), ignored) / "").lexically_normal();
+  const std::scoped_lock lock(mutex_);
+  const auto first = owners_.lower_bound(prefix);
+  return first != owners_.end() && first->first.starts_with(prefix);
+}
+
+void OutputClaims::RefuseInput(const fs::path& path) const {
+  if (IsInput(path)) {
     Fail(ErrorCode::InvalidArgument, "the output '{}' would overwrite an input; choose another path or output folder",
          path.string());
   }

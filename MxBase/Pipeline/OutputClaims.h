@@ -14,6 +14,7 @@ namespace MxBase {
 class OutputClaims {
  public:
   void AddInput(const std::filesystem::path& path);
+  bool IsInput(const std::filesystem::path& path) const;
   /// Throws if `path` is an input under any name, links included.
   void RefuseInput(const std::filesystem::path& path) const;
 
@@ -21,6 +22,7 @@ class OutputClaims {
   void Claim(const std::filesystem::path& path, const std::string& owner);
   /// For an AtomicFile. It also throws if `path` is a link, a pipe or a device, which that would destroy.
   void ClaimToReplace(const std::filesystem::path& path, const std::string& owner);
+  bool HasAnyIn(const std::filesystem::path& folder) const;
 
  private:
   mutable std::mutex mutex_;

@@ -7,13 +7,14 @@
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Pipeline/Explain.h"
+#include "MxBase/Pipeline/FolderLock.h"
 #include "MxBase/Pipeline/Sources/PushQueue.h"
 
 namespace MxBase {
 
 Runner::Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
                const Blueprint::Edit& edit)
-    : runUntilStopped_(options.runUntilStopped), blueprint_(std::move(root), path, options, diagnostics, edit) {
+    : runUntilStopped_(options.runUntilStopped), folderToLock_(options.outputFolder), blueprint_(std::move(root), path, options, diagnostics, edit) {
   claims_.AddInput(path);
   ConnectPushQueues(blueprint_.sources);
 }
@@ -22,6 +23,7 @@ Summary Runner::Run(const RunOptions& options) {
   const auto end = [this] {
     const std::scoped_lock lock(mutex_);
     over_ = true;
+    folderLock_.reset();
     for (const auto& [name, queue] : pushQueues_) queue->Close();
   };
   std::unique_lock changing(changing_);
@@ -36,7 +38,7 @@ Summary Runner::Run(const RunOptions& options) {
   changing.unlock();
   if (observer_ != nullptr) observer_->OnStart();
   Summary summary = scheduler_->Run();
-  end();
+  summary.failed |= disks_.WasLow();
   summary.finishedEarlier = finishedEarlier_;
   try {
     if (ledger_) ledger_->Finish(summary);
@@ -44,6 +46,7 @@ Summary Runner::Run(const RunOptions& options) {
     Log(LogLevel::Error, "{}", error.what());
     summary.failed = true;
   }
+  end();
   return summary;
 }
 
@@ -57,6 +60,7 @@ void Runner::Start() {
   }
   finishedEarlier_ = OpenLedger();
   PrepareStages([](const Node&) { return true; });
+  if (folderToLock_ && claims_.HasAnyIn(*folderToLock_)) folderLock_ = LockFolder(*folderToLock_);
   SchedulerOptions options{runUntilStopped_};
   options.trace = trace_;
   options.observer = observer_;
@@ -91,7 +95,15 @@ size_t Runner::OpenLedger() {
   options_.resume = options_.resume && ledger_->Resume();
   ledger_->CheckNames(blueprint_.sources);
   const std::scoped_lock lock(mutex_);
-  return std::erase_if(blueprint_.sources, [this](const SourceSpec& source) { return !ledger_->Enter(source); });
+  return std::erase_if(blueprint_.sources, [this](const SourceSpec& source) {
+    const std::vector<bool> route = Route(blueprint_.graph, source);
+    bool intact = true;
+    for (size_t i = 0; i < route.size() && options_.resume; ++i) {
+      const std::filesystem::path file = route[i] ? blueprint_.graph[i].stage->FileOf(source) : "";
+      intact &= file.empty() || exists(file);
+    }
+    return !ledger_->Enter(source, intact);
+  });
 }
 
 std::vector<std::vector<const SourceSpec*>> Runner::SourcesOfEachNode(const std::vector<SourceSpec>& sources) const {
@@ -127,7 +139,7 @@ void Runner::PrepareStages(const std::function<bool(const Node&)>& chosen) {
     const bool live = madeLive[node.name] = runUntilStopped_ || std::ranges::any_of(sourcesOf[i], isLive);
     if (ready_[i] || !chosen(node)) continue;
     try {
-      node.stage->Prepare({claims_, carryovers_, stop_.get_token(), live, options_.resume});
+      node.stage->Prepare({claims_, carryovers_, stop_.get_token(), live, options_.resume, live ? &disks_ : nullptr});
       node.stage->Admit(sourcesOf[i]);
       ready_[i] = true;
     } catch (...) {

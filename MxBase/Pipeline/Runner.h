@@ -6,6 +6,7 @@
 
 #include "MxBase/Pipeline/Blueprint.h"
 #include "MxBase/Pipeline/Carryover.h"
+#include "MxBase/Pipeline/DiskWatch.h"
 #include "MxBase/Pipeline/Ledger.h"
 #include "MxBase/Pipeline/OutputClaims.h"
 #include "MxBase/Pipeline/Scheduler.h"
@@ -23,6 +24,8 @@ class Runner {
   const Blueprint& GetBlueprint() const { return blueprint_; }
   void TraceTo(Trace* trace) { trace_ = trace; }
   void ReportTo(RunObserver* observer) { observer_ = observer; }
+  /// For a run that keeps others out of its output folder by other means.
+  void LeaveFolderUnlocked() { folderToLock_.reset(); }
   /// Loads the models, and checks the outputs, of the stages that `chosen` picks. Run does that for the rest.
   void PrepareStages(const std::function<bool(const Node&)>& chosen);
 
@@ -42,6 +45,7 @@ class Runner {
   std::vector<SourceSummary> Sources() const;
   Progress GetProgress() const;
   Timings GetTimings() const;
+  bool DiskIsLow() const { return disks_.IsLow(); }
   std::shared_ptr<PushQueue> PushQueueOf(const std::string& source) const;
   std::string Explain() const;
   std::vector<Tuning> Tune(int runs) const;
@@ -54,6 +58,9 @@ class Runner {
   bool Has(const std::string& name) const;
 
   bool runUntilStopped_;
+  std::optional<std::filesystem::path> folderToLock_;
+  std::shared_ptr<void> folderLock_;
+  DiskWatch disks_;
   RunOptions options_;
   Blueprint blueprint_;
   OutputClaims claims_;

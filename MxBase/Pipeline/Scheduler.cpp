@@ -37,6 +37,8 @@ Scheduler::Scheduler(const Graph& graph, Device device, SourceMaker makeSource, 
     }
     if (stage.MakesSource()) node.derived = feeds_.emplace_back(MakeFeed(DerivedSource(graph[i])));
     if (stage.TimerSeconds() > 0) node.timer = MakeFeed(DerivedSource(graph[i]));
+    framesAwaited_ += stage.FramesAwaited();
+    awaitingStages_ += stage.FramesAwaited() > 0 ? 1 : 0;
     creditLimit_ += (stage.GetBatching().size - 1) * device_.Workers();
   }
 }
@@ -84,21 +86,22 @@ void Scheduler::Dispatch() {
   AdmitFrames();
   // With all work at rest, only a live source with a credit to take could still fill a batch.
   const auto mayBringMore = [this](const FeedPointer& feed) {
-    return feed->spec.live && !feed->ended && !feed->IsDerived() && credits_ < creditLimit_;
+    return feed->spec.live && !feed->ended && !feed->IsDerived() && credits_ < CreditLimit();
   };
   if (tasks_ > 0 || std::ranges::any_of(feeds_, mayBringMore)) return;
   for (NodeState& node : nodes_) FlushBatch(node);
 }
 
 // The source that has waited longest goes first. A merge waits for every file, so there each may always have one frame.
-// So may the cameras beside them, or the waiting files would keep every credit.
+// So may the cameras beside them, or the waiting files would keep every credit. And each may have the frames that one
+// of its own waits for.
 void Scheduler::AdmitFrames() {
   const bool mergesFiles =
       merges_ && std::ranges::any_of(feeds_, [](const FeedPointer& feed) { return !feed->spec.live; });
   while (true) {
     const FeedPointer* next = nullptr;
     for (const FeedPointer& feed : feeds_) {
-      const bool hasCredit = credits_ < creditLimit_ || feed->stopping || (mergesFiles && feed->credits == 0);
+      const bool hasCredit = (credits_ < CreditLimit() && feed->credits < creditLimit_ + framesAwaited_) || feed->stopping || ((mergesFiles || framesAwaited_ > 0) && feed->credits <= framesAwaited_);
       if (feed->reading || feed->ended || !hasCredit || !(feed->stopping || feed->source->Ready())) continue;
       if (next == nullptr || feed->lastServed < (*next)->lastServed) next = &feed;
     }
@@ -138,6 +141,7 @@ void Scheduler::Read(const FeedPointer& feed, bool stopping) {
     job->frame.timestamp = feed->lastTimestamp;
     feed->ended = true;
     feed->source->Stop();
+    if (stopping_ && feed->framesRead == 0 && feed->summary.outages > 0) NoteFailure(*feed, 0, "it never came up");
     if (stopping && !enough && !feed->spec.live && feed->summary.error.empty())
       feed->summary.status = SourceSummary::Status::Interrupted;
     summary_.interrupted |= stopping_ && stopping && !enough && !feed->spec.live;

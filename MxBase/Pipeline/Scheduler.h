@@ -91,6 +91,7 @@ class Scheduler {
   void AdmitFrames();
   void Read(const FeedPointer& feed, bool stopping);
   void Post(int priority, std::function<void()> task);
+  int CreditLimit() const { return creditLimit_ + framesAwaited_ * static_cast<int>(feeds_.size()); }
   void TakeCredit(Feed& feed);
   void Release(Job& job);
   void NoteFailure(Feed& feed, size_t node, const std::string& message);
@@ -125,6 +126,9 @@ class Scheduler {
   SchedulerOptions options_;
   std::vector<int> consumers_;
   int creditLimit_;
+  /// How many further frames of its source a frame may wait for, in all stages together.
+  int framesAwaited_ = 0;
+  int awaitingStages_ = 0;
   bool merges_ = false;
 
   mutable std::mutex mutex_;

@@ -158,6 +158,7 @@ void Scheduler::Record(const SourceSummary& source) {
   total.frames += earlier.frames;
   total.objects += earlier.objects;
   total.dropped += earlier.dropped;
+  total.smeared += earlier.smeared;
   total.outages += earlier.outages;
 }
 

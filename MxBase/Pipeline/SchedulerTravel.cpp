@@ -16,7 +16,12 @@ class Scheduler::Context final : public StageContext {
   Stream& GetStream() override { return *(lease_ ? *lease_ : lease_.emplace(scheduler_.device_)); }
   void Offload(std::function<void()> work) override { scheduler_.Offload(job_, job_->node, std::move(work)); }
   void Emit(Frame frame) override { scheduler_.Emit(job_, std::move(frame)); }
-  void WhenThrough(std::function<void()> call) override { job_->whenThrough.push_back(std::move(call)); }
+  int FramesThatMayFollow() const override { return job_->mostFollowers / std::max(1, scheduler_.awaitingStages_); }
+
+  void WhenThrough(int followers, std::function<void()> call) override {
+    job_->mostFollowers = std::min(job_->mostFollowers, followers);
+    job_->whenThrough.push_back(std::move(call));
+  }
 
   void SkipStages(size_t count) override {
     job_->skipFrom = job_->node + 1;

@@ -61,6 +61,8 @@ class Lister {
       if (map.Find(param.name) == nullptr && shared != decodeKeys_.All().end())
         source.keys.Set(param.name, shared->second);
     }
+    if (source.keys.Has("ca_file"))
+      source.keys.Set("ca_file", ResolvePath(base_, std::string(Trim(source.keys.Text("ca_file")))).string());
     const size_t first = sources_.size();
     try {
       if (!source.name.empty()) CheckName(source.name);
@@ -154,10 +156,12 @@ class Lister {
     if (uri.empty()) Fail(ErrorCode::InvalidArgument, "'uri' is empty");
     if (!Url::Is(uri) && SavedDetections::IsJsonl(uri)) return AddReplay(source, uri);
     if (source.keys.Has("label")) Fail(ErrorCode::InvalidArgument, "'label' is for a source with 'detections'");
-    for (const char* key : {"size", "fps", "format"}) {
+    for (const char* key : {"size", "format"}) {
       if (!source.keys.Has(key) || (Address::IsCamera(uri) && !Url::Is(uri))) continue;
-      Fail(ErrorCode::InvalidArgument, "'{}' is for V4L2 cameras only; 'max_fps' thins out any video", key);
+      Fail(ErrorCode::InvalidArgument, "'{}' is for V4L2 cameras only", key);
     }
+    if (source.keys.Has("fps") && Url::Is(uri) && !Url::Parse(uri).scheme.starts_with("http"))
+      Fail(ErrorCode::InvalidArgument, "an RTSP camera sets its own rate, so it takes no 'fps'; 'max_fps' thins out any video");
     if (Address::IsCamera(uri)) return AddCamera(source, uri);
     std::error_code ignored;
     if (uri.find('@', uri.find(':')) != std::string::npos && !std::filesystem::exists(base_ / uri, ignored)) {
@@ -175,6 +179,8 @@ class Lister {
       if (several && !source.name.empty()) video.name += "/" + names[i];
     }
     if (listing.images.empty()) return;
+    if (source.keys.Has("fps") && listing.videos.empty())
+      Fail(ErrorCode::InvalidArgument, "'fps' needs a video, and '{}' is an image", listing.images[0]);
     if (source.keys.Flag("realtime"))
       Fail(ErrorCode::InvalidArgument, "'realtime' needs a video, and '{}' is an image", listing.images[0]);
     SourceSpec& images = Append(source, several ? listing.folder.lexically_normal().string() : listing.images[0]);

@@ -15,6 +15,7 @@
 namespace MxBase {
 
 class Carryovers;
+class DiskWatch;
 class ModelLibrary;
 class OutputClaims;
 
@@ -38,8 +39,12 @@ class StageContext {
   /// For the first part of a shorthand: the frame goes past the next `count` untouched.
   virtual void SkipStages(size_t count) = 0;
 
-  /// Calls `call` on a worker once the frame has been through every stage, even if one of them fails it.
-  virtual void WhenThrough(std::function<void()> call) = 0;
+  /// Calls `call` on a worker once the frame has been through every stage, even if one of them fails it. The stage lets
+  /// only `followers` further frames by until then.
+  virtual void WhenThrough(int followers, std::function<void()> call) = 0;
+
+  /// How many further frames of the source can get this far while this one is postponed.
+  virtual int FramesThatMayFollow() const = 0;
 
   /// Adds an event, with an id, to the frame. Outside Process it belongs to no frame, and later stages get it in
   /// OnEvents. `time` is when it happened, if that was earlier.
@@ -76,6 +81,8 @@ struct RunSetup {
   bool live = false;
   /// Whether the run goes on from an earlier one. Sources that had finished then are left out.
   bool resumes = false;
+  /// Set for a live run.
+  DiskWatch* disks = nullptr;
 };
 
 /// One step of a pipeline. The calls come in this order: the constructor, Describe, Prepare, Admit, the calls for each
@@ -105,6 +112,13 @@ class Stage {
   virtual bool MakesSource() const { return false; }
   /// Whether it leaves gaps that a later `track` stage must fill.
   virtual bool NeedsTracker() const { return false; }
+  /// Whether it may give a frame objects, and whether it hides them in the picture.
+  virtual bool FindsObjects() const { return false; }
+  virtual bool HidesObjects() const { return false; }
+  /// For how many of a source's further frames it may postpone one.
+  virtual int FramesAwaited() const { return 0; }
+  /// A file that holds what an earlier run gave for a source, if it always writes one. A resumed run looks for it.
+  virtual std::filesystem::path FileOf(const SourceSpec& /*source*/) const { return {}; }
   /// These two are asked after Prepare. Only an unordered stage takes batches. Only a live run may have a timer, since
   /// results from files must not depend on timing.
   virtual Batching GetBatching() const { return {}; }

@@ -25,6 +25,8 @@ struct SourceSummary {
   /// As in its latest result.
   std::map<std::string, LineCount> lines;
   std::map<std::string, ZoneCount> zones;
+  /// The frames that were skipped because their keyframe was lost.
+  int64_t smeared = 0;
 };
 
 struct StageSummary {
@@ -46,7 +48,7 @@ struct Summary {
   /// How often the device's pool had to allocate during the run, and how many frames had finished at the last time.
   size_t deviceAllocations = 0;
   int64_t lastAllocationFrame = 0;
-  /// Whether any source or output failed. The rest was still processed. A camera's outage is no failure.
+  /// Whether any source or output failed. The rest was still processed. A camera's outage is no failure, unless it never came up.
   bool failed = false;
   /// Whether a stop left some of the files unfinished.
   bool interrupted = false;

@@ -58,7 +58,7 @@ const std::vector<Api::Route>& Api::Routes() {
   using Call = const Route::Call&;
   using enum Route::Who;
   static const std::vector<Route> routes{
-      {"GET", "healthz", [](Call c) { return HealthReply(c.supervisor.State()); }, Anyone},
+      {"GET", "healthz", [](Call c) { return HealthReply(c.supervisor.State(), c.supervisor.DiskIsLow()); }, Anyone},
       {"GET", "metrics", [](Call c) { return MetricsReply(c.supervisor); }},
       {"GET", "api/v1/session",
        [](Call c) { return SessionReply(c.api.access_.NeedsToken(), c.api.access_.IsAuthenticated(c.request)); },

@@ -40,11 +40,11 @@ std::map<std::string, Carryover> Board::Renew(const std::vector<Declaration>& so
     entry.totals.objects = reached.objects;
     entry.totals.dropped = reached.dropped;
     entry.totals.outages = reached.outages;
-    entry.totals.zones = reached.zones;
     entry.lastTrack = found->second.lastTrack;
     entry.latest = WithoutPicture(found->second.latest);  // The new pipeline may hide more.
     entry.counts = std::move(found->second.counts);
     carried[source.spec.name] = {entry.lastTrack, reached.lines};
+    for (const auto& [name, zone] : reached.zones) carried[source.spec.name].zones[name] = zone.entered;
   }
   return carried;
 }
@@ -95,9 +95,6 @@ void Board::NoteFrame(std::shared_ptr<Frame> frame) {
   ++entry.totals.frames;
   entry.totals.objects += std::ssize(frame->objects);
   for (const Object& object : frame->objects) entry.lastTrack = std::max(entry.lastTrack, object.track.value_or(0));
-  for (auto& [name, zone] : frame->zones) {
-    if (entry.totals.zones.contains(name)) zone.entered += entry.totals.zones[name].entered;
-  }
   entry.arrivals.push_back(now);
   while (entry.arrivals.front() < now - kRateWindow) entry.arrivals.pop_front();
   entry.counts.NoteFrame(*frame, std::time(nullptr));

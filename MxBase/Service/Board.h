@@ -58,7 +58,7 @@ class Board {
 
   struct Entry {
     Origin origin = Origin::File;
-    /// Its `dropped`, `outages` and `zones` are those of earlier pipelines.
+    /// Its `dropped` and `outages` are those of earlier pipelines.
     SourceSummary totals;
     std::optional<SourceSummary> closed;
     Clock::time_point closedAt;

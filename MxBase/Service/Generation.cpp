@@ -75,11 +75,11 @@ void Generation::Finish() {
 
 // Not the last stage's: that may be drawn on, or cropped for a model, or come from a branch that hides nobody.
 bool Generation::WantsPictureOf(const Node& node) const {
-  if (!node.inputs.empty()) return node.type == "redact";
+  if (!node.inputs.empty()) return node.stage->HidesObjects();
   // What is hidden only in a mosaic must not show in its cameras.
   const Graph& graph = runner_->GetBlueprint().graph;
   const auto mosaic = std::ranges::find_if(graph, [](const Node& other) { return other.stage->MakesSource(); });
-  return std::ranges::find(mosaic, graph.end(), "redact", &Node::type) == graph.end();
+  return std::none_of(mosaic, graph.end(), [](const Node& other) { return other.stage->HidesObjects(); });
 }
 
 void Generation::OnFrame(const Frame& frame, const Image& picture, const Mapping& toPicture) {

@@ -87,9 +87,11 @@ Reply ErrorReply(int status, const std::string& message) {
   return reply;
 }
 
-Reply HealthReply(ServiceState state) {
-  const bool healthy = state == ServiceState::Running || state == ServiceState::Reloading;
-  return ReplyOf({{"state", kServiceStates.at(static_cast<size_t>(state))}}, healthy ? 200 : 503);
+Reply HealthReply(ServiceState state, bool diskLow) {
+  const bool healthy = !diskLow && (state == ServiceState::Running || state == ServiceState::Reloading);
+  Json json{{"state", kServiceStates.at(static_cast<size_t>(state))}};
+  if (diskLow) json["disk_low"] = true;
+  return ReplyOf(json, healthy ? 200 : 503);
 }
 
 Reply SessionReply(bool tokenRequired, bool authenticated) {

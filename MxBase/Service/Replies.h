@@ -5,7 +5,7 @@
 // The JSON of openapi.yaml, in both directions.
 namespace MxBase::Service {
 
-Reply HealthReply(ServiceState state);
+Reply HealthReply(ServiceState state, bool diskLow);
 Reply SessionReply(bool tokenRequired, bool authenticated);
 Reply PipelineReply(const PipelineView& pipeline, const SourcePolicy& policy);
 Reply SourceReply(const SourceView& source);

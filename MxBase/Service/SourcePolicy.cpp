@@ -31,6 +31,7 @@ void CheckName(const std::string& name) {
 void CheckKey(const std::string& key, const Value& value) {
   std::vector<std::string> known{"uri", "substream"};
   for (const Param& param : PlaybackParams()) known.push_back(param.name);
+  std::erase(known, "ca_file");  // It names a file.
   if (std::ranges::count(known, key) == 0) throw HttpError(422, UnknownName("key", key, known));
   if (HasControls(value.ToString())) Refuse(422, "'{}' holds a control character", key);
 }

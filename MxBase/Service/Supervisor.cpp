@@ -247,6 +247,10 @@ PipelineView Supervisor::View() const {
   return view;
 }
 
+bool Supervisor::DiskIsLow() const {
+  return State() == Running && Current()->GetRunner().DiskIsLow();
+}
+
 std::vector<SourceView> Supervisor::Sources() const {
   const bool reloading = State() == Reloading;
   std::vector<SourceView> views = board_.Views(Current()->GetRunner().Sources());

@@ -63,6 +63,7 @@ class Supervisor {
   void RemoveSource(const std::string& name);
 
   ServiceState State() const;
+  bool DiskIsLow() const;
   PipelineView View() const;
   std::vector<SourceView> Sources() const;
   const SourcePolicy& Policy() const { return policy_; }

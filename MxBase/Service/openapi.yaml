@@ -26,7 +26,7 @@ paths:
           description: It runs, or is reloading.
           content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
         "503":
-          description: It is starting or stopping.
+          description: It is starting or stopping, or a disk that it writes to is nearly full.
           content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
         default: {$ref: "#/components/responses/Error"}
   /metrics:
@@ -321,7 +321,9 @@ components:
     Health:
       type: object
       required: [state]
-      properties: {state: {$ref: "#/components/schemas/State"}}
+      properties:
+        state: {$ref: "#/components/schemas/State"}
+        disk_low: {type: boolean}
     Session:
       type: object
       required: [token_required, authenticated]

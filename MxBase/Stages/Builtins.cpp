@@ -58,11 +58,15 @@ std::vector<std::string> SourcesOf(const StageSetup& setup) {
   return setup.keys.Has("sources") ? setup.keys.Texts("sources") : Value::Texts();
 }
 
+Param UnredactedParam() {
+  return Param("unredacted", Param::Type::Flag, "Lets it show what a `redact` stage hides.").Default(false);
+}
+
 Param EventsParam(const std::string& help) {
   return Param("events", Param::Type::Texts, help)
       .OneOf({"source_up", "source_down", "line_crossed", "zone_entered", "zone_left", "loitering", "speeding",
               "occupancy_changed", "crowding", "crowding_ended", "picture_frozen", "picture_black", "picture_covered",
-              "picture_blurred", "picture_recovered"});
+              "picture_blurred", "picture_recovered", "disk_low", "disk_ok"});
 }
 
 }  // namespace MxBase

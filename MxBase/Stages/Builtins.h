@@ -45,5 +45,7 @@ std::vector<std::string> SourcesOf(const StageSetup& setup);
 
 /// An `events` key, which takes the types that sources and stages announce.
 Param EventsParam(const std::string& help);
+/// A stage that has this key counts as one whose pictures leave the run.
+Param UnredactedParam();
 
 }  // namespace MxBase

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "MxBase/Pipeline/DiskWatch.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
 #include "MxBase/Runtime/DeviceState.h"
@@ -18,7 +19,11 @@ class Decode final : public Stage {
         fmt::format("{}x{} {}", shape.picture.size.width, shape.picture.size.height, ToString(shape.picture.format))};
   }
 
+  void Prepare(const RunSetup& setup) override { disks_ = setup.disks; }
+
   void Process(Frame& frame, StageContext& context) override {
+    // From here, the first stage, it reaches every output.
+    if (auto news = disks_ != nullptr ? disks_->TakeNews() : std::nullopt) context.Announce(news->type, news->fields);
     if (frame.finishDecoding) frame.picture = std::exchange(frame.finishDecoding, nullptr)(context.GetStream());
     if (frame.picture.Empty()) return;
     frame.size = frame.picture.Desc().size;
@@ -27,6 +32,7 @@ class Decode final : public Stage {
 
  private:
   bool uploads_;
+  DiskWatch* disks_ = nullptr;
 };
 
 }  // namespace

@@ -27,6 +27,9 @@ class Filter final : public Stage {
 
   std::vector<std::string> Describe(FrameShape& shape) override {
     classes_.Check(shape);
+    const std::vector<std::string> kept = classes_.Among(shape);
+    std::ranges::copy_if(shape.labels, std::back_inserter(shape.filteredOut),
+                         [&](const std::string& label) { return std::ranges::count(kept, label) == 0; });
     if (trackedOnly_) NeedTracks(shape, "'tracked: true'");
     return {};
   }
@@ -43,11 +46,13 @@ class Filter final : public Stage {
              (!inside.empty() && Depth(inside, placing_.AnchorOf(box), frame.size) < 0) ||
              (!outside.empty() && Depth(outside, placing_.AnchorOf(box), frame.size) > 0);
     };
-    const auto unwanted = [&](const Object& object) {
-      return !classes_.Has(object) || !IsClassifiedAsWanted(object) || object.score < minScore_ ||
-             (trackedOnly_ && !object.track) || misplaced(object.box);
-    };
-    std::erase_if(frame.objects, unwanted);
+    std::erase_if(frame.objects, [&](const Object& object) {
+      if (!classes_.Has(object) || !IsClassifiedAsWanted(object) || misplaced(object.box)) return true;
+      const bool doubtful = object.score < minScore_ || (trackedOnly_ && !object.track);
+      if (doubtful) frame.overruled.push_back(object);
+      return doubtful;
+    });
+    std::erase_if(frame.overruled, [&](const Object& object) { return !classes_.Has(object) || misplaced(object.box); });
     for (auto& [track, news] : frame.trackNews)
       std::erase_if(news.earlier, [&](const Waypoint& waypoint) { return misplaced(waypoint.box); });
   }

@@ -54,7 +54,7 @@ class Mosaic final : public Stage {
   double TimerSeconds() const override { return live_ ? 1 / fps_ : 0; }
 
   std::vector<std::string> Describe(FrameShape& shape) override {
-    shape = {.picture = {size_, PixelFormat::Bgr}, .labels = shape.labels, .customLabels = shape.customLabels};
+    shape = {.picture = {size_, PixelFormat::Bgr}, .labels = shape.labels, .classIds = shape.classIds, .customLabels = shape.customLabels, .trackedLabels = shape.trackedLabels, .filteredOut = shape.filteredOut, .rests = shape.rests};
     return {fmt::format("{}x{} bgr, {} frames a second", size_.width, size_.height, fps_)};
   }
 
@@ -77,7 +77,7 @@ class Mosaic final : public Stage {
     if (!live_ && firstTickToShowIt > tick_)
       Emit(static_cast<double>(std::exchange(tick_, firstTickToShowIt)) / fps_, context);
     Tile& tile = TileOf(frame.source);
-    tile = {frame.source, frame.picture, frame.toPicture, frame.objects, frame.time + frame.interval, frame.tracked};
+    tile = {frame.source, frame.picture, frame.toPicture, frame.objects, frame.overruled, frame.time + frame.interval, frame.tracked};
   }
 
   void OnEvents(const Result& result, StageContext&) override {
@@ -108,6 +108,7 @@ class Mosaic final : public Stage {
     Image picture;
     Mapping toPicture;
     std::vector<Object> objects;
+    std::vector<Object> overruled;
     double shownUntil = 0;  ///< If the source ends.
     bool tracked = false;
     bool ended = false;
@@ -157,6 +158,7 @@ class Mosaic final : public Stage {
         object.number = static_cast<int>(frame.objects.size());
         frame.objects.push_back(std::move(object));
       }
+      for (const Object& object : tile.overruled) Remap(toMosaic, frame.overruled.emplace_back(object));
       frame.tracked |= tile.tracked;
     }
     frame.finishDecoding = [size = size_, pieces](Stream& stream) { return Compose(size, pieces, stream); };
@@ -190,7 +192,7 @@ StageType MosaicStageType() {
        {Param("size", Ints, "The picture's [width, height].").Items(2, 2).Range(128, 8192).Default({1920, 1080}),
         Param("columns", Int, "By default, as many as make the grid square.").Range(1, Limits::kMosaicTiles),
         Param("fps", Number, "Pictures a second. Each shows every source's latest frame.").Range(0.01, 120).Default(10),
-        Param("captions", Flag, "Whether to show each source's name.").Default(true)}},
+        Param("captions", Flag, "Whether to show each source's name.").Default(true), UnredactedParam()}},
       &Create<Mosaic>};
 }
 

@@ -13,6 +13,19 @@ namespace MxBase {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+bool IsDevice(const std::string& typed) {
+  return typed == "-" || (typed.starts_with("/dev/") && !typed.starts_with("/dev/shm/"));
+}
+
+std::string Literal(const std::string& text) {
+  static const std::regex special(R"([^\w/])");
+  return std::regex_replace(text, special, R"(\$&)");
+}
+
+}  // namespace
+
 Param OutputPath::PathParam(const std::string& help) {
   return {"path", Param::Type::Text, help};
 }
@@ -48,7 +61,7 @@ OutputPath::OutputPath(const StageSetup& setup, std::vector<std::string> further
 }
 
 void OutputPath::NumberSegments() {
-  if (typed_ == "-" || (typed_.starts_with("/dev/") && !typed_.starts_with("/dev/shm/"))) {
+  if (IsDevice(typed_)) {
     Fail(ErrorCode::InvalidArgument, "'segment' needs the path of a file, not '{}'", typed_);
   }
   const std::string last = parts_.back().text;
@@ -112,6 +125,38 @@ fs::path OutputPath::Resolve(const Fields& fields, std::string_view upTo) const 
   return (folder_ / path).lexically_normal();
 }
 
+OutputPath::Family OutputPath::FamilyOf(const std::string& source, const std::vector<std::string>& endings) const {
+  // No path holds these bytes.
+  constexpr char kNumber = '\1';
+  constexpr char kTime = '\2';
+  std::string marked;
+  for (const Part& part : parts_) {
+    marked += part.text;
+    if (part.placeholder == "source") marked += source;
+    if (part.placeholder == "frame" || part.placeholder == "segment") marked += kNumber;
+    if (part.placeholder == "time") marked += kTime;
+  }
+  fs::path whole = absolute(folder_ / marked).lexically_normal();
+  std::string anyEnding = Literal(whole.extension());
+  for (const std::string& ending : endings) anyEnding += "|" + Literal(ending);
+  const bool hasEnding = whole.extension().string().find_first_of("\1\2") == std::string::npos;
+  const std::string stem = hasEnding ? whole.replace_extension() : whole;
+  const size_t start = stem.rfind('/', stem.find_first_of("\1\2")) + 1;
+  std::string pattern;
+  for (const char c : stem.substr(start))
+    pattern += c == kNumber ? R"(\d+)" : c == kTime ? R"(\d{8}T\d{6}Z)" : Literal(std::string(1, c));
+  if (hasEnding) pattern += R"((\.\d+)?()" + anyEnding + ")";
+  return {stem.substr(0, start), static_cast<int>(std::ranges::count(stem.substr(start), '/')), std::regex(pattern)};
+}
+
+fs::path OutputPath::OnlyFileOf(const std::string& source) const {
+  return IsDevice(typed_) || Uses("frame") || Uses("segment") || Uses("time") ? fs::path() : Resolve({source});
+}
+
+bool OutputPath::IsInput(const fs::path& path) const {
+  return claims_->IsInput(path);
+}
+
 int64_t OutputPath::PeriodOf(double seconds) const {
   constexpr double kRounding = 1e-6;  // As that of `time` in the results.
   return Rotates() ? static_cast<int64_t>(std::floor((seconds + kRounding / 2) / segmentSeconds_)) : 0;
@@ -119,6 +164,7 @@ int64_t OutputPath::PeriodOf(double seconds) const {
 
 void OutputPath::Prepare(const RunSetup& setup) {
   claims_ = &setup.outputs;
+  if (setup.disks != nullptr && !IsDevice(typed_)) room_ = &setup.disks->Watch(folder_ / parts_.front().text);
   if (setup.resumes && policy_ == IfExists::Append) {
     Fail(ErrorCode::InvalidArgument,
          "a resumed run cannot tell what it wrote to '{}' from what was there before: leave out 'if_exists: append'",

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <filesystem>
+#include <regex>
 #include <string>
 #include <vector>
 
+#include "MxBase/Pipeline/DiskWatch.h"
 #include "MxBase/Pipeline/Stage.h"
 
 namespace MxBase {
@@ -37,6 +39,17 @@ class OutputPath {
   /// `upTo`, if one is named.
   std::filesystem::path Resolve(const Fields& fields, std::string_view upTo = {}) const;
 
+  /// Where all the files of a source lie: up to `depth` folders down from `folder`, under names that fit `pattern`.
+  struct Family {
+    std::filesystem::path folder;
+    int depth = 0;
+    std::regex pattern;
+  };
+  /// `endings` may stand in place of the path's own.
+  Family FamilyOf(const std::string& source, const std::vector<std::string>& endings) const;
+  /// The one file of a source, for Stage::FileOf. Empty if there are several, or none.
+  std::filesystem::path OnlyFileOf(const std::string& source) const;
+
   bool Rotates() const { return segmentSeconds_ > 0; }
   /// Moments with the same period belong in the same file.
   int64_t PeriodOf(double seconds) const;
@@ -46,6 +59,9 @@ class OutputPath {
   /// Call it first in the stage's Admit: a camera that joins a run over files makes it a live run.
   void Admit(const std::vector<const SourceSpec*>& sources);
   IfExists Policy() const { return policy_; }
+  bool IsInput(const std::filesystem::path& path) const;
+  /// Whether a live run's disk has no more than this much room.
+  bool IsPaused(DiskWatch::Room from = DiskWatch::Room::Low) const { return room_ != nullptr && *room_ >= from; }
   /// Throws if `owner` may not write `path`. It touches nothing.
   void Claim(const std::filesystem::path& path, const std::string& owner) const;
   /// The same for the first file of a source. Throws too if the source has nothing to fill {time} with.
@@ -72,6 +88,7 @@ class OutputPath {
   double segmentSeconds_;
   bool policyGiven_;
   std::atomic<IfExists> policy_ = IfExists::Replace;
+  const std::atomic<DiskWatch::Room>* room_ = nullptr;
   OutputClaims* claims_ = nullptr;
 };
 

@@ -23,6 +23,15 @@ void ClassChoice::Check(const FrameShape& shape) const {
   }
 }
 
+std::vector<std::string> ClassChoice::Among(const FrameShape& shape) const {
+  std::vector<std::string> labels;
+  std::ranges::copy_if(shape.labels, std::back_inserter(labels), [&](const std::string& label) {
+    const auto [first, last] = shape.classIds.equal_range(label);
+    return std::any_of(first, last, [&](const auto& id) { return Has({.classId = id.second, .label = label}); });
+  });
+  return labels;
+}
+
 bool ClassChoice::Has(const Object& object) const {
   const auto names = [&](const std::string& name) {
     return name == object.label || ParseNumber(name) == object.classId;

@@ -13,6 +13,8 @@ class ClassChoice {
 
   /// Throws if no object of such a frame can be of one of them.
   void Check(const FrameShape& shape) const;
+  /// Those of its labels that are chosen.
+  std::vector<std::string> Among(const FrameShape& shape) const;
   /// All are chosen if the key is absent.
   bool Has(const Object& object) const;
 

@@ -38,6 +38,7 @@ class PublishVideo final : public Stage {
     if (setup.keys.Has("bitrate") && setup.node.Find("crf") != nullptr) {
       setup.diagnostics.Add(setup.node.Where("crf"), "give either 'bitrate' or 'crf'");
     }
+    setup.Attempt(setup.keys.Has("ca_file") ? "ca_file" : "fingerprint", [&] { trust_ = Trust::Read(setup.keys, setup.BaseFolderOf("ca_file")); });
     setup.Attempt("url", [&] {
       PublisherSession::CheckUrl(url_);
       if ((url_.host + Filled(url_, "").path).find_first_of("{}") != std::string::npos) {
@@ -67,7 +68,7 @@ class PublishVideo final : public Stage {
       EncoderOptions options = options_;
       options.frameInterval = frame.interval;
       encoder.emplace(frame.picture.Desc(), options);
-      publisher = std::make_unique<Publisher>(frame.source, Filled(url_, frame.source), encoder->Parameters());
+      publisher = std::make_unique<Publisher>(frame.source, Filled(url_, frame.source), trust_, encoder->Parameters());
     }
     for (auto& packet : encoder->Encode(PictureOnHost(frame, context.GetStream()), frame.time))
       publisher->Send(std::move(packet));
@@ -103,6 +104,7 @@ class PublishVideo final : public Stage {
   }
 
   Url url_;
+  Trust trust_;
   EncoderOptions options_;
   std::mutex mutex_;
   std::string owner_;  // Of a URL without {source}.
@@ -119,8 +121,9 @@ StageType PublishVideoStageType() {
            {Param("url", Text, "An rtsp, rtmp or rtmps URL. With several sources it must hold {source}.").Required(),
             Param("username", Text, "It overrules one in the URL itself."),
             Param("password", Text, "Any character will do, unescaped."),
+            Trust::Declare().front(), Trust::Declare().back(),
             Param("bitrate", Int, "Kilobits a second, in place of `crf`.").Range(10, 500000),
-            EncoderOptions::CrfParam(), EncoderOptions::PresetParam()}},
+            EncoderOptions::CrfParam(), EncoderOptions::PresetParam(), UnredactedParam()}},
           &Create<PublishVideo>};
 }
 

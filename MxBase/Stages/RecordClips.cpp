@@ -1,3 +1,7 @@
+extern "C" {
+#include <libavcodec/codec_par.h>
+}
+
 #include <algorithm>
 #include <limits>
 
@@ -6,8 +10,10 @@
 #include "MxBase/Core/Log.h"
 #include "MxBase/Media/ClipFile.h"
 #include "MxBase/Media/StillImage.h"
+#include "MxBase/Media/VideoEncoder.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/Retention.h"
 #include "MxBase/Stages/SourceWriter.h"
 
 namespace MxBase {
@@ -72,10 +78,35 @@ struct Clip {
   std::optional<double> keyTime;
 };
 
+// The source's own packets show everything, so redacted pictures are encoded onto a tape of their own.
+class RedactedTape {
+ public:
+  PacketTape& Tape() { return tape_; }
+
+  TapeMark Add(Frame& frame, Stream& stream) {
+    if (!encoder_) {
+      encoder_.emplace(frame.picture.Desc(), EncoderOptions{.frameInterval = frame.interval});
+      track_->parameters = AvOwn(avcodec_parameters_alloc());
+      AvCheck(avcodec_parameters_copy(track_->parameters.get(), &encoder_->Parameters()), "cannot encode");
+      track_->secondsPerTick = 1.0 / VideoEncoder::kTicksPerSecond;
+      track_->frameInterval = frame.interval;
+    }
+    for (const auto& packet : encoder_->Encode(PictureOnHost(frame, stream), frame.time)) mark_ = tape_.Add(track_, *packet);
+    return mark_;
+  }
+
+ private:
+  std::optional<VideoEncoder> encoder_;
+  std::shared_ptr<VideoTrack> track_ = std::make_shared<VideoTrack>();
+  PacketTape tape_;
+  TapeMark mark_;
+};
+
 struct Recording {
   /// Two at most: one that was full, and the next.
   std::vector<Clip> clips;
   bool warned = false;
+  std::optional<RedactedTape> redacted;
 };
 
 class RecordClips final : public SourceWriter {
@@ -89,7 +120,8 @@ class RecordClips final : public SourceWriter {
         after_(setup.keys.Number("after")),
         longest_(setup.keys.Has("max_duration") ? setup.keys.Number("max_duration")
                                                 : std::max(120.0, before_ + 2 * after_)),
-        snapshots_(setup.keys.Flag("snapshot")) {
+        unredacted_(setup.keys.Flag("unredacted")),
+        snapshots_(setup.keys.Flag("snapshot")), retention_(setup, path_, {".mkv", ".jpg"}) {
     const auto refuse = [&](const char* key, const std::string& why) {
       setup.diagnostics.Add(setup.node.Where(key), why);
     };
@@ -105,8 +137,28 @@ class RecordClips final : public SourceWriter {
       refuse("events", "source_down and source_up belong to no frame, so they cannot start a clip");
   }
 
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
+    SourceWriter::Admit(sources);
+    retention_.Admit(sources);
+  }
+
+  void Finish() override { retention_.Sweep(); }
+
   void Process(Frame& frame, StageContext& context) override {
-    const std::optional<Moments> events = MomentsOf(frame);
+    retention_.Tend(context);
+    if (!frame.redacted || unredacted_ || !context.GetSource().tapes.contains(name_)) return Record(frame, context);
+    context.GetSource().tapes.at(name_)->Forget(kForever, frame.tapePackets);
+    std::optional<RedactedTape>& redacted = context.SourceState<Recording>().redacted;
+    const TapeMark mark = (redacted ? *redacted : redacted.emplace()).Add(frame, context.GetStream());
+    const int64_t packets = std::exchange(frame.tapePackets, mark.packets);
+    const double time = std::exchange(frame.tapeTime, mark.reached);
+    Record(frame, context);
+    frame.tapePackets = packets;
+    frame.tapeTime = time;
+  }
+
+  void Record(Frame& frame, StageContext& context) {
+    const std::optional<Moments> events = path_.IsPaused() ? std::nullopt : MomentsOf(frame);
     if (PacketTape* tape = TapeOf(context)) {
       std::vector<Clip>& clips = context.SourceState<Recording>().clips;
       if (!clips.empty() && !Reaches(*tape, frame, clips.back().connection)) Write(kAllPackets, kForever, context);
@@ -146,7 +198,8 @@ class RecordClips final : public SourceWriter {
 
   bool Wants(const ResultEvent& event) const { return types_.empty() || std::ranges::count(types_, event.type) > 0; }
 
-  PacketTape* TapeOf(const StageContext& context) const {
+  PacketTape* TapeOf(StageContext& context) const {
+    if (auto& redacted = context.SourceState<Recording>().redacted) return &redacted->Tape();
     const auto found = context.GetSource().tapes.find(name_);
     return found != context.GetSource().tapes.end() ? found->second.get() : nullptr;
   }
@@ -173,7 +226,7 @@ class RecordClips final : public SourceWriter {
 
   bool Start(const Frame& frame, const Moments& events, const PacketTape& tape, StageContext& context) const {
     if (frame.tapePackets == 0) return false;  // The main stream is down, as its source has said.
-    auto& [clips, warned] = context.SourceState<Recording>();
+    auto& [clips, warned, redacted] = context.SourceState<Recording>();
     const std::vector<TapedPacket> history = tape.Read(0, frame.tapePackets);
     auto key = history.end();
     for (auto packet = history.begin(); packet != history.end(); ++packet) {
@@ -222,7 +275,9 @@ class RecordClips final : public SourceWriter {
   double before_;
   double after_;
   double longest_;
+  bool unredacted_;
   bool snapshots_;
+  Retention retention_;
   PlanCache plans_;
 };
 
@@ -233,7 +288,7 @@ StageType RecordClipsStageType() {
   return {
       .schema = {"record_clips",
                  "Saves the source's own video around events, with no re-encoding, and a snapshot. The events get "
-                 "the fields `clip` and `snapshot`. Clips are never redacted.",
+                 "the fields `clip` and `snapshot`. After `redact` it encodes the redacted pictures instead.",
                  {EventsParam("The types of event to record; by default all that come with a frame."),
                   Param("before", Number, "Seconds before the event. A clip starts at the keyframe before that.")
                       .Range(0, 600)
@@ -247,7 +302,7 @@ StageType RecordClipsStageType() {
                   OutputPath::PathParam("Inside the output folder. It must hold {frame}, and may hold {source} "
                                         "and {time}. Snapshots end in .jpg instead.")
                       .Default("clips/{source}/{frame:06}.mp4"),
-                  OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4")}},
+                  OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4"), UnredactedParam(), RetentionLimits::KeepParam("clips and snapshots"), RetentionLimits::SizeParam("clips and snapshots")}},
       .create = &Create<RecordClips>,
       .needsPixels = true,
       .needsPackets = true};

@@ -1,70 +1,134 @@
+// Two parts: the first notes what is to be hidden, and the second hides it once it knows the next frames too.
 #include <algorithm>
 
 #include "MxBase/Analytics/Redaction.h"
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/Lookahead.h"
 
 namespace MxBase {
 namespace {
 
-class RedactStage final : public Stage {
+class Note final : public Stage {
  public:
-  explicit RedactStage(const StageSetup& setup)
-      : classes_(setup.keys.Has("classes") ? setup.keys.Texts("classes") : Value::Texts()),
-        method_(setup.keys.Text("method") == "blur" ? Redaction::Blur : Redaction::Pixelate),
-        margin_(static_cast<float>(setup.keys.Number("margin"))),
-        cells_(setup.keys.Int("cells")) {}
+  explicit Note(const StageSetup& setup)
+      : classes_(setup.keys.Has("classes") ? setup.keys.Texts("classes") : Value::Texts()) {}
+
+  Order GetOrder() const override { return Order::PerSource; }
 
   std::vector<std::string> Describe(FrameShape& shape) override {
     CheckLabels(shape, classes_);
+    for (const std::string& label : classes_) {
+      if (std::ranges::count(shape.filteredOut, label) > 0)
+        Fail(ErrorCode::InvalidArgument, "an earlier filter removes '{}', which then would not be hidden; put it after", label);
+    }
+    for (const auto& [label, seconds] : shape.rests) {
+      if (!Hides(label)) continue;
+      if (std::ranges::count(shape.trackedLabels, label) == 0) {
+        Fail(ErrorCode::InvalidArgument,
+             "the detector of '{}' rests, so it needs a 'track' stage for that class before 'redact'", label);
+      }
+      if (seconds > Lookahead::kSecondsAhead) {
+        Fail(ErrorCode::InvalidArgument, "who comes while the detector of '{}' rests would show; its 'interval' must be at most {}",
+             label, Lookahead::kSecondsAhead);
+      }
+    }
     return {};
   }
 
   void Process(Frame& frame, StageContext& context) override {
+    auto& [lookahead, size] = context.SourceState<State>();
+    // Pictures in a folder have nothing to do with each other, and an application may wait for each one's result.
+    const SourceSpec::Kind kind = context.GetSource().kind;
+    if (std::exchange(size, frame.size) != frame.size || frame.afterDiscontinuity || kind == SourceSpec::Kind::Images)
+      lookahead->Cut();
+    const bool waits = kind == SourceSpec::Kind::Video || kind == SourceSpec::Kind::Camera;
     std::vector<Box> boxes;
-    Choose(frame.objects, frame.toPicture, boxes);
-    Choose(frame.overruled, frame.toPicture, boxes);
-    if (boxes.empty()) return;
+    Choose(frame.objects, boxes);
+    Choose(frame.overruled, boxes);
+    lookahead->Add(frame, std::move(boxes), waits ? std::min(Lookahead::kMostFramesAhead, context.FramesThatMayFollow()) : 0);
+    frame.lookahead = lookahead;
+  }
+
+  void OnEvents(const Result&, StageContext& context) override { OnSourceEnd(context); }
+  void OnSourceEnd(StageContext& context) override { context.SourceState<State>().lookahead->Cut(); }
+
+ private:
+  struct State {
+    std::shared_ptr<Lookahead> lookahead = std::make_shared<Lookahead>();
+    Size size;
+  };
+
+  bool Hides(const std::string& label) const { return classes_.empty() || std::ranges::count(classes_, label) > 0; }
+
+  void Choose(const std::vector<Object>& objects, std::vector<Box>& boxes) const {
+    for (const Object& object : objects) {
+      Choose(object.objects, boxes);
+      if (Hides(object.label)) boxes.push_back(object.box);
+    }
+  }
+
+  Value::Texts classes_;
+};
+
+class Hide final : public Stage {
+ public:
+  explicit Hide(const StageSetup& setup)
+      : method_(setup.keys.Text("method") == "blur" ? Redaction::Blur : Redaction::Pixelate),
+        margin_(static_cast<float>(setup.keys.Number("margin"))),
+        cells_(setup.keys.Int("cells")) {}
+
+  Order GetOrder() const override { return Order::PerSource; }
+  bool HidesObjects() const override { return true; }
+  int FramesAwaited() const override { return Lookahead::kMostFramesAhead; }
+
+  void Process(Frame& frame, StageContext& context) override {
+    const std::optional<std::vector<Box>> cover = frame.lookahead->CoverOf(frame, context);
+    if (!cover) return;
+    frame.redacted = true;
+    if (cover->empty()) return;
     // The decoder may still predict from the frame's own pixels, and other branches may show them.
     Stream& stream = context.GetStream();
     const Image copy(frame.picture.Desc(), stream.GetDevice(), {.memory = HostReadableMemory(stream.GetDevice())});
     for (size_t i = 0; i < copy.Planes().size(); ++i) stream.Copy(frame.picture.Planes()[i], copy.Planes()[i]);
     stream.Synchronize();
-    for (const Box& box : boxes) Redact(copy, box, method_, cells_);
+    for (const Box& place : *cover) {
+      const Box box = frame.toPicture(place);
+      const float x = margin_ * box.Width();
+      const float y = margin_ * box.Height();
+      Redact(copy, {box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y}, method_, cells_);
+    }
     frame.picture = copy;
   }
 
  private:
-  void Choose(const std::vector<Object>& objects, const Mapping& toPicture, std::vector<Box>& boxes) const {
-    for (const Object& object : objects) {
-      Choose(object.objects, toPicture, boxes);
-      if (!classes_.empty() && std::ranges::count(classes_, object.label) == 0) continue;
-      const Box box = toPicture(object.box);
-      const float x = margin_ * box.Width();
-      const float y = margin_ * box.Height();
-      boxes.push_back({box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y});
-    }
-  }
-
-  Value::Texts classes_;
   Redaction method_;
   float margin_;
   int cells_;
 };
+
+std::vector<StagePart> Expand(const StageSetup& setup) {
+  std::vector<StagePart> parts;
+  parts.push_back({"note", std::make_unique<Note>(setup)});
+  parts.push_back({"", std::make_unique<Hide>(setup)});
+  return parts;
+}
 
 }  // namespace
 
 StageType RedactStageType() {
   using enum Param::Type;
   return {.schema = {"redact",
-                     "Blurs or pixelates objects on a copy of the picture. What the detector misses stays visible.",
+                     "Blurs or pixelates objects on a copy of the picture, from half a second before they are found until a "
+                     "second after.",
                      {Param("classes", Texts, "The labels to hide, of nested objects too; by default all."),
                       Param("method", Text, "Both hide as much.").OneOf({"blur", "pixelate"}).Default("blur"),
-                      Param("margin", Number, "Added on each side, as a fraction of the box.").Range(0, 2).Default(0.1),
+                      Param("margin", Number, "Added on each side, as a fraction of the box.").Range(0, 2).Default(0.2),
                       Param("cells", Int, "How many patches of color are left along a box's longer side.")
                           .Range(1, 32)
                           .Default(6)}},
-          .create = &Create<RedactStage>,
+          .expand = &Expand,
           .needsPixels = true};
 }
 

@@ -117,13 +117,14 @@ Server ServerOf(const StageSetup& setup, const std::string& usualScheme) {
   Server server{Url::Parse(Url::Is(typed) ? typed : usualScheme + "://" + typed)};
   if (setup.keys.Has("username")) server.url.username = setup.keys.Text("username");
   if (setup.keys.Has("password")) server.url.password = setup.keys.Text("password");
-  if (!setup.keys.Has("ca_file")) return server;
-  server.caFile = ResolvePath(setup.BaseFolderOf("ca_file"), setup.keys.Text("ca_file"));
-  setup.Attempt("ca_file", [&] {
-    if (!server.url.scheme.ends_with('s')) Fail(ErrorCode::InvalidArgument, "'ca_file' needs an https or mqtts URL");
-    if (!std::filesystem::is_regular_file(server.caFile))
-      Fail(ErrorCode::NotFound, "there is no file '{}'", server.caFile);
-  });
+  for (const char* key : {"ca_file", "fingerprint", "cert_file", "key_file"}) {
+    if (!setup.keys.Has(key)) continue;
+    setup.Attempt(key, [&] {
+      if (!server.url.scheme.ends_with('s')) Fail(ErrorCode::InvalidArgument, "'{}' needs an https or mqtts URL", key);
+      server.trust = Trust::Read(setup.keys, setup.BaseFolderOf(key));
+    });
+    break;
+  }
   return server;
 }
 
@@ -156,7 +157,7 @@ std::vector<Param> WithSharedParams(std::vector<Param> params) {
       params.end(),
       {Param("username", Text, "It overrules one in the URL itself."),
        Param("password", Text, "Any character will do, unescaped."),
-       Param("ca_file", Text, "A PEM file with the authorities to trust, in place of the system's."),
+       Trust::Declare().front(),
        EventsParam("The types to send. By default all."),
        Param("outbox", Text, "The file in which events wait. By default the stage's name, with `.outbox`."),
        Param("outbox_mb", Number, "Past this much, the oldest events go.").Range(0.001, 1e6).Default(64),
@@ -176,7 +177,9 @@ StageType PublishMqttStageType() {
       {"publish_mqtt", "Publishes each event to an MQTT broker, at least once, through an outbox on disk.",
        WithSharedParams({Param("url", Text, "`HOST`, `mqtt://HOST:PORT` or, for TLS, `mqtts://HOST:PORT`.").Required(),
                          Param("topic", Text, "It may hold {source} and {type}.").Default("mxbase/{source}/{type}"),
-                         Param("protocol", Text, "The version of MQTT.").OneOf({"5", "3.1.1"}).Default("5")})},
+                         Param("protocol", Text, "The version of MQTT.").OneOf({"5", "3.1.1"}).Default("5"), Trust::Declare().back(),
+Param("cert_file", Text, "A PEM file with our own certificate, for a broker that asks for one."),
+Param("key_file", Text, "Its private key, with no passphrase, unless that is in `cert_file`.")})},
       &CreatePublishMqtt};
 }
 

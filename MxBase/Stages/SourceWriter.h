@@ -12,6 +12,8 @@ class SourceWriter : public Stage {
 
   std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
 
+  std::filesystem::path FileOf(const SourceSpec& source) const override { return path_.OnlyFileOf(source.name); }
+
   void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {

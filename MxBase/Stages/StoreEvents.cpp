@@ -2,16 +2,30 @@
 #include <set>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
 #include "MxBase/Delivery/EventStore.h"
+#include "MxBase/Delivery/RetryQueue.h"
+#include "MxBase/Pipeline/EventId.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/OutputPath.h"
 
 namespace MxBase {
 namespace {
 
+constexpr size_t kMostWaitingBytes = size_t{64} << 20U;
+// How long a file waits for a database that is locked or full, and how long the end of a run does.
+constexpr double kFilePatience = 10;
+constexpr double kClosingPatience = 5;
+constexpr auto kTrimInterval = std::chrono::minutes(1);
+
+// Empty for a source that never gives the same frames twice.
+std::string RecordingOf(const SourceSpec& source) {
+  return source.CanQueue() ? EventSeed(source) : "";
+}
+
 class StoreEvents final : public Stage {
  public:
-  explicit StoreEvents(const StageSetup& setup) : path_(setup), key_{setup.outputFolder} {
+  explicit StoreEvents(const StageSetup& setup) : path_(setup), key_{setup.outputFolder}, name_(setup.name), limits_(setup.keys) {
     if (path_.Typed() == "-") setup.diagnostics.Add(setup.node.Where("path"), "a database needs the path of a file");
   }
 
@@ -19,10 +33,14 @@ class StoreEvents final : public Stage {
   bool IsOutput() const override { return true; }
   std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
 
+  std::filesystem::path FileOf(const SourceSpec& source) const override { return path_.OnlyFileOf(source.name); }
+
   void Prepare(const RunSetup& setup) override {
     path_.Prepare(setup);
     carryovers_ = &setup.carryovers;
     key_.resumes = setup.resumes;
+    stop_ = setup.stop;
+    queue_.emplace(name_, kMostWaitingBytes);
   }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
@@ -33,7 +51,7 @@ class StoreEvents final : public Stage {
       // One that comes back goes on from where OnSourceEnd leaves it, which may not be on the disk yet.
       if (!admitted_.contains(source->name) && exists(path)) {
         if (!earlier || path_.Uses("source")) earlier.emplace(path, key_, Database::Access::Inspect);
-        carryovers_->Set(source->name, earlier->CarryoverOf(source->name));
+        carryovers_->Set(source->name, earlier->CarryoverOf(source->name, RecordingOf(*source)));
       }
       admitted_.insert(source->name);
     }
@@ -42,10 +60,7 @@ class StoreEvents final : public Stage {
   void OnSourceStart(StageContext& context) override {
     const std::string& source = context.GetSource().name;
     context.SourceState<Carryover>() = carryovers_->Of(source);
-    context.Offload([this, source] {
-      EventStore& store = StoreOf(source);
-      if (key_.resumes) store.Undo(source);
-    });
+    queue_->Add({[this, spec = context.GetSource()] { StoreOf(spec.name).Begin(spec.name, RecordingOf(spec)); }});
   }
 
   void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }
@@ -57,41 +72,79 @@ class StoreEvents final : public Stage {
       reached.lastTrack = std::max(reached.lastTrack, object.track.value_or(0));
     if (result.events.empty() && reached.lastTrack == lastTrack) return;
     for (const auto& [name, line] : result.lines) reached.lines[name] = line;
+    for (const auto& [name, zone] : result.zones) reached.zones[name] = zone.entered;
     std::vector<std::string> events;
     events.reserve(result.events.size());
     for (const ResultEvent& event : result.events) events.push_back(ToJson(event, result));
-    context.Offload([this, source = result.source, events = std::move(events), reached] {
-      StoreOf(source).Save(source, events, reached);
-    });
+    size_t bytes = sizeof reached;
+    for (const std::string& event : events) bytes += event.size();
+    queue_->Add({[this, source = result.source, events = std::move(events), reached] { StoreOf(source).Save(source, events, reached); },
+                 std::ssize(result.events), bytes});
+    // A file can wait, and so loses nothing.
+    if (!context.GetSource().live) context.Offload([this] { queue_->Await(kMostWaitingBytes / 2, kFilePatience); });
   }
 
   void OnSourceEnd(StageContext& context) override {
     const std::string& source = context.GetSource().name;
     carryovers_->Set(source, context.SourceState<Carryover>());
-    if (path_.Uses("source")) context.Offload([this, path = path_.Resolve({source})] { stores_.erase(path); });
+    if (path_.Uses("source")) queue_->Add({[this, path = path_.Resolve({source})] { Close(path); }});
+    // It must not be listed as done before that is so.
+    if (!context.GetSource().live) context.Offload([this] { queue_->Await(0, stop_.stop_requested() ? 0 : kFilePatience); });
   }
 
-  void Finish() override { stores_.clear(); }
+  void Finish() override {
+    queue_->Add({[this] {
+      while (!stores_.empty()) Close(stores_.begin()->first);
+    }});
+    queue_->Close(kClosingPatience);
+  }
 
  private:
+  struct Store {
+    Store(const std::filesystem::path& path, const EventStore::RunKey& key) : events(path, key, Database::Access::Write) {}
+
+    EventStore events;
+    std::chrono::steady_clock::time_point nextTrim;
+  };
+
   EventStore& StoreOf(const std::string& source) {
     const std::filesystem::path path = path_.Resolve({source});
-    return stores_.try_emplace(path, path, key_, Database::Access::Write).first->second;
+    if (const auto open = stores_.find(path); open != stores_.end() && open->second.events.HasMoved()) {
+      Log(LogLevel::Warning, "'{}' was deleted or moved away, and is begun anew", path.string());
+      stores_.erase(open);
+    }
+    Store& store = stores_.try_emplace(path, path, key_).first->second;
+    if (const auto now = std::chrono::steady_clock::now(); limits_.Any() && now >= store.nextTrim) {
+      store.events.Trim(limits_);
+      store.nextTrim = now + kTrimInterval;
+    }
+    return store.events;
+  }
+
+  void Close(const std::filesystem::path& path) {
+    const auto open = stores_.find(path);
+    if (open == stores_.end()) return;
+    open->second.events.Trim(limits_);
+    stores_.erase(open);
   }
 
   OutputPath path_;
   EventStore::RunKey key_;
+  std::string name_;
+  RetentionLimits limits_;
   Carryovers* carryovers_ = nullptr;
   std::set<std::string> admitted_;
-  std::map<std::filesystem::path, EventStore> stores_;  // Only offloaded work touches it.
+  std::stop_token stop_;
+  std::map<std::filesystem::path, Store> stores_;  // Only the queue touches it.
+  std::optional<RetryQueue> queue_;
 };
 
 }  // namespace
 
 StageType StoreEventsStageType() {
   return {{"store_events",
-           "Keeps events in an SQLite database, from which line counters and track numbers go on in the next run.",
-           {OutputPath::PathParam("It may hold {source}. A database that exists is added to.").Default("events.db")}},
+           "Keeps events in an SQLite database, from which counters and track numbers go on in the next run.",
+           {OutputPath::PathParam("It may hold {source}. A database that exists is added to.").Default("events.db"), RetentionLimits::KeepParam("events"), RetentionLimits::SizeParam("events")}},
           &Create<StoreEvents>};
 }
 

@@ -46,6 +46,7 @@ class TrackStage final : public Stage {
   std::vector<std::string> Describe(FrameShape& shape) override {
     classes_.Check(shape);
     shape.tracked = true;
+    std::ranges::move(classes_.Among(shape), std::back_inserter(shape.trackedLabels));
     return {fmt::format("keeps a hidden object's identity for {} s", options_.maxAge)};
   }
 
@@ -83,7 +84,7 @@ class TrackStage final : public Stage {
     for (size_t i = 0; i < objects.size(); ++i) {
       if (!sightings[i].identity) continue;
       Object& object = *objects[i];
-      if (object.label != sightings[i].identity->label) frame.overruled.push_back(object);
+      frame.overruled.push_back({.box = object.box, .label = object.label, .stage = object.stage, .number = object.number});
       state->lastSeen[sightings[i].identity->track] = {
           .score = object.score, .stage = object.stage, .number = object.number};
       Apply(std::move(*sightings[i].identity), object, *state, frame);

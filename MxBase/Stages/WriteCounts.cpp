@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <set>
 
@@ -9,6 +10,7 @@
 #include "MxBase/Delivery/CountSheet.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/JsonlRepair.h"
+#include "MxBase/Stages/OpenRows.h"
 #include "MxBase/Stages/OutputPath.h"
 
 namespace MxBase {
@@ -27,6 +29,9 @@ void CheckColumns(const std::filesystem::path& path) {
     Fail(ErrorCode::Io, "cannot add to '{}': its first line is not '{}'", path.string(), Trim(CountSheet::kHeader));
   }
 }
+
+// How often open rows are saved when nothing is counted, for their seconds observed.
+constexpr double kSaveSeconds = 10;
 
 class WriteCounts final : public Stage {
  public:
@@ -48,9 +53,12 @@ class WriteCounts final : public Stage {
     return {fmt::format("{}, rows for every {} s", path_.Description(), options_.interval)};
   }
 
+  std::filesystem::path FileOf(const SourceSpec& source) const override { return path_.OnlyFileOf(source.name); }
+
   void Prepare(const RunSetup& setup) override {
     path_.Prepare(setup);
     live_ = setup.live;
+    started_ = Now();
     resumesShared_ = setup.resumes && !path_.Uses("source");
   }
 
@@ -79,7 +87,8 @@ class WriteCounts final : public Stage {
     const double time = TimeOf(frame, tally);
     tally.sheet.Observe(time, frame.interval);
     tally.sheet.Count(frame, time);
-    Write(frame.source, tally.sheet, context);
+    hasNews_ |= !frame.events.empty();
+    Write(frame.source, tally, context);
   }
 
   void OnEvents(const Result& events, StageContext& context) override {
@@ -93,8 +102,9 @@ class WriteCounts final : public Stage {
     for (auto& [source, tally] : tallies_) {
       // Until then a frame may still come and tell that the time was observed.
       if (tally.wallClock) tally.sheet.Pass(Now() - options_.longestGap);
-      Write(source, tally.sheet, context);
+      Write(source, tally, context);
     }
+    if (hasNews_ || Now() - lastSave_ >= kSaveSeconds) SaveOpenRows(context);
   }
 
   void OnSourceEnd(StageContext& context) override {
@@ -104,7 +114,15 @@ class WriteCounts final : public Stage {
     CountSheet& sheet = ended.mapped().sheet;
     if (ended.mapped().wallClock) sheet.Pass(Now());
     sheet.Close();
-    Write(ended.key(), sheet, context);
+    Write(ended.key(), ended.mapped(), context);
+    if (KeepsOpenRows(ended.mapped())) SaveOpenRows(context);
+  }
+
+  void Finish() override {
+    for (auto& [path, open] : openRows_) {
+      Append(path, open.TakeOrphans("", INFINITY));
+      open.Save("");
+    }
   }
 
  private:
@@ -138,14 +156,40 @@ class WriteCounts final : public Stage {
     return tallies_.emplace(source.name, Tally{std::move(sheet), wallClock}).first->second;
   }
 
-  void Write(const std::string& source, CountSheet& sheet, StageContext& context) {
-    std::string rows = sheet.TakeRows();
+  bool KeepsOpenRows(const Tally& tally) const { return tally.wallClock && Appends() && !path_.OnlyFileOf("a").empty(); }
+
+  OpenRows& OpenRowsOf(const std::filesystem::path& path) { return openRows_.try_emplace(path, path, started_).first->second; }
+
+  void Write(const std::string& source, Tally& tally, StageContext& context) {
+    std::string rows = tally.sheet.TakeRows();
     if (rows.empty()) return;
-    context.Offload([this, path = path_.Resolve({source}), rows = std::move(rows)] { Append(path, rows); });
+    hasNews_ = true;
+    context.Offload([this, path = path_.Resolve({source}), rows = std::move(rows), open = KeepsOpenRows(tally), now = Now()] {
+      Append(path, open ? OpenRowsOf(path).Settle(rows, now) : rows);
+    });
+  }
+
+  void SaveOpenRows(StageContext& context) {
+    hasNews_ = false;
+    lastSave_ = Now();
+    std::map<std::filesystem::path, std::string> counting;
+    for (const auto& [source, tally] : tallies_) {
+      if (KeepsOpenRows(tally)) counting[path_.Resolve({source})] += tally.sheet.OpenRows();
+    }
+    context.Offload([this, counting = std::move(counting), now = Now()]() mutable {
+      for (const auto& [path, rows] : counting) OpenRowsOf(path);
+      for (auto& [path, open] : openRows_) {
+        Append(path, open.TakeOrphans(counting[path], now));
+        open.Save(counting[path]);
+      }
+    });
   }
 
   // Rows are rare, so the file is opened for each write. One that was moved away meanwhile starts anew.
-  void Append(const std::filesystem::path& path, const std::string& rows) {
+  void Append(const std::filesystem::path& path, const std::string& newRows) {
+    // Those that a full disk refused go first.
+    std::string& rows = unwritten_[path] += newRows;
+    if (rows.empty()) return;
     const std::string header(CountSheet::kHeader);
     const bool first = !begun_.contains(path);
     if (path_.Typed() == "-") {
@@ -158,6 +202,7 @@ class WriteCounts final : public Stage {
       file.Close();
     }
     begun_.insert(path);
+    unwritten_.erase(path);
   }
 
   void Repair(const std::filesystem::path& path) const {
@@ -172,13 +217,20 @@ class WriteCounts final : public Stage {
   OutputPath path_;
   CountSheet::Options options_;
   bool live_ = false;
+  double started_ = 0;
   bool resumesShared_ = false;
   // How the rows of the sources that a resumed run starts again open. It is complete before the first frame.
   std::vector<std::string> redone_;
-  std::set<std::filesystem::path> begun_;  // Only offloaded work touches it.
+
+  // Only offloaded work touches these three.
+  std::set<std::filesystem::path> begun_;
+  std::map<std::filesystem::path, OpenRows> openRows_;
+  std::map<std::filesystem::path, std::string> unwritten_;
 
   std::mutex mutex_;
   bool admitted_ = false;
+  bool hasNews_ = false;
+  double lastSave_ = 0;
   FrameShape shape_;
   std::map<std::string, Tally> tallies_;
 };

@@ -47,6 +47,7 @@ class WriteImages final : public Stage {
   }
 
   void Process(Frame& frame, StageContext& context) override {
+    if (path_.IsPaused()) return;
     const Image picture = OnHost(ToBgr(frame.picture, plans_, context.GetStream()), context.GetStream());
     context.Offload([this, path = PathOf(frame.source, frame.frame.value_or(0), frame.file),
                      bytes = EncodeImage(picture, ending_, quality_)] {
@@ -96,7 +97,7 @@ StageType WriteImagesStageType() {
                                   "padded, {frame:06}.")
                 .Default("{source}/{frame:06}.jpg"),
             OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.jpg"),
-            Param("quality", Param::Type::Int, "For JPEG and WebP.").Range(1, 100).Default(90)}},
+            Param("quality", Param::Type::Int, "For JPEG and WebP.").Range(1, 100).Default(90), UnredactedParam()}},
           &Create<WriteImages>};
 }
 

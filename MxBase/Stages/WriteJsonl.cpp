@@ -4,6 +4,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/Retention.h"
 #include "MxBase/Stages/JsonlRepair.h"
 #include "MxBase/Stages/SegmentNames.h"
 
@@ -26,13 +27,15 @@ struct Journal {
 
 class WriteJsonl final : public Stage {
  public:
-  explicit WriteJsonl(const StageSetup& setup) : path_(setup, {"segment", "time"}) {
+  explicit WriteJsonl(const StageSetup& setup) : path_(setup, {"segment", "time"}), retention_(setup, path_) {
     if (!path_.Uses("source")) shared_ = std::make_shared<Journal>(Journal{{path_, ""}});
   }
 
   Order GetOrder() const override { return Order::PerSource; }
   bool IsOutput() const override { return true; }
   std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
+
+  std::filesystem::path FileOf(const SourceSpec& source) const override { return path_.OnlyFileOf(source.name); }
 
   void Prepare(const RunSetup& setup) override {
     path_.Prepare(setup);
@@ -42,6 +45,7 @@ class WriteJsonl final : public Stage {
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
     path_.Admit(sources);
+    retention_.Admit(sources);
     if (ToStandardOutput()) return;
     const bool severalFiles = path_.Uses("segment") || path_.Uses("time");
     if (shared_ && !live_ && severalFiles && (sources.size() > 1 || resumesShared_)) {
@@ -56,6 +60,8 @@ class WriteJsonl final : public Stage {
   void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }
 
   void OnEvents(const Result& result, StageContext& context) override {
+    retention_.Tend(context);
+    if (result.events.empty() && path_.IsPaused(DiskWatch::Room::Last)) return;
     std::optional<Timestamp> timestamp = result.timestamp;
     double seconds = result.time;
     // Each source has a `time` of its own, so only the wall clock can divide what they share.
@@ -73,6 +79,7 @@ class WriteJsonl final : public Stage {
 
   void Finish() override {
     if (shared_) shared_->Close();
+    retention_.Sweep();
   }
 
  private:
@@ -93,6 +100,7 @@ class WriteJsonl final : public Stage {
       if (!ToStandardOutput()) journal.path = journal.names.Next(timestamp);
       journal.period = period;
     }
+    if (journal.file) journal.file->FollowPath(!live_);
     return journal.file ? *journal.file : journal.file.emplace(Open(journal.path));
   }
 
@@ -106,6 +114,7 @@ class WriteJsonl final : public Stage {
   }
 
   OutputPath path_;
+  Retention retention_;
   std::shared_ptr<Journal> shared_;
   bool live_ = false;
   bool resumesShared_ = false;
@@ -121,7 +130,7 @@ StageType WriteJsonlStageType() {
            "Writes a line of JSON for each frame.",
            {OutputPath::PathParam("It may hold {source}, {segment} and {time}. `-` is standard output.")
                 .Default("results.jsonl"),
-            OutputPath::IfExistsParam("adds lines at the end"), OutputPath::SegmentParam()}},
+            OutputPath::IfExistsParam("adds lines at the end"), OutputPath::SegmentParam(), RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
           &Create<WriteJsonl>};
 }
 

@@ -17,6 +17,7 @@ class WriteMot final : public SourceWriter {
   }
 
   void Process(Frame& frame, StageContext& context) override {
+    if (path_.IsPaused(DiskWatch::Room::Last)) return;
     std::string rows;
     for (const Object& object : frame.objects) {
       if (!object.track) continue;
@@ -25,14 +26,15 @@ class WriteMot final : public SourceWriter {
                           *object.track, box.x0, box.y0, box.x1 - box.x0, box.y1 - box.y0, object.score);
     }
     // Even with no rows, since scorers expect a file for each sequence.
-    context.Offload([this, file = FileOf(context), source = frame.source, rows = std::move(rows)] {
+    context.Offload([this, file = OpenFileOf(context), source = frame.source, live = context.GetSource().live, rows = std::move(rows)] {
       if (!*file) file->emplace(Open(source));
+      (*file)->FollowPath(!live);
       (*file)->Write(rows);
     });
   }
 
   void OnSourceEnd(StageContext& context) override {
-    context.Offload([file = FileOf(context)] {
+    context.Offload([file = OpenFileOf(context)] {
       if (*file) (*file)->Close();
     });
   }
@@ -40,7 +42,7 @@ class WriteMot final : public SourceWriter {
  private:
   using File = std::shared_ptr<std::optional<OutputFile>>;
 
-  static File FileOf(StageContext& context) {
+  static File OpenFileOf(StageContext& context) {
     auto& file = context.SourceState<File>();
     if (!file) file = std::make_shared<File::element_type>();
     return file;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <optional>
 
 #include "MxBase/Core/Fail.h"
@@ -8,6 +9,7 @@
 #include "MxBase/Media/VideoEncoder.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/Retention.h"
 #include "MxBase/Stages/SegmentNames.h"
 #include "MxBase/Stages/SourceWriter.h"
 
@@ -20,6 +22,8 @@ struct VideoFile {
   std::optional<Timestamp> start;
   std::optional<OutputFile> file;
   bool failed = false;
+  /// The one thing that workers read: what follows needs a new file.
+  std::atomic<bool> lost = false;
 };
 
 // Each has an encoder of its own, so it opens with a keyframe and has the size of its first picture.
@@ -29,7 +33,7 @@ struct Segment {
         packager(encoder.Parameters()),
         firstTime(first.time),
         lastTime(first.time),
-        file(std::make_shared<VideoFile>(VideoFile{std::move(names), first.timestamp})) {}
+        file(std::make_shared<VideoFile>(std::move(names), first.timestamp)) {}
 
   VideoEncoder encoder;
   Mp4Packager packager;
@@ -46,7 +50,7 @@ struct Recording {
 class WriteVideo final : public SourceWriter {
  public:
   explicit WriteVideo(const StageSetup& setup)
-      : SourceWriter(setup, {"segment", "time"}), options_{setup.keys.Int("crf"), setup.keys.Text("preset")} {
+      : SourceWriter(setup, {"segment", "time"}), options_{setup.keys.Int("crf"), setup.keys.Text("preset")}, retention_(setup, path_) {
     const std::string ending = Lowercase(std::filesystem::path(path_.Typed()).extension().string());
     if (ending != ".mp4" && ending != ".m4v" && !path_.Typed().starts_with("/dev/")) {
       setup.diagnostics.Add(setup.node.Where("path"),
@@ -54,7 +58,14 @@ class WriteVideo final : public SourceWriter {
     }
   }
 
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
+    SourceWriter::Admit(sources);
+    retention_.Admit(sources);
+  }
+
   void Process(Frame& frame, StageContext& context) override {
+    retention_.Tend(context);
+    if (path_.IsPaused()) return EndSegment(context);
     auto& [names, segment] = context.SourceState<Recording>();
     if (!names) names = std::make_shared<SegmentNames>(path_, frame.source);
     if (segment && !BelongsIn(*segment, frame)) EndSegment(context);
@@ -77,10 +88,11 @@ class WriteVideo final : public SourceWriter {
   }
 
   void OnSourceEnd(StageContext& context) override { EndSegment(context); }
+  void Finish() override { retention_.Sweep(); }
 
  private:
   bool BelongsIn(const Segment& segment, const Frame& frame) const {
-    return path_.PeriodOf(frame.time) == path_.PeriodOf(segment.firstTime) &&
+    return !segment.file->lost && path_.PeriodOf(frame.time) == path_.PeriodOf(segment.firstTime) &&
            frame.time - segment.lastTime <= Mp4Packager::kLongestPauseSeconds;
   }
 
@@ -96,17 +108,20 @@ class WriteVideo final : public SourceWriter {
   // Bytes after a gap would not play, so the first failure ends the file. The next segment tries again.
   void Write(const std::shared_ptr<VideoFile>& video, std::string bytes, StageContext& context) const {
     if (bytes.empty()) return;
-    context.Offload([this, video, bytes = std::move(bytes)] {
+    context.Offload([this, video, live = FollowsWallClock(context.GetSource()), bytes = std::move(bytes)] {
       if (std::exchange(video->failed, true)) return;
       if (!video->file) {
         video->file.emplace(path_.FreshPath(video->names->Next(video->start)), OutputFile::Mode::Replace);
       }
+      // One that was only moved goes on where it is.
+      if (video->file->IsDeleted()) live ? void(video->lost = true) : video->file->FollowPath(true);
       video->file->Write(bytes);
       video->failed = false;
     });
   }
 
   EncoderOptions options_;
+  Retention retention_;
 };
 
 }  // namespace
@@ -117,7 +132,7 @@ StageType WriteVideoStageType() {
            {OutputPath::PathParam("With several sources it must hold {source}. It may hold {segment} and {time}.")
                 .Default("{source}.mp4"),
             OutputPath::IfExistsParam("starts a new file, such as door.2.mp4"), OutputPath::SegmentParam(),
-            EncoderOptions::CrfParam(), EncoderOptions::PresetParam()}},
+            EncoderOptions::CrfParam(), EncoderOptions::PresetParam(), UnredactedParam(), RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
           &Create<WriteVideo>};
 }
 

@@ -5,6 +5,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Pipeline/Carryover.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/TrackReader.h"
 
@@ -64,17 +65,25 @@ class Zone final : public Stage {
     return {fmt::format("{} zone(s)", zones_.size())};
   }
 
+  void Prepare(const RunSetup& setup) override { carryovers_ = &setup.carryovers; }
+
+  void OnSourceStart(StageContext& context) override {
+    Carryover earlier = carryovers_->Of(context.GetSource().name);
+    auto& watcher = context.SourceState<State>().watcher.emplace(zones_, rules_);
+    for (ZoneWatcher::Zone& zone : watcher.Zones()) zone.entered = earlier.zones[zone.name];
+  }
+
   void Process(Frame& frame, StageContext& context) override {
     auto& state = context.SourceState<State>();
-    if (state.watcher && state.size != frame.size) Watch(state.reader.Flush(), state.lastTime, state, context);
-    if (std::exchange(state.size, frame.size) != frame.size || !state.watcher) Fit(state);
+    if (state.outlines && state.size != frame.size) Watch(state.reader.Flush(), state.lastTime, state, context);
+    if (std::exchange(state.size, frame.size) != frame.size || !state.outlines) Fit(state);
     Watch(state.reader.Read(frame, classes_), frame.time, state, context);
     frame.outlines.push_back(state.outlines);
   }
 
   void OnSourceEnd(StageContext& context) override {
     auto& state = context.SourceState<State>();
-    if (!state.watcher) return;
+    if (!state.outlines) return;
     Watch(state.reader.Flush(), state.lastTime, state, context);
     state.watcher->EndAllVisits(state.lastTime, AnnouncerFor(context));
   }
@@ -163,7 +172,6 @@ class Zone final : public Stage {
 
   // To a picture of a new size. The counts go on.
   void Fit(State& state) const {
-    if (!state.watcher) state.watcher.emplace(zones_, rules_);
     std::vector<Outline> outlines;
     for (size_t i = 0; i < zones_.size(); ++i) {
       outlines.push_back(
@@ -181,6 +189,7 @@ class Zone final : public Stage {
   std::vector<ZoneWatcher::Zone> zones_;
   std::vector<Point> groundPoints_;
   std::vector<Point> groundMeters_;
+  const Carryovers* carryovers_ = nullptr;
 };
 
 }  // namespace

@@ -32,12 +32,13 @@ class VideoFile final : public Source {
   }
 
   double Progress() const override { return demuxer_ && !loops_ ? demuxer_->Progress() : 0; }
+  void Report(SourceSummary& summary) const override { summary.smeared = reader_.Smeared(); }
 
  private:
   Reading ReadFrame() {
     if (!demuxer_) {
       start_ = startTime_.Of(path_);
-      demuxer_.emplace(Address::OfFile(path_));
+      demuxer_.emplace(Address::OfFile(path_, spec_.keys));
     }
     std::optional<NumberedFrame> numbered = reader_.Receive();
     for (int sent = 0; !numbered && !drained_; numbered = reader_.Receive()) {
@@ -69,7 +70,12 @@ class VideoFile final : public Source {
     if (!gaveFrame_)
       Fail(ErrorCode::Io, "no frame could be decoded{}{}", reader_.DamageCount() > 0 ? ": " : "", reader_.LastDamage());
     demuxer_->CheckComplete();
-    if (reader_.DamageCount() > 0 && !std::exchange(warned_, true)) {
+    const bool warns = !std::exchange(warned_, true);
+    if (warns && demuxer_->StrayStamps() > 0)
+      Log(LogLevel::Warning, "{}: mended {} stray timestamp(s)", spec_.name, demuxer_->StrayStamps());
+    if (warns && reader_.Smeared() > 0)
+      Log(LogLevel::Warning, "{}: skipped {} frame(s) whose keyframe is missing", spec_.name, reader_.Smeared());
+    if (warns && reader_.DamageCount() > 0) {
       Log(LogLevel::Warning, "{}: went on past {} damaged packet(s): {}", spec_.name, reader_.DamageCount(),
           reader_.LastDamage());
     }

@@ -9,6 +9,7 @@ extern "C" {
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Pipeline/EventId.h"
+#include "MxBase/Pipeline/Sources/DriftCorrector.h"
 #include "MxBase/Pipeline/Sources/Receiver.h"
 #include "MxBase/Pipeline/Sources/Sources.h"
 #include "MxBase/Pipeline/Sources/Substream.h"
@@ -61,6 +62,7 @@ class LiveSource final : public Source {
 
   void Report(SourceSummary& summary) const override {
     summary.dropped = reader_.Dropped();
+    summary.smeared = reader_.Smeared();
     summary.outages = outages_;
     summary.down = state_ == State::Down;
   }
@@ -87,7 +89,9 @@ class LiveSource final : public Source {
     if (overBudget) queue_->Shed(Clock::now() - maxDelay_);
     if (!numbered) return std::nullopt;
     Frame frame = FrameOf(*numbered);
-    frame.time = std::max(frame.time, latestTime_);
+    if (frame.afterDiscontinuity) drift_.Restart();
+    if (!paced_) drift_.Correct(frame.time, ToSeconds(arrival_.time_since_epoch()));
+    frame.time = latestTime_ = std::max(frame.time + drift_.Correction(), latestTime_);
     frame.timestamp = timestamp_;
     if (!spec_.files.empty()) frame.file = spec_.uri;
     lastFrame_ = {frame.time, arrival_};
@@ -106,7 +110,8 @@ class LiveSource final : public Source {
     if (!reconnected && abandoned_) return;
     abandoned_ = false;
     const bool leapt = Leapt(delivery);
-    if (spec_.files.empty() && (reconnected || leapt)) packet.resumeAt = TimeAt(delivery.arrival);
+    if (spec_.files.empty() && (reconnected || leapt)) packet.resumeAt = TimeAt(delivery.arrival) - drift_.Correction();
+    paced_ = delivery.paced;
     arrival_ = delivery.arrival;
     timestamp_ = delivery.timestamp;
     const double patience = spec_.keys.Number("first_frame_timeout");
@@ -176,10 +181,12 @@ class LiveSource final : public Source {
   std::optional<Delivery> notice_;  ///< Behind the frames that the decoder holds.
   std::optional<Moment> lastFrame_;
   double latestTime_ = 0;
+  DriftCorrector drift_;
 
   // Of the latest packet.
   std::shared_ptr<const VideoTrack> track_;
   bool abandoned_ = false;
+  bool paced_ = false;
   double stamp_ = 0;
   Clock::time_point arrival_;
   Timestamp timestamp_;

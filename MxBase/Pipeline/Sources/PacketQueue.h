@@ -21,6 +21,8 @@ struct Delivery {
   std::string reason;
   Clock::time_point arrival = Clock::now();
   Timestamp timestamp = std::chrono::system_clock::now();
+  /// Whether we chose its arrival, by its timestamp.
+  bool paced = false;
 };
 
 /// Lies between a live source's thread and its decoder. It never blocks: it drops packets, always up to a keyframe, and

@@ -45,7 +45,7 @@ class Receiver {
   Receiver(const SourceSpec& spec, std::function<void(Delivery)> deliver)
       : spec_(spec),
         address_(spec.kind == SourceSpec::Kind::Camera ? Address::OfCamera(spec.uri, spec.keys)
-                                                       : Address::OfFile(spec.uri)),
+                                                       : Address::OfFile(spec.uri, spec.keys)),
         deliver_(std::move(deliver)) {}
 
   void operator()(Connection::Control& control) {
@@ -80,9 +80,10 @@ class Receiver {
       const bool repeated = wasLive_ && demuxer.ComesInPieces() && packet.IsKeyframe() && CameBefore(*packet.data);
       started |= isFile || (packet.IsKeyframe() && !repeated);
       if (!started) continue;
-      if (isRecording || demuxer.ComesInPieces()) pacer.Wait(*packet.data, *packet.track, !isFile, control);
+      const bool paced = isRecording || demuxer.ComesInPieces();
+      if (paced) pacer.Wait(*packet.data, *packet.track, !isFile, control);
       control.ThrowIfInterrupted();
-      deliver_({Delivery::Kind::Packet, Taped(std::move(packet), spec_)});
+      deliver_({.kind = Delivery::Kind::Packet, .packet = Taped(std::move(packet), spec_), .paced = paced});
       control.Allow(silence, "nothing received for");
     }
     if (!isRecording) Fail(ErrorCode::Io, "the stream ended");

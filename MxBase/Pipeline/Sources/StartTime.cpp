@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <regex>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
@@ -16,8 +17,16 @@ bool IsDigit(char c) {
   return std::isdigit(static_cast<unsigned char>(c)) != 0;
 }
 
+// Z, or an offset that some zone has, as in +0200, -05:30 or +02. Other numbers there count files or end a span.
+std::string OffsetAt(const std::string& name, size_t at) {
+  static const std::regex offset(R"((Z|\+(0\d|1[0-4])(:?(00|30|45))?|-(0[1-9]|1[0-2]):?(00|30))(?!:?\d))");
+  std::smatch found;
+  const auto start = name.begin() + static_cast<ptrdiff_t>(at);
+  return std::regex_search(start, name.end(), found, offset, std::regex_constants::match_continuous) ? found.str() : "";
+}
+
 // Reads the 14 digits of a date and time from `start` on, with anything short between its six numbers, as in
-// "20260301_080000" and "2026-03-01 at 08.00.00". A final Z means UTC.
+// "20260301_080000" and "2026-03-01 at 08.00.00".
 std::string IsoTextAt(const std::string& name, size_t start) {
   constexpr size_t kLongestGap = 4;
   std::string text;
@@ -31,8 +40,8 @@ std::string IsoTextAt(const std::string& name, size_t start) {
     text += digits + field.back();
     at += digits.size();
   }
-  text.back() = name[at] == 'Z' ? 'Z' : ' ';
-  return text;
+  text.pop_back();
+  return text + OffsetAt(name, at);
 }
 
 }  // namespace

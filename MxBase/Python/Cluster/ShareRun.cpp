@@ -17,7 +17,7 @@ constexpr int kCountersVersion = 1;
 
 void SaveCounters(const Carryover& reached, const std::filesystem::path& path) {
   const Json json{
-      {"version", kCountersVersion}, {"last_track", reached.lastTrack}, {"lines", JsonOfLines<Json>(reached.lines)}};
+      {"version", kCountersVersion}, {"last_track", reached.lastTrack}, {"lines", JsonOfLines<Json>(reached.lines)}, {"zones", reached.zones}};
   AtomicFile file(path);
   file.File().Write(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
   file.Commit();
@@ -31,7 +31,7 @@ Carryover ReadCounters(const std::filesystem::path& path) {
       Fail(ErrorCode::Unsupported, "'{}' has version {}, and this release reads {}", path.string(), version,
            kCountersVersion);
     }
-    return {json.at("last_track"), LinesOfJson(json.at("lines"))};
+    return {json.at("last_track"), LinesOfJson(json.at("lines")), json.value("zones", std::map<std::string, int64_t>())};
   } catch (const Json::exception&) {
     Fail(ErrorCode::Io, "'{}' is damaged; remove it to count from 0", path.string());
   }
@@ -43,6 +43,7 @@ ShareRun::ShareRun(Share share, PipelineOptions options) : source_(share.source.
   options.overrides.insert(options.overrides.begin(), share.overrides.begin(), share.overrides.end());
   Diagnostics diagnostics;
   runner_ = std::make_unique<Runner>(std::move(share.root), share.path, options, diagnostics);
+  runner_->LeaveFolderUnlocked();  // A predecessor on a node that hangs would keep it.
   Blueprint& blueprint = runner_->GetBlueprint();
   blueprint.sources = {std::move(share.source)};
   MeetNeeds(blueprint.graph, blueprint.sources, diagnostics);
@@ -65,6 +66,7 @@ void ShareRun::KeepCounters(const std::filesystem::path& file) {
     }
     if (result.events.empty() && reached.lastTrack == lastTrack) return;
     for (const auto& [name, line] : result.lines) reached.lines[name] = line;
+    for (const auto& [name, zone] : result.zones) reached.zones[name] = zone.entered;
     SaveCounters(reached, file);
   });
   runner_->GetBlueprint().showsPictures = false;

@@ -55,8 +55,13 @@ DecodeOptions DecodeOptionsOf(const StageSetup& setup, const ModelCard& card) {
 void NoteLabels(const ModelCard& card, const DecodeOptions& options, FrameShape& shape) {
   if (TaskOf(card.decoder) != Task::Detect) return;
   const std::vector<std::string>& labels = card.decoder.labels;
+  const std::optional<double> rests = std::exchange(shape.nextRests, std::nullopt);
   for (int id = 0; id < std::ssize(labels); ++id) {
-    if (options.classes.empty() || std::ranges::binary_search(options.classes, id)) shape.labels.push_back(labels[id]);
+    if (!options.classes.empty() && !std::ranges::binary_search(options.classes, id)) continue;
+    shape.labels.push_back(labels[id]);
+    shape.classIds.emplace(labels[id], id);
+    std::erase(shape.filteredOut, labels[id]);
+    if (rests) shape.rests[labels[id]] = *rests;
   }
 }
 
@@ -76,6 +81,10 @@ PartsStage::PartsStage(const StageSetup& setup)
   if (!model_) return;
   options_ = DecodeOptionsOf(setup, Card());
   if (model_->LoadIfPresent() != nullptr) setup.Attempt("model", [&] { decoder_ = model_->MakeDecoder(options_); });
+}
+
+bool PartsStage::FindsObjects() const {
+  return TaskOf(Card().decoder) == Task::Detect;
 }
 
 void PartsStage::Prepare(const RunSetup& setup) {

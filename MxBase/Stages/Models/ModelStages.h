@@ -46,6 +46,7 @@ class OutputReader : public Stage {};
 /// A stage that runs a model on parts of the picture: it preprocesses, infers and postprocesses in one call.
 class PartsStage : public Stage {
  public:
+  bool FindsObjects() const override;
   void Prepare(const RunSetup& setup) override;
 
  protected:

@@ -68,7 +68,7 @@ class Feedback {
     }
     const std::shared_ptr<Entry>& entry = entries_.emplace_back(std::make_shared<Entry>());
     frame.outlooks[detector] = {entry, &entry->outlook};
-    context.WhenThrough([entry] {
+    context.WhenThrough(kFeedbackFrames - 1, [entry] {
       std::unique_lock lock(entry->mutex);
       entry->through = true;
       const std::function<void()> wake = std::exchange(entry->wake, nullptr);
@@ -106,7 +106,8 @@ class Pace final : public Stage {
   Order GetOrder() const override { return Order::PerSource; }
   bool NeedsTracker() const override { return true; }
 
-  std::vector<std::string> Describe(FrameShape& /*shape*/) override {
+  std::vector<std::string> Describe(FrameShape& shape) override {
+    shape.nextRests = interval_.value_or(0);
     std::vector<std::string> lines{interval_ ? fmt::format("detects every {} s", *interval_)
                                              : "detects as often as the tracker and new motion ask for"};
     if (comparison_) lines.push_back(fmt::format("while nothing moves, every {} s at most", Pacer::kLongestRest));

@@ -14,6 +14,8 @@ class Postprocess final : public OutputReader {
     if (card_ != nullptr) options_ = DecodeOptionsOf(setup, *card_);
   }
 
+  bool FindsObjects() const override { return TaskOf(card_->decoder) == Task::Detect; }
+
   std::vector<std::string> Describe(FrameShape& shape) override {
     if (shape.role != FrameShape::Tensors::ModelOutput || shape.model->Card().path != card_->path) {
       Fail(ErrorCode::InvalidArgument, "postprocess needs an 'infer' stage with the model '{}' before it", card_->name);
