@@ -12,8 +12,8 @@ namespace {
 constexpr float kHeld = 0.6F;
 constexpr float kSameObject = 0.4F;
 // In sizes a second, and at most.
-constexpr float kSpread = 1;
-constexpr float kWidestSpread = 0.5F;
+constexpr float kSpread = 0.6F;
+constexpr float kWidestSpread = 0.3F;
 
 }  // namespace
 

@@ -1,7 +1,9 @@
 #include "MxBase/Analytics/PictureHealth.h"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "MxBase/Runtime/PixelLayout.h"
@@ -70,15 +72,22 @@ Sample SampleOf(const Image& picture) {
 
 }  // namespace
 
-// The quietest real scene has noise, so a frozen one must repeat exactly. But each keyframe may round it anew.
+// The quietest real scene has noise, so a frozen one must repeat. But an encoder rounds it anew at each keyframe and
+// then refines it, so it may repeat an earlier look rather than the last.
 bool PictureHealth::StandsStill(std::vector<uint8_t> levels) {
+  constexpr double kRepeat = 0.02 * kGrid.width * kGrid.height;
   constexpr double kFaintChange = 0.3;
   constexpr int kRepeatsPerChange = 3;
-  const std::vector<uint8_t> before = std::exchange(levels_, std::move(levels));
-  if (before.empty()) return false;
-  int change = 0;
-  for (size_t i = 0; i < before.size(); ++i) change += std::abs(levels_[i] - before[i]);
-  if (change == 0) {
+  constexpr size_t kLooksKept = 64;
+  int change = INT_MAX;
+  for (const std::vector<uint8_t>& before : looks_) {
+    change = std::min(change, std::transform_reduce(before.begin(), before.end(), levels.begin(), 0, std::plus(),
+                                                    [](int a, int b) { return std::abs(a - b); }));
+    if (change < kRepeat) break;
+  }
+  looks_.push_front(std::move(levels));
+  if (looks_.size() > kLooksKept) looks_.pop_back();
+  if (change < kRepeat) {
     repeats_ = std::min(repeats_ + 1, 2 * kRepeatsPerChange);
     return true;
   }

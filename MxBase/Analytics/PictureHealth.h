@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -49,7 +50,8 @@ class PictureHealth {
   bool StandsStill(std::vector<uint8_t> levels);
 
   std::array<Watch, 3> watches_;
-  std::vector<uint8_t> levels_;
+  /// The latest first.
+  std::deque<std::vector<uint8_t>> looks_;
   int repeats_ = 0;
   double nextLook_ = 0;
 };

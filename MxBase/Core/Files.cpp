@@ -56,7 +56,8 @@ void ReadBlocks(const fs::path& path, const std::function<void(std::string_view)
 
 std::string ReadFile(const fs::path& path, size_t mostBytes) {
   const auto check = [&](uintmax_t size) {
-    if (size > mostBytes) Fail(ErrorCode::InvalidArgument, "'{}' is larger than the limit of {} bytes", path.string(), mostBytes);
+    if (size > mostBytes)
+      Fail(ErrorCode::InvalidArgument, "'{}' is larger than the limit of {} bytes", path.string(), mostBytes);
   };
   // A pipe has no size, and a file may grow.
   std::error_code unknown;
@@ -115,7 +116,8 @@ void OutputFile::FollowPath(bool restores) {
   if (stat(path_.c_str(), &named) == 0 && named.st_dev == own.st_dev && named.st_ino == own.st_ino) return;
   OutputFile fresh(path_, Mode::Append);
   const bool copies = restores && own.st_nlink == 0 && is_empty(path_);
-  if (copies) ReadBlocks(fmt::format("/proc/self/fd/{}", descriptor_), [&](std::string_view block) { fresh.Write(block); });
+  if (copies)
+    ReadBlocks(fmt::format("/proc/self/fd/{}", descriptor_), [&](std::string_view block) { fresh.Write(block); });
   Log(LogLevel::Warning, "'{}' was {}, and is {}", path_.string(), own.st_nlink == 0 ? "deleted" : "moved away",
       copies ? "written again" : "begun anew");
   std::swap(descriptor_, fresh.descriptor_);

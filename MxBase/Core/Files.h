@@ -35,8 +35,8 @@ class OutputFile {
   void Write(std::string_view bytes);
   /// Whether the file has been deleted since it was opened.
   bool IsDeleted() const;
-  /// If the file was deleted or moved away, as when logs are rotated, goes on in a new one at its path. With `restores`,
-  /// that begins with all that a deleted one held.
+  /// If the file was deleted or moved away, as when logs are rotated, goes on in a new one at its path. With
+  /// `restores`, that begins with all that a deleted one held.
   void FollowPath(bool restores);
   /// Waits until the data is on the disk.
   void Sync();
@@ -44,7 +44,8 @@ class OutputFile {
   void Close();
 
  private:
-  OutputFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor), named_(false) {}
+  OutputFile(std::filesystem::path path, int descriptor)
+      : path_(std::move(path)), descriptor_(descriptor), named_(false) {}
   [[noreturn]] void FailToWrite(const std::string& reason) const;
 
   std::filesystem::path path_;

@@ -13,7 +13,8 @@ namespace {
 std::optional<Url> ParseWithCurl(const std::string& text) {
   const std::unique_ptr<CURLU, void (*)(CURLU*)> parser(curl_url(), &curl_url_cleanup);
   constexpr unsigned kFlags = CURLU_NON_SUPPORT_SCHEME | CURLU_PATH_AS_IS | CURLU_ALLOW_SPACE;
-  if (text.find('\0') != std::string::npos || curl_url_set(parser.get(), CURLUPART_URL, text.c_str(), kFlags) != CURLUE_OK)
+  if (text.find('\0') != std::string::npos ||
+      curl_url_set(parser.get(), CURLUPART_URL, text.c_str(), kFlags) != CURLUE_OK)
     return std::nullopt;
   const auto part = [&](CURLUPart which, const char* before = "") {
     char* found = nullptr;

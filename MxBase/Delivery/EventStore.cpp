@@ -51,7 +51,8 @@ EventStore::EventStore(const std::filesystem::path& path, const RunKey& key, Dat
     : database_(path, kLayout, access),
       // Relative, so that the two can be moved together.
       folder_(relative(absolute(key.outputFolder / "."), absolute(path).parent_path()).lexically_normal() / "") {
-  if (key.resumes && !database_.IsBlank()) run_ = database_.Int("SELECT max(run) FROM runs WHERE folder = ?", {folder_});
+  if (key.resumes && !database_.IsBlank())
+    run_ = database_.Int("SELECT max(run) FROM runs WHERE folder = ?", {folder_});
   if (run_ != 0 || access == Database::Access::Inspect) return;
   run_ = database_.Int("INSERT INTO runs VALUES (NULL, strftime('%Y-%m-%dT%H:%M:%fZ'), ?) RETURNING run", {folder_});
 }
@@ -63,8 +64,8 @@ Carryover EventStore::CarryoverOf(const std::string& source, const std::string& 
   if (replaced != 0) Subtract(ShareOf(source, replaced), reached);
   for (auto& [name, line] : reached.lines)
     std::erase_if(line.byLabel, [](const auto& entry) { return entry.second.in + entry.second.out == 0; });
-  reached.lastTrack =
-      database_.Int("SELECT max(last_track) FROM tracks WHERE source = ? AND run NOT IN (?, ?)", {source, run_, replaced});
+  reached.lastTrack = database_.Int("SELECT max(last_track) FROM tracks WHERE source = ? AND run NOT IN (?, ?)",
+                                    {source, run_, replaced});
   return reached;
 }
 
@@ -80,7 +81,8 @@ Carryover EventStore::CountsOf(const std::string& source, int64_t firstRun, int6
       });
   if (!database_.HasTable("zones")) return counts;
   database_.Run("SELECT zone, max(entered) FROM zones WHERE source = ? AND run != ? AND run BETWEEN ? AND ? GROUP BY 1",
-                {source, run_, firstRun, lastRun}, [&](const Database::Row& row) { counts.zones[row.Text(0)] = row.Int(1); });
+                {source, run_, firstRun, lastRun},
+                [&](const Database::Row& row) { counts.zones[row.Text(0)] = row.Int(1); });
   return counts;
 }
 
@@ -94,7 +96,8 @@ Carryover EventStore::ShareOf(const std::string& source, int64_t run) {
 int64_t EventStore::RunOf(const std::string& source, const std::string& recording) {
   if (recording.empty() || !database_.HasTable("recordings")) return 0;
   return database_.Int(
-      "SELECT max(run) FROM recordings JOIN runs USING (run) WHERE source = ? AND recording = ? AND folder = ? AND run != ?",
+      "SELECT max(run) FROM recordings JOIN runs USING (run) WHERE source = ? AND recording = ? AND folder = ? AND run "
+      "!= ?",
       {source, recording, folder_, run_});
 }
 
@@ -127,9 +130,10 @@ void EventStore::Begin(const std::string& source, const std::string& recording) 
 }
 
 void EventStore::Erase(const std::string& source, int64_t run) {
-  for (const char* sql : {"DELETE FROM events WHERE source = ? AND run = ?", "DELETE FROM tracks WHERE source = ? AND run = ?",
-                          "DELETE FROM counters WHERE source = ? AND run = ?", "DELETE FROM zones WHERE source = ? AND run = ?",
-                          "DELETE FROM recordings WHERE source = ? AND run = ?"}) {
+  for (const char* sql :
+       {"DELETE FROM events WHERE source = ? AND run = ?", "DELETE FROM tracks WHERE source = ? AND run = ?",
+        "DELETE FROM counters WHERE source = ? AND run = ?", "DELETE FROM zones WHERE source = ? AND run = ?",
+        "DELETE FROM recordings WHERE source = ? AND run = ?"}) {
     database_.Run(sql, {source, run});
   }
 }
@@ -149,7 +153,8 @@ void EventStore::Save(const std::string& source, const std::vector<std::string>&
 
 void EventStore::SaveCounts(const std::string& source, int64_t run, const Carryover& counts) {
   const auto saveCounter = [&](const std::string& line, const std::string& label, const Crossings& crossings) {
-    database_.Run("REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?)", {source, run, line, label, crossings.in, crossings.out});
+    database_.Run("REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?)",
+                  {source, run, line, label, crossings.in, crossings.out});
   };
   for (const auto& [name, line] : counts.lines) {
     for (const auto& [label, crossings] : line.byLabel) saveCounter(name, label, crossings);
@@ -169,10 +174,13 @@ void EventStore::Trim(const RetentionLimits& limits) {
         {age});
   }
   const auto used = [&] {
-    return (database_.Int("PRAGMA page_count") - database_.Int("PRAGMA freelist_count")) * database_.Int("PRAGMA page_size");
+    return (database_.Int("PRAGMA page_count") - database_.Int("PRAGMA freelist_count")) *
+           database_.Int("PRAGMA page_size");
   };
   while (limits.bytes && used() > *limits.bytes &&
-         database_.Int("DELETE FROM events WHERE rowid IN (SELECT rowid FROM events ORDER BY rowid LIMIT 100) RETURNING 1") != 0) {
+         database_.Int(
+             "DELETE FROM events WHERE rowid IN (SELECT rowid FROM events ORDER BY rowid LIMIT 100) RETURNING 1") !=
+             0) {
   }
 }
 

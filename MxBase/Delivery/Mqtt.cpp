@@ -83,10 +83,12 @@ class Mqtt final : public Courier {
                                       url.password.empty() ? nullptr : url.password.c_str()));
     }
     control_.Allow(kAnswerSeconds, "no answer within");
-    const Url target = url.scheme == "mqtts" ? tunnel_.emplace(url, kTlsPort, broker.trust, control).Redirect(url) : url;
+    const Url target =
+        url.scheme == "mqtts" ? tunnel_.emplace(url, kTlsPort, broker.trust, control).Redirect(url) : url;
     // The blocking call has no time limit, and this one tries a single address.
     const std::vector<std::string> addresses = AddressesOf(target.HostName());
-    Check(mosquitto_connect_async(client, addresses.at(attempt % addresses.size()).c_str(), target.Port().value_or(kPlainPort), kKeepAliveSeconds));
+    Check(mosquitto_connect_async(client, addresses.at(attempt % addresses.size()).c_str(),
+                                  target.Port().value_or(kPlainPort), kKeepAliveSeconds));
     const int status = AwaitAnswer();
     if (const int code = answer_.value_or(0); code != 0) {
       Fail(ErrorCode::Io, "{}",

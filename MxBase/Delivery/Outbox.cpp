@@ -31,7 +31,8 @@ Outbox::Outbox(std::filesystem::path path, int64_t mostBytes) : path_(std::move(
 }
 
 std::optional<Outbox::Entry> Outbox::Oldest() {
-  if (size_.count == 0) return inMemory_.empty() ? std::nullopt : std::optional(Entry{firstInMemory_, inMemory_.front()});
+  if (size_.count == 0)
+    return inMemory_.empty() ? std::nullopt : std::optional(Entry{firstInMemory_, inMemory_.front()});
   std::optional<Entry> oldest;
   database_->Run("SELECT place, id, topic, body, set_back FROM messages WHERE place > ? ORDER BY place LIMIT 1",
                  {removedUpTo_}, [&](const Database::Row& row) {
@@ -63,12 +64,14 @@ int64_t Outbox::Store() try {
   database_->Transact([&] {
     database_->Run("DELETE FROM messages WHERE place <= ?", {removedUpTo_});
     for (const Message& message : inMemory_) {
-      database_->Run("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, 0)", {message.id, message.topic, message.body, BytesOf(message)});
+      database_->Run("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, 0)",
+                     {message.id, message.topic, message.body, BytesOf(message)});
       size = {size.count + 1, size.bytes + BytesOf(message)};
     }
     for (; size.bytes > mostBytes_ && size.count > 1; ++dropped) {
       size = {size.count - 1,
-              size.bytes - database_->Int("DELETE FROM messages WHERE place = (SELECT min(place) FROM messages) RETURNING bytes")};
+              size.bytes - database_->Int(
+                               "DELETE FROM messages WHERE place = (SELECT min(place) FROM messages) RETURNING bytes")};
     }
   });
   size_ = size;
@@ -88,7 +91,9 @@ void Outbox::PopFromMemory() {
 
 void Outbox::Remove(const Entry& entry) {
   if (entry.place == firstInMemory_) PopFromMemory();
-  if (entry.place <= removedUpTo_ || database_->Int("SELECT count(*) FROM messages WHERE place = ?", {entry.place}) == 0) return;
+  if (entry.place <= removedUpTo_ ||
+      database_->Int("SELECT count(*) FROM messages WHERE place = ?", {entry.place}) == 0)
+    return;
   removedUpTo_ = entry.place;
   size_ = {size_.count - 1, size_.bytes - BytesOf(entry.message)};
   if (inMemory_.empty()) Store();
@@ -97,7 +102,8 @@ void Outbox::Remove(const Entry& entry) {
 void Outbox::SetBack(const Entry& entry) {
   if (entry.place < 0) return;
   database_->Transact([&] {
-    database_->Run("INSERT INTO messages SELECT NULL, id, topic, body, bytes, 1 FROM messages WHERE place = ?", {entry.place});
+    database_->Run("INSERT INTO messages SELECT NULL, id, topic, body, bytes, 1 FROM messages WHERE place = ?",
+                   {entry.place});
     database_->Run("DELETE FROM messages WHERE place = ?", {entry.place});
   });
 }

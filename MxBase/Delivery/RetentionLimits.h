@@ -15,7 +15,8 @@ struct RetentionLimits {
     return Param("keep", Param::Type::Number, "Deletes " + what + " after this many days.").Range(1e-6, 36500);
   }
   static Param SizeParam(const std::string& what) {
-    return Param("max_gb", Param::Type::Number, "Deletes the oldest " + what + " while all take more gigabytes.").Range(1e-6, 1e6);
+    return Param("max_gb", Param::Type::Number, "Deletes the oldest " + what + " while all take more gigabytes.")
+        .Range(1e-6, 1e6);
   }
 
   explicit RetentionLimits(const Params& keys) {

@@ -25,7 +25,8 @@ void RetryQueue::Add(Write write) {
   writes_.push_back(std::move(write));
   while (bytes_ > mostBytes_) {
     // The first may be under way.
-    const auto oldest = std::find_if(writes_.begin() + 1, writes_.end(), [](const Write& each) { return each.bytes > kOverhead; });
+    const auto oldest =
+        std::find_if(writes_.begin() + 1, writes_.end(), [](const Write& each) { return each.bytes > kOverhead; });
     if (oldest == writes_.end()) break;
     if (dropped_ == 0 && oldest->events > 0) Log(LogLevel::Error, "{}: too many events wait, so the oldest go", name_);
     dropped_ += oldest->events;

@@ -67,7 +67,9 @@ void CheckCredentials(const Url& url) {
 }
 
 Address Address::OfFile(const std::string& path, const Params& keys) {
-  return WithPlayback({Kind::File, "file:" + path, {{"protocol_whitelist", "file"}, {"format_whitelist", std::string(kFileFormats)}}}, keys);
+  return WithPlayback(
+      {Kind::File, "file:" + path, {{"protocol_whitelist", "file"}, {"format_whitelist", std::string(kFileFormats)}}},
+      keys);
 }
 
 bool Address::IsCamera(const std::string& uri) {

@@ -97,7 +97,9 @@ void Demuxer::Open() {
   for (const auto& [key, value] : address_.options) options.Set(key.c_str(), value);
   // FFmpeg would take a jump back for a wrapped counter, and turn it into a jump forward by a day.
   options.Set("correct_ts_overflow", "0");
-  const AVInputFormat* format = kind_ == Address::Kind::Device ? V4l2Format() : http_ ? FormatByName(address_.url) : nullptr;
+  const AVInputFormat* format = kind_ == Address::Kind::Device ? V4l2Format()
+                                : http_                        ? FormatByName(address_.url)
+                                                               : nullptr;
   AVFormatContext* context = avformat_alloc_context();
   if (context == nullptr) throw std::bad_alloc();
   if (control_ != nullptr) context->interrupt_callback = {&Connection::Control::Interrupt, control_};
@@ -203,8 +205,8 @@ void Demuxer::CheckComplete() const {
 
 bool Demuxer::HasEnd() const {
   // An endless MP4 has a duration too: that of the fragments so far.
-  return kind_ == Address::Kind::OtherNetwork && av_match_name(context_->iformat->name, "jpeg_pipe") == 0 && context_->duration > 0 &&
-         (ComesInPieces() || avio_size(context_->pb) > 0);
+  return kind_ == Address::Kind::OtherNetwork && av_match_name(context_->iformat->name, "jpeg_pipe") == 0 &&
+         context_->duration > 0 && (ComesInPieces() || avio_size(context_->pb) > 0);
 }
 
 bool Demuxer::ComesInPieces() const {

@@ -29,7 +29,8 @@ class Bits {
 
   uint32_t Fixed(int count) {
     uint32_t value = 0;
-    for (; count > 0; --count, ++at_) value = value << 1U | (at_ / 8 < bytes_.size() ? bytes_[at_ / 8] >> (7 - at_ % 8) & 1U : 1U);
+    for (; count > 0; --count, ++at_)
+      value = value << 1U | (at_ / 8 < bytes_.size() ? bytes_[at_ / 8] >> (7 - at_ % 8) & 1U : 1U);
     return value;
   }
 
@@ -62,7 +63,8 @@ void ForEachUnit(std::span<const uint8_t> bytes, size_t lengthBytes, const Visit
   while (bytes.size() > lengthBytes) {
     size_t length = 0;
     for (const uint8_t byte : bytes.first(lengthBytes)) length = length << 8U | byte;
-    bytes = lengthBytes > 0 ? bytes.subspan(lengthBytes) : std::span(std::ranges::search(bytes, kStartCode).end(), bytes.end());
+    bytes = lengthBytes > 0 ? bytes.subspan(lengthBytes)
+                            : std::span(std::ranges::search(bytes, kStartCode).end(), bytes.end());
     if (bytes.empty() || visit(bytes)) return;
     bytes = bytes.subspan(std::min(length, bytes.size()));
   }

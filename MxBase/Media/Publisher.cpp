@@ -26,7 +26,10 @@ bool IsKeyframe(const AvPointer<AVPacket>& packet) {
 class Publisher::Outbox {
  public:
   Outbox(std::string name, Url url, Trust trust, const AVCodecParameters& parameters)
-      : name_(std::move(name)), url_(std::move(url)), trust_(std::move(trust)), parameters_(AvOwn(avcodec_parameters_alloc())) {
+      : name_(std::move(name)),
+        url_(std::move(url)),
+        trust_(std::move(trust)),
+        parameters_(AvOwn(avcodec_parameters_alloc())) {
     AvCheck(avcodec_parameters_copy(parameters_.get(), &parameters), "cannot publish");
   }
 

@@ -54,7 +54,8 @@ void PublisherSession::Free::operator()(AVFormatContext* context) const {
   avformat_free_context(context);
 }
 
-PublisherSession::PublisherSession(const Url& url, const Trust& trust, const AVCodecParameters& parameters, Connection::Control& control)
+PublisherSession::PublisherSession(const Url& url, const Trust& trust, const AVCodecParameters& parameters,
+                                   Connection::Control& control)
     : control_(control) {
   constexpr const char* kWhat = "cannot connect";
   WatchFfmpegLog();
@@ -79,8 +80,10 @@ PublisherSession::PublisherSession(const Url& url, const Trust& trust, const AVC
     options.Set("flvflags", "no_duration_filesize");
     AvOptions protocol;
     // A server picks its application by the address that the client says it called.
-    if (tunnel_) protocol.Set("rtmp_tcurl", "rtmps://" + url.host + url.path.substr(0, url.path.rfind('/', url.path.find('?'))));
-    AvCheck(avio_open2(&context->pb, context->url, AVIO_FLAG_WRITE, &context->interrupt_callback, protocol.Address()), kWhat);
+    if (tunnel_)
+      protocol.Set("rtmp_tcurl", "rtmps://" + url.host + url.path.substr(0, url.path.rfind('/', url.path.find('?'))));
+    AvCheck(avio_open2(&context->pb, context->url, AVIO_FLAG_WRITE, &context->interrupt_callback, protocol.Address()),
+            kWhat);
   }
   AvCheck(avformat_write_header(context, options.Address()), kWhat);
 }

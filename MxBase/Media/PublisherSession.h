@@ -17,7 +17,8 @@ class PublisherSession {
   /// Throws if FFmpeg cannot publish to `url`, or would garble its credentials.
   static void CheckUrl(const Url& url);
 
-  PublisherSession(const Url& url, const Trust& trust, const AVCodecParameters& parameters, Connection::Control& control);
+  PublisherSession(const Url& url, const Trust& trust, const AVCodecParameters& parameters,
+                   Connection::Control& control);
   PublisherSession(const PublisherSession&) = delete;
   PublisherSession& operator=(const PublisherSession&) = delete;
   ~PublisherSession();

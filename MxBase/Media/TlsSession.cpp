@@ -42,9 +42,10 @@ Attempt Connect(const std::string& address, const Trust& trust, bool verifies, s
   set(CURLOPT_ERRORBUFFER, detail.data());
   set(CURLOPT_NOPROGRESS, 0L);
   set(CURLOPT_XFERINFODATA, &cancelled);
-  set(CURLOPT_XFERINFOFUNCTION, +[](void* ask, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-    return (*static_cast<std::function<bool()>*>(ask))() ? 1 : 0;
-  });
+  set(
+      CURLOPT_XFERINFOFUNCTION, +[](void* ask, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+        return (*static_cast<std::function<bool()>*>(ask))() ? 1 : 0;
+      });
   attempt.status = curl_easy_perform(attempt.handle.get());
   set(CURLOPT_NOPROGRESS, 1L);
   set(CURLOPT_ERRORBUFFER, static_cast<char*>(nullptr));
@@ -64,7 +65,8 @@ std::string FingerprintOf(const Handle& handle) {
   }
   if (pem.empty()) return {};
   const std::unique_ptr<BIO, int (*)(BIO*)> input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), &BIO_free);
-  const std::unique_ptr<X509, void (*)(X509*)> certificate(PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr), &X509_free);
+  const std::unique_ptr<X509, void (*)(X509*)> certificate(PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr),
+                                                           &X509_free);
   std::array<unsigned char, 32> digest{};
   if (!certificate || X509_digest(certificate.get(), EVP_sha256(), digest.data(), nullptr) != 1) return {};
   std::string text;
@@ -77,7 +79,8 @@ Handle Open(const std::string& address, const Trust& trust, const std::function<
   Attempt attempt = Connect(address, trust, !pinned, cancelled);
   if (attempt.status == CURLE_PEER_FAILED_VERIFICATION) {
     const std::string shown = FingerprintOf(Connect(address, {}, false, cancelled).handle);
-    Fail(ErrorCode::Io, "the server's certificate is not trusted ({}); {}name its authority in 'ca_file'", attempt.detail,
+    Fail(ErrorCode::Io, "the server's certificate is not trusted ({}); {}name its authority in 'ca_file'",
+         attempt.detail,
          shown.empty() ? "" : fmt::format("if you know it to be the right one, add 'fingerprint: {}', or ", shown));
   }
   if (attempt.status != CURLE_OK) Fail(ErrorCode::Io, "cannot connect: {}", attempt.detail);

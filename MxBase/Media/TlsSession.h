@@ -13,7 +13,8 @@ namespace MxBase {
 /// An encrypted connection to a server that has proven who it is. It never goes through a proxy.
 class TlsSession {
  public:
-  /// `address` is HOST:PORT. It blocks until `cancelled` says so. A refusal names the fingerprint that would be accepted.
+  /// `address` is HOST:PORT. It blocks until `cancelled` says so. A refusal names the fingerprint that would be
+  /// accepted.
   TlsSession(const std::string& address, const Trust& trust, const std::function<bool()>& cancelled);
 
   int Socket() const;

@@ -86,7 +86,8 @@ TlsTunnel::TlsTunnel(const Url& server, int usualPort, Trust trust, Connection::
   sockaddr_in local{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof local;
   auto* address = reinterpret_cast<sockaddr*>(&local);
-  if (bind(listener_, address, size) != 0 || listen(listener_, kMostLinks) != 0 || getsockname(listener_, address, &size) != 0) {
+  if (bind(listener_, address, size) != 0 || listen(listener_, kMostLinks) != 0 ||
+      getsockname(listener_, address, &size) != 0) {
     const std::string reason = SystemErrorText();
     close(listener_);
     Fail(ErrorCode::Io, "cannot open a port on loopback: {}", reason);

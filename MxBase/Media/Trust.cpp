@@ -20,7 +20,8 @@ Trust Trust::Read(const Params& keys, const std::filesystem::path& base) {
     return path.string();
   };
   Trust trust{file("ca_file"), "", file("cert_file"), file("key_file")};
-  if (trust.certFile.empty() && !trust.keyFile.empty()) Fail(ErrorCode::InvalidArgument, "'key_file' needs a 'cert_file'");
+  if (trust.certFile.empty() && !trust.keyFile.empty())
+    Fail(ErrorCode::InvalidArgument, "'key_file' needs a 'cert_file'");
   if (!keys.Has("fingerprint")) return trust;
   // As browsers and openssl show it.
   trust.fingerprint = Lowercase(keys.Text("fingerprint"));

@@ -33,8 +33,9 @@ void WarnIfUnclear(const cctz::civil_second& civil, const cctz::time_zone& zone,
   const auto kind = zone.lookup(civil).kind;
   if (kind == cctz::time_zone::civil_lookup::UNIQUE) return;
   Log(LogLevel::Warning, "'{}': {}; add the offset from UTC, as in +0100", text,
-      kind == cctz::time_zone::civil_lookup::REPEATED ? "that time came twice as the clocks went back, and the first is taken"
-                                                      : "that time was skipped as the clocks went forward");
+      kind == cctz::time_zone::civil_lookup::REPEATED
+          ? "that time came twice as the clocks went back, and the first is taken"
+          : "that time was skipped as the clocks went forward");
 }
 
 int64_t OffsetAt(const cctz::time_zone& zone, int64_t second) {
@@ -87,7 +88,8 @@ std::optional<Timestamp> TimeZone::Parse(const std::string& text) const {
       if (!cctz::parse(std::string(date) + time, text, zone, &parsed)) continue;
       if (!IsPlausible(cctz::convert(parsed, zone).year())) continue;
       cctz::time_point<std::chrono::microseconds> asTyped;
-      if (!std::string_view(time).ends_with('z') && cctz::parse(std::string(date) + time, text, cctz::utc_time_zone(), &asTyped))
+      if (!std::string_view(time).ends_with('z') &&
+          cctz::parse(std::string(date) + time, text, cctz::utc_time_zone(), &asTyped))
         WarnIfUnclear(cctz::convert(asTyped, cctz::utc_time_zone()), zone, text);
       return parsed;
     }

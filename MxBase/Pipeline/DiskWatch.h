@@ -16,7 +16,7 @@ class DiskWatch {
  public:
   enum class Room {
     Ample,
-    Low,  ///< Pictures pause.
+    Low,   ///< Pictures pause.
     Last,  ///< So do the results of frames without events.
   };
 

@@ -19,7 +19,8 @@ std::string EventSeed(const SourceSpec& source) {
   // Recorders make files of one size under one name, night after night.
   constexpr std::streamoff kSampleBytes = 65536;
   Sha256 checksum;
-  checksum.Add(fmt::format("{}\n{}\n", source.name, source.keys.Has("start_time") ? source.keys.Text("start_time") : ""));
+  checksum.Add(
+      fmt::format("{}\n{}\n", source.name, source.keys.Has("start_time") ? source.keys.Text("start_time") : ""));
   std::error_code error;
   if (source.files.empty() || !std::filesystem::is_regular_file(source.files[0], error)) return checksum.Finish();
   const auto size = static_cast<std::streamoff>(std::filesystem::file_size(source.files[0], error));

@@ -29,7 +29,8 @@ std::shared_ptr<void> LockFolder(const std::filesystem::path& folder) {
   if (std::shared_ptr<void> shared = own.lock()) return shared;
   // Some network file systems lock no folders, and fail in another way.
   if (flock(dirfd(opened), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    Fail(ErrorCode::Io, "another run is writing to '{}'; wait for it, or choose another output folder", folder.string());
+    Fail(ErrorCode::Io, "another run is writing to '{}'; wait for it, or choose another output folder",
+         folder.string());
   own = lock;
   return lock;
 }

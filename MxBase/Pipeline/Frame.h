@@ -72,7 +72,8 @@ struct Frame : Result {
   std::vector<int64_t> endedTracks;
   /// For the few tracks that have any.
   std::map<int64_t, TrackNews> trackNews;
-  /// The detector's own words on the objects that a tracker has smoothed, relabelled or merged, or that a filter found too weak, so that `redact` misses none.
+  /// The detector's own words on the objects that a tracker has smoothed, relabelled or merged, or that a filter found
+  /// too weak, so that `redact` misses none.
   std::vector<Object> overruled;
   std::vector<std::shared_ptr<const std::vector<Outline>>> outlines;
 };

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Limits.h"
 #include "MxBase/Media/PacketTape.h"
 
 namespace MxBase {
@@ -21,7 +22,9 @@ void Join(const FrameShape& other, FrameShape& into) {
   AddMissing(other.lines, into.lines);
   AddMissing(other.zones, into.zones);
   AddMissing(other.trackedLabels, into.trackedLabels);
-  std::erase_if(into.filteredOut, [&](const std::string& label) { return std::ranges::count(other.labels, label) > std::ranges::count(other.filteredOut, label); });
+  std::erase_if(into.filteredOut, [&](const std::string& label) {
+    return std::ranges::count(other.labels, label) > std::ranges::count(other.filteredOut, label);
+  });
   into.rests.insert(other.rests.begin(), other.rests.end());
   into.tracked |= other.tracked;
 }
@@ -34,7 +37,8 @@ void CheckGapsAreFilled(const Graph& graph, Diagnostics& diagnostics) {
       if (reachesTracker[i] || node.type == "track") reachesTracker[input] = true;
     }
     if (node.stage && node.stage->NeedsTracker() && !reachesTracker[i])
-      diagnostics.Add(node.where, "'interval' and 'motion_gate' need a later 'track' stage, to fill the frames between");
+      diagnostics.Add(node.where,
+                      "'interval' and 'motion_gate' need a later 'track' stage, to fill the frames between");
   }
 }
 
@@ -152,6 +156,7 @@ std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& 
     try {
       descriptions[i].lines = node.stage->Describe(*shape);
       descriptions[i].problems = std::exchange(shape->problems, {});
+      descriptions[i].passed = true;
       shapes[i] = std::move(shape);
     } catch (...) {
       descriptions[i].mistake = CurrentError().what();
@@ -161,13 +166,25 @@ std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& 
 }
 
 void CheckFlow(const Graph& graph, Diagnostics& diagnostics) {
-  // No source may be opened, so two large sizes stand in. A mistake that depends on the size reads differently for
-  // each.
-  const std::vector<NodeDescription> first = DescribeGraph(graph, {{7680, 4320}, PixelFormat::I420});
-  const std::vector<NodeDescription> second = DescribeGraph(graph, {{6000, 6002}, PixelFormat::I420});
+  // No source may be opened, so sizes stand in. A stage must get through with one of them, which also sees to it that
+  // every stage has been described before it runs.
+  constexpr int kLong = Limits::kPictureSide;
+  constexpr auto kShort = static_cast<int>(Limits::kPicturePixels / kLong);
+  std::vector<std::string> mistakes(graph.size());
+  std::vector<bool> passed(graph.size());
+  for (const Size size : {Size{7680, 4320}, {kLong, kShort}, {kShort, kLong}, {6000, 6002}, {1920, 1080}, {320, 240}}) {
+    const std::vector<NodeDescription> descriptions = DescribeGraph(graph, {size, PixelFormat::I420});
+    for (size_t i = 0; i < graph.size(); ++i) {
+      if (descriptions[i].passed) passed[i] = true;
+      if (mistakes[i].empty()) mistakes[i] = descriptions[i].mistake;
+    }
+    if (std::ranges::all_of(passed, std::identity())) break;
+  }
   for (size_t i = 0; i < graph.size(); ++i) {
-    if (!first[i].mistake.empty() && first[i].mistake == second[i].mistake)
-      diagnostics.Add(graph[i].where, first[i].mistake);
+    const bool inputsPassed = std::ranges::all_of(graph[i].inputs, [&](size_t input) { return passed[input]; });
+    if (passed[i] || !inputsPassed || !graph[i].stage) continue;
+    diagnostics.Add(graph[i].where,
+                    mistakes[i].empty() ? "no picture has a size that all its inputs take" : mistakes[i]);
   }
   CheckGapsAreFilled(graph, diagnostics);
 }

@@ -56,6 +56,8 @@ struct NodeDescription {
   std::vector<std::string> lines;
   std::string mistake;
   std::vector<OpProblem> problems;
+  /// False too if a stage before it had a mistake.
+  bool passed = false;
 };
 std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& picture);
 

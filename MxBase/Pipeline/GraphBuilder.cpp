@@ -57,7 +57,8 @@ bool IsCompound(const ConfigNode& stage, const std::string& key, const std::vect
   return param == params.end() || param->type != Param::Type::Text;
 }
 
-void ApplyOverride(ConfigNode& stages, const std::string& text, const std::vector<StageType>& types, Diagnostics& diagnostics) {
+void ApplyOverride(ConfigNode& stages, const std::string& text, const std::vector<StageType>& types,
+                   Diagnostics& diagnostics) {
   const size_t equals = text.find('=');
   const size_t dot = text.rfind('.', equals);
   const Location where{"--set " + text.substr(0, equals)};
@@ -225,7 +226,8 @@ const Schema& CommonStageSchema() {
   return schema;
 }
 
-void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overrides, const std::vector<StageType>& types, Diagnostics& diagnostics) {
+void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overrides,
+                       const std::vector<StageType>& types, Diagnostics& diagnostics) {
   if (stages.kind != Kind::List || stages.children.size() > Limits::kStages) {
     diagnostics.Add(stages.where, fmt::format("'stages' must be a list of at most {} stages", Limits::kStages));
     stages.children.clear();

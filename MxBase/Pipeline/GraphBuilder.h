@@ -19,7 +19,8 @@ struct Surroundings {
 const Schema& CommonStageSchema();
 
 /// Names the entries of a `stages` list, adds the implied `decode`, and applies overrides of the form STAGE.KEY=VALUE.
-void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overrides, const std::vector<StageType>& types, Diagnostics& diagnostics);
+void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overrides,
+                       const std::vector<StageType>& types, Diagnostics& diagnostics);
 
 /// Checks and builds a completed list. After any mistake the graph is fit only for more checks.
 Graph BuildGraph(const ConfigNode& stages, const std::vector<SourceSpec>& sources, const Surroundings& surroundings,

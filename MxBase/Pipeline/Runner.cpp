@@ -14,7 +14,9 @@ namespace MxBase {
 
 Runner::Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,
                const Blueprint::Edit& edit)
-    : runUntilStopped_(options.runUntilStopped), folderToLock_(options.outputFolder), blueprint_(std::move(root), path, options, diagnostics, edit) {
+    : runUntilStopped_(options.runUntilStopped),
+      folderToLock_(options.outputFolder),
+      blueprint_(std::move(root), path, options, diagnostics, edit) {
   claims_.AddInput(path);
   ConnectPushQueues(blueprint_.sources);
 }

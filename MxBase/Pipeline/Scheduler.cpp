@@ -101,7 +101,8 @@ void Scheduler::AdmitFrames() {
   while (true) {
     const FeedPointer* next = nullptr;
     for (const FeedPointer& feed : feeds_) {
-      const bool hasCredit = (credits_ < CreditLimit() && feed->credits < creditLimit_ + framesAwaited_) || feed->stopping || ((mergesFiles || framesAwaited_ > 0) && feed->credits <= framesAwaited_);
+      const bool hasCredit = (credits_ < CreditLimit() && feed->credits < creditLimit_ + framesAwaited_) ||
+                             feed->stopping || ((mergesFiles || framesAwaited_ > 0) && feed->credits <= framesAwaited_);
       if (feed->reading || feed->ended || !hasCredit || !(feed->stopping || feed->source->Ready())) continue;
       if (next == nullptr || feed->lastServed < (*next)->lastServed) next = &feed;
     }

@@ -161,7 +161,8 @@ class Lister {
       Fail(ErrorCode::InvalidArgument, "'{}' is for V4L2 cameras only", key);
     }
     if (source.keys.Has("fps") && Url::Is(uri) && !Url::Parse(uri).scheme.starts_with("http"))
-      Fail(ErrorCode::InvalidArgument, "an RTSP camera sets its own rate, so it takes no 'fps'; 'max_fps' thins out any video");
+      Fail(ErrorCode::InvalidArgument,
+           "an RTSP camera sets its own rate, so it takes no 'fps'; 'max_fps' thins out any video");
     if (Address::IsCamera(uri)) return AddCamera(source, uri);
     std::error_code ignored;
     if (uri.find('@', uri.find(':')) != std::string::npos && !std::filesystem::exists(base_ / uri, ignored)) {

@@ -48,7 +48,8 @@ struct Summary {
   /// How often the device's pool had to allocate during the run, and how many frames had finished at the last time.
   size_t deviceAllocations = 0;
   int64_t lastAllocationFrame = 0;
-  /// Whether any source or output failed. The rest was still processed. A camera's outage is no failure, unless it never came up.
+  /// Whether any source or output failed. The rest was still processed. A camera's outage is no failure, unless it
+  /// never came up.
   bool failed = false;
   /// Whether a stop left some of the files unfinished.
   bool interrupted = false;

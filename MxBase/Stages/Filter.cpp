@@ -52,7 +52,8 @@ class Filter final : public Stage {
       if (doubtful) frame.overruled.push_back(object);
       return doubtful;
     });
-    std::erase_if(frame.overruled, [&](const Object& object) { return !classes_.Has(object) || misplaced(object.box); });
+    std::erase_if(frame.overruled,
+                  [&](const Object& object) { return !classes_.Has(object) || misplaced(object.box); });
     for (auto& [track, news] : frame.trackNews)
       std::erase_if(news.earlier, [&](const Waypoint& waypoint) { return misplaced(waypoint.box); });
   }

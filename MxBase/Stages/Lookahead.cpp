@@ -8,12 +8,12 @@
 namespace MxBase {
 namespace {
 
-constexpr double kSecondsBehind = 1;
+constexpr double kSecondsBehind = 2;
 constexpr size_t kMostFramesBehind = 64;
 
 }  // namespace
 
-void Lookahead::Add(const Frame& frame, std::vector<Box> boxes, int ahead) {
+void Lookahead::Add(const Frame& frame, Boxes boxes, int ahead) {
   std::unique_lock lock(mutex_);
   coming_.push_back({frame.time, frame.interval, ahead, frame.resting.empty(), false, std::move(boxes)});
   Wake(lock);
@@ -42,7 +42,7 @@ std::optional<std::vector<Box>> Lookahead::CoverOf(const Frame& frame, StageCont
       wake_ = context.Postpone();
       return std::nullopt;
     }
-    ahead.push_back({coming_[i + 1].time - frame.time, coming_[i + 1].boxes});
+    ahead.push_back({coming_[i + 1].time - frame.time, coming_[i + 1].boxes.lasting});
   }
   // However long a detector rests, what it last saw holds.
   while (past_.size() > (present.looked ? 0 : 1) &&
@@ -50,10 +50,11 @@ std::optional<std::vector<Box>> Lookahead::CoverOf(const Frame& frame, StageCont
     past_.pop_back();
   }
   std::vector<Glimpse> behind;
-  for (const Entry& entry : past_) behind.push_back({frame.time - entry.time, entry.boxes});
+  for (const Entry& entry : past_) behind.push_back({frame.time - entry.time, entry.boxes.lasting});
 
-  std::vector<Box> cover = present.boxes;
-  for (const auto& glimpses : {behind, ahead}) std::ranges::copy(CoverOfMissed(present.boxes, glimpses), std::back_inserter(cover));
+  std::vector<Box> cover = present.boxes.all;
+  for (const auto& glimpses : {behind, ahead})
+    std::ranges::copy(CoverOfMissed(present.boxes.all, glimpses), std::back_inserter(cover));
   if (present.looked) past_.push_front(present);
   if (present.lastBeforeCut) past_.clear();
   coming_.pop_front();

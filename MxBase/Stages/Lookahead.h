@@ -13,8 +13,14 @@ class Lookahead {
   static constexpr double kSecondsAhead = 0.5;
   static constexpr int kMostFramesAhead = 15;
 
+  struct Boxes {
+    std::vector<Box> all;
+    /// Those that are sure enough to be hidden in other frames too.
+    std::vector<Box> lasting;
+  };
+
   /// `ahead` is how many further frames it may wait for.
-  void Add(const Frame& frame, std::vector<Box> boxes, int ahead);
+  void Add(const Frame& frame, Boxes boxes, int ahead);
   /// No frame that follows has anything to do with those so far.
   void Cut();
 
@@ -29,7 +35,7 @@ class Lookahead {
     /// Whether every detector looked at it.
     bool looked = false;
     bool lastBeforeCut = false;
-    std::vector<Box> boxes;
+    Boxes boxes;
   };
 
   void Wake(std::unique_lock<std::mutex>& lock);

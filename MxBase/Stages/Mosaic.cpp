@@ -54,7 +54,13 @@ class Mosaic final : public Stage {
   double TimerSeconds() const override { return live_ ? 1 / fps_ : 0; }
 
   std::vector<std::string> Describe(FrameShape& shape) override {
-    shape = {.picture = {size_, PixelFormat::Bgr}, .labels = shape.labels, .classIds = shape.classIds, .customLabels = shape.customLabels, .trackedLabels = shape.trackedLabels, .filteredOut = shape.filteredOut, .rests = shape.rests};
+    shape = {.picture = {size_, PixelFormat::Bgr},
+             .labels = shape.labels,
+             .classIds = shape.classIds,
+             .customLabels = shape.customLabels,
+             .trackedLabels = shape.trackedLabels,
+             .filteredOut = shape.filteredOut,
+             .rests = shape.rests};
     return {fmt::format("{}x{} bgr, {} frames a second", size_.width, size_.height, fps_)};
   }
 
@@ -77,7 +83,8 @@ class Mosaic final : public Stage {
     if (!live_ && firstTickToShowIt > tick_)
       Emit(static_cast<double>(std::exchange(tick_, firstTickToShowIt)) / fps_, context);
     Tile& tile = TileOf(frame.source);
-    tile = {frame.source, frame.picture, frame.toPicture, frame.objects, frame.overruled, frame.time + frame.interval, frame.tracked};
+    tile = {frame.source, frame.picture, frame.toPicture, frame.objects, frame.overruled, frame.time + frame.interval,
+            frame.tracked};
   }
 
   void OnEvents(const Result& result, StageContext&) override {

@@ -88,7 +88,8 @@ void OpenRows::AddTo(Rows& rows, std::string_view text) {
     fields.resize(fields.size() - 4);
     const std::optional<Timestamp> end = utc.Parse(fields.back());
     if (!end) continue;
-    Row& row = rows.try_emplace(Join(fields, ","), Row{ToSeconds(end->time_since_epoch()), {0, 0, -1, 0}}).first->second;
+    Row& row =
+        rows.try_emplace(Join(fields, ","), Row{ToSeconds(end->time_since_epoch()), {0, 0, -1, 0}}).first->second;
     for (const size_t i : {0, 1, 3}) row.numbers[i] += ParseNumber(numbers[i]).value_or(0);
     row.numbers[2] = std::max(row.numbers[2], ParseNumber(numbers[2]).value_or(-1));
   }

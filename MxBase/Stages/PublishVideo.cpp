@@ -38,7 +38,8 @@ class PublishVideo final : public Stage {
     if (setup.keys.Has("bitrate") && setup.node.Find("crf") != nullptr) {
       setup.diagnostics.Add(setup.node.Where("crf"), "give either 'bitrate' or 'crf'");
     }
-    setup.Attempt(setup.keys.Has("ca_file") ? "ca_file" : "fingerprint", [&] { trust_ = Trust::Read(setup.keys, setup.BaseFolderOf("ca_file")); });
+    setup.Attempt(setup.keys.Has("ca_file") ? "ca_file" : "fingerprint",
+                  [&] { trust_ = Trust::Read(setup.keys, setup.BaseFolderOf("ca_file")); });
     setup.Attempt("url", [&] {
       PublisherSession::CheckUrl(url_);
       if ((url_.host + Filled(url_, "").path).find_first_of("{}") != std::string::npos) {
@@ -120,9 +121,8 @@ StageType PublishVideoStageType() {
            "Sends each source's pictures as H.264 to an RTSP or RTMP server, and reconnects whenever that goes away.",
            {Param("url", Text, "An rtsp, rtmp or rtmps URL. With several sources it must hold {source}.").Required(),
             Param("username", Text, "It overrules one in the URL itself."),
-            Param("password", Text, "Any character will do, unescaped."),
-            Trust::Declare().front(), Trust::Declare().back(),
-            Param("bitrate", Int, "Kilobits a second, in place of `crf`.").Range(10, 500000),
+            Param("password", Text, "Any character will do, unescaped."), Trust::Declare().front(),
+            Trust::Declare().back(), Param("bitrate", Int, "Kilobits a second, in place of `crf`.").Range(10, 500000),
             EncoderOptions::CrfParam(), EncoderOptions::PresetParam(), UnredactedParam()}},
           &Create<PublishVideo>};
 }

@@ -91,7 +91,8 @@ class RedactedTape {
       track_->secondsPerTick = 1.0 / VideoEncoder::kTicksPerSecond;
       track_->frameInterval = frame.interval;
     }
-    for (const auto& packet : encoder_->Encode(PictureOnHost(frame, stream), frame.time)) mark_ = tape_.Add(track_, *packet);
+    for (const auto& packet : encoder_->Encode(PictureOnHost(frame, stream), frame.time))
+      mark_ = tape_.Add(track_, *packet);
     return mark_;
   }
 
@@ -121,7 +122,8 @@ class RecordClips final : public SourceWriter {
         longest_(setup.keys.Has("max_duration") ? setup.keys.Number("max_duration")
                                                 : std::max(120.0, before_ + 2 * after_)),
         unredacted_(setup.keys.Flag("unredacted")),
-        snapshots_(setup.keys.Flag("snapshot")), retention_(setup, path_, {".mkv", ".jpg"}) {
+        snapshots_(setup.keys.Flag("snapshot")),
+        retention_(setup, path_, {".mkv", ".jpg"}) {
     const auto refuse = [&](const char* key, const std::string& why) {
       setup.diagnostics.Add(setup.node.Where(key), why);
     };
@@ -302,7 +304,9 @@ StageType RecordClipsStageType() {
                   OutputPath::PathParam("Inside the output folder. It must hold {frame}, and may hold {source} "
                                         "and {time}. Snapshots end in .jpg instead.")
                       .Default("clips/{source}/{frame:06}.mp4"),
-                  OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4"), UnredactedParam(), RetentionLimits::KeepParam("clips and snapshots"), RetentionLimits::SizeParam("clips and snapshots")}},
+                  OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4"),
+                  UnredactedParam(), RetentionLimits::KeepParam("clips and snapshots"),
+                  RetentionLimits::SizeParam("clips and snapshots")}},
       .create = &Create<RecordClips>,
       .needsPixels = true,
       .needsPackets = true};

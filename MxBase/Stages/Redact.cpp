@@ -10,6 +10,8 @@
 namespace MxBase {
 namespace {
 
+constexpr float kLastingScore = 0.25F;
+
 class Note final : public Stage {
  public:
   explicit Note(const StageSetup& setup)
@@ -21,7 +23,8 @@ class Note final : public Stage {
     CheckLabels(shape, classes_);
     for (const std::string& label : classes_) {
       if (std::ranges::count(shape.filteredOut, label) > 0)
-        Fail(ErrorCode::InvalidArgument, "an earlier filter removes '{}', which then would not be hidden; put it after", label);
+        Fail(ErrorCode::InvalidArgument, "an earlier filter removes '{}', which then would not be hidden; put it after",
+             label);
     }
     for (const auto& [label, seconds] : shape.rests) {
       if (!Hides(label)) continue;
@@ -30,8 +33,9 @@ class Note final : public Stage {
              "the detector of '{}' rests, so it needs a 'track' stage for that class before 'redact'", label);
       }
       if (seconds > Lookahead::kSecondsAhead) {
-        Fail(ErrorCode::InvalidArgument, "who comes while the detector of '{}' rests would show; its 'interval' must be at most {}",
-             label, Lookahead::kSecondsAhead);
+        Fail(ErrorCode::InvalidArgument,
+             "who comes while the detector of '{}' rests would show; its 'interval' must be at most {}", label,
+             Lookahead::kSecondsAhead);
       }
     }
     return {};
@@ -44,10 +48,11 @@ class Note final : public Stage {
     if (std::exchange(size, frame.size) != frame.size || frame.afterDiscontinuity || kind == SourceSpec::Kind::Images)
       lookahead->Cut();
     const bool waits = kind == SourceSpec::Kind::Video || kind == SourceSpec::Kind::Camera;
-    std::vector<Box> boxes;
+    Lookahead::Boxes boxes;
     Choose(frame.objects, boxes);
     Choose(frame.overruled, boxes);
-    lookahead->Add(frame, std::move(boxes), waits ? std::min(Lookahead::kMostFramesAhead, context.FramesThatMayFollow()) : 0);
+    lookahead->Add(frame, std::move(boxes),
+                   waits ? std::min(Lookahead::kMostFramesAhead, context.FramesThatMayFollow()) : 0);
     frame.lookahead = lookahead;
   }
 
@@ -62,10 +67,12 @@ class Note final : public Stage {
 
   bool Hides(const std::string& label) const { return classes_.empty() || std::ranges::count(classes_, label) > 0; }
 
-  void Choose(const std::vector<Object>& objects, std::vector<Box>& boxes) const {
+  void Choose(const std::vector<Object>& objects, Lookahead::Boxes& boxes) const {
     for (const Object& object : objects) {
       Choose(object.objects, boxes);
-      if (Hides(object.label)) boxes.push_back(object.box);
+      if (!Hides(object.label)) continue;
+      boxes.all.push_back(object.box);
+      if (object.track || object.score >= kLastingScore) boxes.lasting.push_back(object.box);
     }
   }
 
@@ -119,17 +126,19 @@ std::vector<StagePart> Expand(const StageSetup& setup) {
 
 StageType RedactStageType() {
   using enum Param::Type;
-  return {.schema = {"redact",
-                     "Blurs or pixelates objects on a copy of the picture, from half a second before they are found until a "
-                     "second after.",
-                     {Param("classes", Texts, "The labels to hide, of nested objects too; by default all."),
-                      Param("method", Text, "Both hide as much.").OneOf({"blur", "pixelate"}).Default("blur"),
-                      Param("margin", Number, "Added on each side, as a fraction of the box.").Range(0, 2).Default(0.2),
-                      Param("cells", Int, "How many patches of color are left along a box's longer side.")
-                          .Range(1, 32)
-                          .Default(6)}},
-          .expand = &Expand,
-          .needsPixels = true};
+  return {
+      .schema =
+          {"redact",
+           "Blurs or pixelates objects on a copy of the picture, from half a second before they are found until two "
+           "seconds after.",
+           {Param("classes", Texts, "The labels to hide, of nested objects too; by default all."),
+            Param("method", Text, "Both hide as much.").OneOf({"blur", "pixelate"}).Default("blur"),
+            Param("margin", Number, "Added on each side, as a fraction of the box.").Range(0, 2).Default(0.15),
+            Param("cells", Int, "How many patches of color are left along a box's longer side.")
+                .Range(1, 32)
+                .Default(6)}},
+      .expand = &Expand,
+      .needsPixels = true};
 }
 
 }  // namespace MxBase

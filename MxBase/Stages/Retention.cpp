@@ -18,7 +18,8 @@ struct OldFile {
 };
 
 // Oldest first.
-std::vector<OldFile> FilesOf(const OutputPath& path, const std::string& source, const std::vector<std::string>& endings) {
+std::vector<OldFile> FilesOf(const OutputPath& path, const std::string& source,
+                             const std::vector<std::string>& endings) {
   const auto [folder, depth, pattern] = path.FamilyOf(source, endings);
   std::vector<OldFile> files;
   std::error_code ignored;
@@ -64,7 +65,9 @@ void Retention::Sweep() {
   std::vector<OldFile> files;
   int64_t bytes = 0;
   const fs::file_time_type now = fs::file_time_type::clock::now();
-  const auto isExpired = [&](const OldFile& file) { return limits_.seconds && ToSeconds(now - file.written) > *limits_.seconds; };
+  const auto isExpired = [&](const OldFile& file) {
+    return limits_.seconds && ToSeconds(now - file.written) > *limits_.seconds;
+  };
   for (const std::string& source : sources) {
     std::vector<OldFile> own = FilesOf(path_, source, endings_);
     for (const OldFile& file : own) bytes += file.bytes;

@@ -156,8 +156,7 @@ std::vector<Param> WithSharedParams(std::vector<Param> params) {
   params.insert(
       params.end(),
       {Param("username", Text, "It overrules one in the URL itself."),
-       Param("password", Text, "Any character will do, unescaped."),
-       Trust::Declare().front(),
+       Param("password", Text, "Any character will do, unescaped."), Trust::Declare().front(),
        EventsParam("The types to send. By default all."),
        Param("outbox", Text, "The file in which events wait. By default the stage's name, with `.outbox`."),
        Param("outbox_mb", Number, "Past this much, the oldest events go.").Range(0.001, 1e6).Default(64),
@@ -175,11 +174,12 @@ std::vector<Param> WithSharedParams(std::vector<Param> params) {
 StageType PublishMqttStageType() {
   return {
       {"publish_mqtt", "Publishes each event to an MQTT broker, at least once, through an outbox on disk.",
-       WithSharedParams({Param("url", Text, "`HOST`, `mqtt://HOST:PORT` or, for TLS, `mqtts://HOST:PORT`.").Required(),
-                         Param("topic", Text, "It may hold {source} and {type}.").Default("mxbase/{source}/{type}"),
-                         Param("protocol", Text, "The version of MQTT.").OneOf({"5", "3.1.1"}).Default("5"), Trust::Declare().back(),
-Param("cert_file", Text, "A PEM file with our own certificate, for a broker that asks for one."),
-Param("key_file", Text, "Its private key, with no passphrase, unless that is in `cert_file`.")})},
+       WithSharedParams(
+           {Param("url", Text, "`HOST`, `mqtt://HOST:PORT` or, for TLS, `mqtts://HOST:PORT`.").Required(),
+            Param("topic", Text, "It may hold {source} and {type}.").Default("mxbase/{source}/{type}"),
+            Param("protocol", Text, "The version of MQTT.").OneOf({"5", "3.1.1"}).Default("5"), Trust::Declare().back(),
+            Param("cert_file", Text, "A PEM file with our own certificate, for a broker that asks for one."),
+            Param("key_file", Text, "Its private key, with no passphrase, unless that is in `cert_file`.")})},
       &CreatePublishMqtt};
 }
 

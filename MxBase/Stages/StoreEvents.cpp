@@ -25,7 +25,8 @@ std::string RecordingOf(const SourceSpec& source) {
 
 class StoreEvents final : public Stage {
  public:
-  explicit StoreEvents(const StageSetup& setup) : path_(setup), key_{setup.outputFolder}, name_(setup.name), limits_(setup.keys) {
+  explicit StoreEvents(const StageSetup& setup)
+      : path_(setup), key_{setup.outputFolder}, name_(setup.name), limits_(setup.keys) {
     if (path_.Typed() == "-") setup.diagnostics.Add(setup.node.Where("path"), "a database needs the path of a file");
   }
 
@@ -78,7 +79,9 @@ class StoreEvents final : public Stage {
     for (const ResultEvent& event : result.events) events.push_back(ToJson(event, result));
     size_t bytes = sizeof reached;
     for (const std::string& event : events) bytes += event.size();
-    queue_->Add({[this, source = result.source, events = std::move(events), reached] { StoreOf(source).Save(source, events, reached); },
+    queue_->Add({[this, source = result.source, events = std::move(events), reached] {
+                   StoreOf(source).Save(source, events, reached);
+                 },
                  std::ssize(result.events), bytes});
     // A file can wait, and so loses nothing.
     if (!context.GetSource().live) context.Offload([this] { queue_->Await(kMostWaitingBytes / 2, kFilePatience); });
@@ -89,7 +92,8 @@ class StoreEvents final : public Stage {
     carryovers_->Set(source, context.SourceState<Carryover>());
     if (path_.Uses("source")) queue_->Add({[this, path = path_.Resolve({source})] { Close(path); }});
     // It must not be listed as done before that is so.
-    if (!context.GetSource().live) context.Offload([this] { queue_->Await(0, stop_.stop_requested() ? 0 : kFilePatience); });
+    if (!context.GetSource().live)
+      context.Offload([this] { queue_->Await(0, stop_.stop_requested() ? 0 : kFilePatience); });
   }
 
   void Finish() override {
@@ -101,7 +105,8 @@ class StoreEvents final : public Stage {
 
  private:
   struct Store {
-    Store(const std::filesystem::path& path, const EventStore::RunKey& key) : events(path, key, Database::Access::Write) {}
+    Store(const std::filesystem::path& path, const EventStore::RunKey& key)
+        : events(path, key, Database::Access::Write) {}
 
     EventStore events;
     std::chrono::steady_clock::time_point nextTrim;
@@ -144,7 +149,8 @@ class StoreEvents final : public Stage {
 StageType StoreEventsStageType() {
   return {{"store_events",
            "Keeps events in an SQLite database, from which counters and track numbers go on in the next run.",
-           {OutputPath::PathParam("It may hold {source}. A database that exists is added to.").Default("events.db"), RetentionLimits::KeepParam("events"), RetentionLimits::SizeParam("events")}},
+           {OutputPath::PathParam("It may hold {source}. A database that exists is added to.").Default("events.db"),
+            RetentionLimits::KeepParam("events"), RetentionLimits::SizeParam("events")}},
           &Create<StoreEvents>};
 }
 

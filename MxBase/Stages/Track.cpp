@@ -84,7 +84,8 @@ class TrackStage final : public Stage {
     for (size_t i = 0; i < objects.size(); ++i) {
       if (!sightings[i].identity) continue;
       Object& object = *objects[i];
-      frame.overruled.push_back({.box = object.box, .label = object.label, .stage = object.stage, .number = object.number});
+      frame.overruled.push_back(
+          {.box = object.box, .label = object.label, .stage = object.stage, .number = object.number});
       state->lastSeen[sightings[i].identity->track] = {
           .score = object.score, .stage = object.stage, .number = object.number};
       Apply(std::move(*sightings[i].identity), object, *state, frame);

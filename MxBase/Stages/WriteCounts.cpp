@@ -156,17 +156,20 @@ class WriteCounts final : public Stage {
     return tallies_.emplace(source.name, Tally{std::move(sheet), wallClock}).first->second;
   }
 
-  bool KeepsOpenRows(const Tally& tally) const { return tally.wallClock && Appends() && !path_.OnlyFileOf("a").empty(); }
+  bool KeepsOpenRows(const Tally& tally) const {
+    return tally.wallClock && Appends() && !path_.OnlyFileOf("a").empty();
+  }
 
-  OpenRows& OpenRowsOf(const std::filesystem::path& path) { return openRows_.try_emplace(path, path, started_).first->second; }
+  OpenRows& OpenRowsOf(const std::filesystem::path& path) {
+    return openRows_.try_emplace(path, path, started_).first->second;
+  }
 
   void Write(const std::string& source, Tally& tally, StageContext& context) {
     std::string rows = tally.sheet.TakeRows();
     if (rows.empty()) return;
     hasNews_ = true;
-    context.Offload([this, path = path_.Resolve({source}), rows = std::move(rows), open = KeepsOpenRows(tally), now = Now()] {
-      Append(path, open ? OpenRowsOf(path).Settle(rows, now) : rows);
-    });
+    context.Offload([this, path = path_.Resolve({source}), rows = std::move(rows), open = KeepsOpenRows(tally),
+                     now = Now()] { Append(path, open ? OpenRowsOf(path).Settle(rows, now) : rows); });
   }
 
   void SaveOpenRows(StageContext& context) {

@@ -4,8 +4,8 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Stages/Builtins.h"
-#include "MxBase/Stages/Retention.h"
 #include "MxBase/Stages/JsonlRepair.h"
+#include "MxBase/Stages/Retention.h"
 #include "MxBase/Stages/SegmentNames.h"
 
 namespace MxBase {
@@ -130,7 +130,8 @@ StageType WriteJsonlStageType() {
            "Writes a line of JSON for each frame.",
            {OutputPath::PathParam("It may hold {source}, {segment} and {time}. `-` is standard output.")
                 .Default("results.jsonl"),
-            OutputPath::IfExistsParam("adds lines at the end"), OutputPath::SegmentParam(), RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
+            OutputPath::IfExistsParam("adds lines at the end"), OutputPath::SegmentParam(),
+            RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
           &Create<WriteJsonl>};
 }
 

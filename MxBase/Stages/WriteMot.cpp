@@ -26,7 +26,8 @@ class WriteMot final : public SourceWriter {
                           *object.track, box.x0, box.y0, box.x1 - box.x0, box.y1 - box.y0, object.score);
     }
     // Even with no rows, since scorers expect a file for each sequence.
-    context.Offload([this, file = OpenFileOf(context), source = frame.source, live = context.GetSource().live, rows = std::move(rows)] {
+    context.Offload([this, file = OpenFileOf(context), source = frame.source, live = context.GetSource().live,
+                     rows = std::move(rows)] {
       if (!*file) file->emplace(Open(source));
       (*file)->FollowPath(!live);
       (*file)->Write(rows);

@@ -50,7 +50,9 @@ struct Recording {
 class WriteVideo final : public SourceWriter {
  public:
   explicit WriteVideo(const StageSetup& setup)
-      : SourceWriter(setup, {"segment", "time"}), options_{setup.keys.Int("crf"), setup.keys.Text("preset")}, retention_(setup, path_) {
+      : SourceWriter(setup, {"segment", "time"}),
+        options_{setup.keys.Int("crf"), setup.keys.Text("preset")},
+        retention_(setup, path_) {
     const std::string ending = Lowercase(std::filesystem::path(path_.Typed()).extension().string());
     if (ending != ".mp4" && ending != ".m4v" && !path_.Typed().starts_with("/dev/")) {
       setup.diagnostics.Add(setup.node.Where("path"),
@@ -132,7 +134,8 @@ StageType WriteVideoStageType() {
            {OutputPath::PathParam("With several sources it must hold {source}. It may hold {segment} and {time}.")
                 .Default("{source}.mp4"),
             OutputPath::IfExistsParam("starts a new file, such as door.2.mp4"), OutputPath::SegmentParam(),
-            EncoderOptions::CrfParam(), EncoderOptions::PresetParam(), UnredactedParam(), RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
+            EncoderOptions::CrfParam(), EncoderOptions::PresetParam(), UnredactedParam(),
+            RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
           &Create<WriteVideo>};
 }
 

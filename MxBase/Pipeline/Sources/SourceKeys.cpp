@@ -30,7 +30,8 @@ const std::vector<Param>& PlaybackParams() {
           .OneOf({"cpu", "cuda"}),
       Param("realtime", Flag, "Plays a video file at its own speed, and drops frames as a camera does.").Default(false),
       Param("loop", Flag, "Starts a file again at its end. `frame` and `time` go on counting.").Default(false),
-      Param("pixel_aspect", Number, "A pixel's width over its height, for squeezed video that does not say so: 2 for 960x1080 (1080N).")
+      Param("pixel_aspect", Number,
+            "A pixel's width over its height, for squeezed video that does not say so: 2 for 960x1080 (1080N).")
           .Range(0.1, 10),
       Param("start_time", Text,
             "When a file began, for the results' `timestamp`: a time such as `2026-03-01T08:00:00Z`, `from_name` for a "
@@ -63,7 +64,9 @@ const Schema& SourceSchema() {
          Param("size", Ints, "The [width, height] of a MOTChallenge file's frames, or to ask of a V4L2 camera.")
              .Items(2, 2)
              .Range(1, Limits::kPictureSide),
-         Param("fps", Number, "The rate of a MOTChallenge file, or of a video file in place of its timestamps; or the rate to ask of a V4L2 camera, or of a URL that gives single pictures (by default 5).")
+         Param("fps", Number,
+               "The rate of a MOTChallenge file, or of a video file in place of its timestamps; or the rate to ask of "
+               "a V4L2 camera, or of a URL that gives single pictures (by default 5).")
              .Range(0.01, 1000),
          Param("format", Text, "The format to ask of a V4L2 camera, such as `mjpeg` or `yuyv422`.")}};
     made.params.insert(made.params.end(), PlaybackParams().begin(), PlaybackParams().end());

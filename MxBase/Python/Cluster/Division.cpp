@@ -92,7 +92,7 @@ std::vector<size_t> Division::Begin(const std::string& summaryFile, bool resume)
   ledger.CheckNames(Sources());
   std::vector<size_t> left;
   for (size_t i = 0; i < Sources().size(); ++i) {
-    if (ledger.Enter(Sources()[i])) left.push_back(i);
+    if (ledger.Enter(Sources()[i], true)) left.push_back(i);
   }
 
   Carryovers unused;

@@ -16,8 +16,10 @@ using Json = nlohmann::ordered_json;
 constexpr int kCountersVersion = 1;
 
 void SaveCounters(const Carryover& reached, const std::filesystem::path& path) {
-  const Json json{
-      {"version", kCountersVersion}, {"last_track", reached.lastTrack}, {"lines", JsonOfLines<Json>(reached.lines)}, {"zones", reached.zones}};
+  const Json json{{"version", kCountersVersion},
+                  {"last_track", reached.lastTrack},
+                  {"lines", JsonOfLines<Json>(reached.lines)},
+                  {"zones", reached.zones}};
   AtomicFile file(path);
   file.File().Write(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
   file.Commit();
@@ -31,7 +33,8 @@ Carryover ReadCounters(const std::filesystem::path& path) {
       Fail(ErrorCode::Unsupported, "'{}' has version {}, and this release reads {}", path.string(), version,
            kCountersVersion);
     }
-    return {json.at("last_track"), LinesOfJson(json.at("lines")), json.value("zones", std::map<std::string, int64_t>())};
+    return {json.at("last_track"), LinesOfJson(json.at("lines")),
+            json.value("zones", std::map<std::string, int64_t>())};
   } catch (const Json::exception&) {
     Fail(ErrorCode::Io, "'{}' is damaged; remove it to count from 0", path.string());
   }
