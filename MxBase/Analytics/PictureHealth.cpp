@@ -77,7 +77,7 @@ Sample SampleOf(const Image& picture) {
 bool PictureHealth::StandsStill(std::vector<uint8_t> levels) {
   constexpr double kRepeat = 0.02 * kGrid.width * kGrid.height;
   constexpr double kFaintChange = 0.3;
-  constexpr int kRepeatsPerChange = 3;
+  constexpr double kRepeatsPerChange = 3;
   constexpr size_t kLooksKept = 64;
   int change = INT_MAX;
   for (const std::vector<uint8_t>& before : looks_) {
@@ -91,8 +91,9 @@ bool PictureHealth::StandsStill(std::vector<uint8_t> levels) {
     repeats_ = std::min(repeats_ + 1, 2 * kRepeatsPerChange);
     return true;
   }
-  const bool excused = repeats_ >= kRepeatsPerChange && change < kFaintChange * kGrid.width * kGrid.height;
-  repeats_ = excused ? repeats_ - kRepeatsPerChange : 0;
+  const double cost = kRepeatsPerChange * change / (kFaintChange * kGrid.width * kGrid.height);
+  const bool excused = cost < kRepeatsPerChange && repeats_ >= cost;
+  repeats_ = excused ? repeats_ - cost : 0;
   return excused;
 }
 

@@ -52,7 +52,7 @@ class PictureHealth {
   std::array<Watch, 3> watches_;
   /// The latest first.
   std::deque<std::vector<uint8_t>> looks_;
-  int repeats_ = 0;
+  double repeats_ = 0;
   double nextLook_ = 0;
 };
 

@@ -52,12 +52,12 @@ class Broker:
         with (self.folder / "received").open("a") as received:
             self.processes.append(subprocess.Popen(self.subscriber, stdout=received))
 
-    def start_guarded(self, address=HOST):
+    def start_guarded(self, *settings, address=HOST):
         """Gives the keys that reach its TLS listener."""
         certificate = make_certificate(self.folder, address)
         subprocess.run(["mosquitto_passwd", "-b", "-c", "users", "mx", PASSWORD], cwd=self.folder, check=True)
         port = free_port()
-        self.start(f"listener {port} {HOST}", "certfile server.crt", "keyfile server.key", "password_file users")
+        self.start(f"listener {port} {HOST}", "certfile server.crt", "keyfile server.key", "password_file users", *settings)
         return {"url": f"mqtts://{HOST}:{port}", "username": "mx", "password": PASSWORD, "ca_file": certificate}
 
     def kill(self):

@@ -12,6 +12,7 @@ import media
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         camera = self.server
+        camera.hosts.append(self.headers["Host"])
         if camera.authorization not in (None, self.headers["Authorization"]):
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="camera"')
@@ -19,10 +20,15 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             return
         self.send_response(200)
+        if "snapshot" in self.path:
+            self.send_header("Content-Length", len(camera.picture))
+            self.end_headers()
+            self.wfile.write(camera.picture)
+            return
         self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
         self.end_headers()
         head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(camera.picture)}\r\n\r\n".encode()
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(OSError):
             while camera.open:
                 self.wfile.write(head + camera.picture + b"\r\n")
                 time.sleep(next(camera.pauses, 0.04))
@@ -32,13 +38,16 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class MjpegCamera(ThreadingHTTPServer):
-    def __init__(self, credentials=None, pauses=()):
+    def __init__(self, credentials=None, pauses=(), context=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.picture = media.ffmpeg("-f", "lavfi", "-i", "testsrc2=size=96x64", "-frames:v", 1, "-f", "mjpeg", "-")
         self.authorization = credentials and "Basic " + base64.b64encode(credentials.encode()).decode()
         self.pauses = iter(pauses)
         self.open = True
-        self.url = f"http://127.0.0.1:{self.server_port}/video"
+        self.hosts = []
+        if context:
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if context else 'http'}://127.0.0.1:{self.server_port}/video"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def server_close(self):

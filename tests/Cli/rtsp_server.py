@@ -47,8 +47,8 @@ class RtspServer:
         self.folder = folder
         self.folder.mkdir()
         self.ports = {}
-        while len(set(self.ports.values())) < 4:
-            self.ports = {protocol: free_port() for protocol in ("rtsp", "rtsps", "rtmp", "hls")}
+        while len(set(self.ports.values())) < 5:
+            self.ports = {protocol: free_port() for protocol in ("rtsp", "rtsps", "rtmp", "rtmps", "hls")}
         self.rtp_port = free_rtp_port()
         self.process = None
         self.feeders = []
@@ -90,10 +90,10 @@ class RtspServer:
 
     def tls_listeners(self):
         key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", "server.key"]
-        command = ["openssl", "req", "-x509", *key, "-subj", f"/CN={HOST}", "-out", "server.crt"]
+        command = ["openssl", "req", "-x509", *key, "-subj", f"/CN={HOST}", "-addext", f"subjectAltName=IP:{HOST}", "-out", "server.crt"]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
         # Without UDP there are no SRTP listeners.
-        return {"rtspEncryption": "optional", "rtspTransports": ["tcp"]}
+        return {"rtspEncryption": "optional", "rtspTransports": ["tcp"], "rtmpEncryption": "optional"}
 
     @staticmethod
     def accounts(users, guarded):

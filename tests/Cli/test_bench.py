@@ -220,7 +220,7 @@ def test_a_camera_that_never_answers_ends_the_bench(workspace):
     with Receiver() as receiver:
         camera = {"uri": f"rtsp://{receiver.mute_address}/main", "connect_timeout": 0.1}
         result = workspace.mxpipe("bench", write_pipeline(workspace, {"door": camera}, []), status=1)
-    assert "door: it went down" in result.stderr
+    assert "door: it never came up" in result.stderr
 
 
 @pytest.mark.parametrize("option", [("--seconds", 0), ("--seconds", "nan"), ("--warmup", -1), ("--max-cameras", 2)])

@@ -57,6 +57,8 @@ def test_each_protocol_delivers_with_an_awkward_password(launch, rtsp_server, pr
     rtsp_server.start(tls=protocol == "rtsps", users={USERNAME: PASSWORD})
     rtsp_server.feed("door")
     keys = {"username": USERNAME, "password": PASSWORD, "transport": transport}
+    if protocol == "rtsps":
+        keys["ca_file"] = str(rtsp_server.folder / "server.crt")
     assert_delivers(launch({"door": {"uri": rtsp_server.url("door", protocol)} | keys}, JSONL))
     assert protocol == "hls" or f"with {transport.upper()}" in rtsp_server.log()
 
@@ -226,11 +228,11 @@ def test_files_in_a_mosaic_leave_a_camera_its_turn(workspace, launch, clip):
         run.more_frames(5, "door")
 
 
-def test_a_camera_that_never_came_up_is_not_called_done(launch, server):
+def test_a_camera_that_never_came_up_fails_the_run(launch, server):
     run = launch({"door": f"rtsp://127.0.0.1:{server.deaf_socket.getsockname()[1]}/door"}, JSONL)
     run.until(run.events)
-    assert run.interrupt() == 0
-    assert "sources: 0 done, 1 never came up" in run.log()
+    assert run.interrupt() == 1
+    assert "sources: 0 done, 1 failed\n  door: it never came up" in run.log()
 
 
 def test_a_missing_device_is_a_camera_that_is_down(launch):

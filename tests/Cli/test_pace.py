@@ -74,7 +74,7 @@ def test_redact_cannot_come_before_the_frames_are_filled(workspace):
     detect, track, redact = color_models.finder(workspace) | {"interval": 0.2}, {"type": "track"}, {"type": "redact"}
     workspace.mxpipe("check", workspace.write("p.yaml", json.dumps({"stages": [detect, track, redact]})))
     wrong = workspace.write("p.yaml", json.dumps({"stages": [detect, redact, track]}))
-    assert "'track' stage before 'redact'" in workspace.mxpipe("check", wrong, status=2).stderr
+    assert "'track' stage for that class before 'redact'" in workspace.mxpipe("check", wrong, status=2).stderr
 
 
 @pytest.mark.parametrize("others", [0, 1])

@@ -48,6 +48,13 @@ def test_a_frozen_tail(workspace, people_video):
     assert health(workspace, video, checks=["covered", "blurred"]) == []
 
 
+@pytest.mark.parametrize("rate", [["-crf", 18], ["-b:v", "1M", "-maxrate", "1M", "-bufsize", "1M"]], ids=["quality", "bitrate"])
+def test_a_frozen_picture_that_the_encoder_keeps_refining(workspace, people_video, rate):
+    still = f"{BUSY},trim=end_frame=1,tpad=stop_mode=clone:stop=-1,fps=25"
+    media.ffmpeg("-i", people_video, "-vf", still, "-frames:v", 750, *CAMERA, *rate, workspace.folder / "in.mp4")
+    assert [event["type"] for event in health(workspace, workspace.folder / "in.mp4", min_duration=10)] == ["picture_frozen"]
+
+
 def test_a_quiet_scene_is_not_frozen(workspace, people_video):
     assert health(workspace, filmed(workspace, people_video, QUIET, quality=30)) == []
 
@@ -70,9 +77,9 @@ def redacted(workspace, pixel_format, *stages):
     output = ["-frames:v", 1, "-pix_fmt", pixel_format, "-c:v", "rawvideo", workspace.folder / "in.nut"]
     media.ffmpeg("-y", "-f", "lavfi", "-i", noise, *output)
     *earlier, redact = stages
-    before = {"type": "write_images", "path": "before{frame}.ppm", "name": "before"}
+    before = {"type": "write_images", "path": "before{frame}.ppm", "name": "before", "unredacted": True}
     after = {"type": "write_images", "path": "after{frame}.ppm"}
-    other_branch = {"type": "write_images", "path": "other{frame}.ppm", "input": "before"}
+    other_branch = {"type": "write_images", "path": "other{frame}.ppm", "input": "before", "unredacted": True}
     graph = [DETECT, *earlier, before, {"type": "redact"} | redact, after, other_branch]
     workspace.mxpipe("run", write_pipeline(workspace, {"cam": "in.nut"}, graph))
     files = [(workspace.out / f"{name}0.ppm").read_bytes() for name in ("before", "after", "other")]
@@ -97,7 +104,7 @@ def roughness(rows):
 )
 def test_redact_hides_the_box_and_its_margin_alone(workspace, pixel_format, method):
     before, after = redacted(workspace, pixel_format, {"method": method, "classes": ["person"]})
-    assert changed_box(before, after) == pytest.approx((0, 0, 42, 42), abs=2)
+    assert changed_box(before, after) == pytest.approx((0, 0, 44, 44), abs=2)
     assert roughness(after) < roughness(before) / 20
 
 

@@ -112,7 +112,7 @@ def test_check_names_stages_that_need_pixels(workspace, clip):
     stages = [{"type": "detect", "model": "yolox-nano"}, *({"type": name} for name in names)]
     sources = {"saved": MOT, "video": str(clip)}
     result = workspace.mxpipe("check", write_pipeline(workspace, sources, stages), status=2)
-    for name in ["detect.preprocess", *names]:
+    for name in ["detect.preprocess", "redact.note", *(name for name in names if name != "redact")]:
         assert f"'{name}' needs pictures, and the source 'saved'" in result.stdout + result.stderr
     workspace.mxpipe("check", write_pipeline(workspace, sources, [{"type": "draw", "sources": ["video"]}]))
     result = workspace.mxpipe("check", write_pipeline(workspace, {"saved": {"detections": "det.txt"}}, []), status=2)

@@ -116,4 +116,5 @@ def test_a_batch_of_the_first_release_resumes_though_its_keys_are_retired(worksp
     shutil.copytree(release, workspace.folder, dirs_exist_ok=True)
     workspace.out.mkdir()
     shutil.copy(release / "summary.json", workspace.out)
+    workspace.write("out/results.jsonl", "")
     assert "2 done earlier" in workspace.mxpipe("run", "tracking.yaml", "--resume").stderr

@@ -1,12 +1,14 @@
 """publish_mqtt and webhook, and the outbox that they share."""
 
 import signal
+import socket
 import ssl
 
 import pytest
 
 from event_servers import MOSQUITTO, PASSWORD, Broker, Receiver, make_certificate
 from live_run import wait_for, write_pipeline
+from rtsp_server import HOST
 from walkers import COUNT, events_of, live_walkers, run, walkers
 
 JSONL = {"type": "write_jsonl"}
@@ -94,6 +96,29 @@ def test_mqtts_checks_the_certificate_and_the_password(workspace, broker, launch
     broker.close()
     mqtt |= broker.start_guarded(address="127.0.0.2")
     assert "host name" in first_failure(launch, workspace, mqtt)
+
+
+def test_mqtt_shows_a_client_certificate(workspace, broker, launch):
+    own = make_certificate(workspace.folder)
+    mqtt = {"type": "publish_mqtt"} | broker.start_guarded(f"cafile {own}", "require_certificate true")
+    assert "cert_file" in first_failure(launch, workspace, mqtt)
+    assert not broker.events()
+    run(workspace, {"hall": walkers(workspace, 1)}, mqtt | {"cert_file": "server.crt", "key_file": "server.key"})
+    wait_for(broker.events)
+
+
+def test_mqtt_gives_up_on_a_broker_that_takes_no_connection(workspace, launch):
+    # With its backlog full, the system lets further calls go unanswered.
+    with socket.create_server((HOST, 0), backlog=0) as deaf, socket.create_connection(deaf.getsockname()):
+        mqtt = {"type": "publish_mqtt", "url": f"{HOST}:{deaf.getsockname()[1]}"}
+        assert "no answer within 10 s" in first_failure(launch, workspace, mqtt)
+
+
+def test_set_takes_maps_and_text_in_brackets(workspace, receiver):
+    options = ["--set", "webhook.headers={X-Site: north}", "--set", "write_jsonl.path=[a] {source}.jsonl"]
+    run(workspace, {"hall": walkers(workspace, 1)}, JSONL, {"type": "webhook", "url": receiver.url}, options=options)
+    assert receiver.requests[0][1]["X-Site"] == "north"
+    assert (workspace.out / "[a] hall.jsonl").exists()
 
 
 def test_an_event_that_the_broker_forbids_blocks_no_other(workspace, broker):

@@ -272,8 +272,8 @@ def test_counts_and_streams_survive_a_reload(service, workspace, stored):
     service.until(lambda: crossings(service) >= wanted)
     assert service.source("walk")["zones"]["left"]["entered"] > entered
     assert len({event["track"] for event in itertools.islice(stream, wanted)}) == wanted
-    # A file starts again, and only a store adds up its runs.
-    assert service.wait_for_state("file", "done")["lines"]["door"]["in"] == (4 if stored else 2)
+    # A file starts again, and counts once.
+    assert service.wait_for_state("file", "done")["lines"]["door"]["in"] == 2
     events = service.get("/events?source=walk&type=line_crossed&limit=1000")["events"]
     assert crossings(service) >= len(events) >= wanted
 

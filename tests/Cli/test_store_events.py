@@ -50,13 +50,13 @@ def test_resume_counts_a_half_done_file_once(workspace):
     sources = {"a": walkers(workspace, 2, "a.txt"), "b": walkers(workspace, 3, "b.txt")}
     run(workspace, sources, *stages)
     run(workspace, sources, *stages)
-    assert totals(workspace) == {"a": 4, "b": 6}
+    assert totals(workspace) == {"a": 2, "b": 3}
 
     # A file that has grown was half done.
     walkers(workspace, 5, "b.txt")
     run(workspace, sources, *stages, options=["--resume"])
-    assert totals(workspace) == {"a": 4, "b": 8}
-    assert query(workspace, "SELECT track FROM events WHERE source = 'b' ORDER BY 1") == [(n,) for n in range(1, 9)]
+    assert totals(workspace) == {"a": 2, "b": 5}
+    assert query(workspace, "SELECT track FROM events WHERE source = 'b' ORDER BY 1") == [(n,) for n in range(1, 6)]
     rows = (workspace.out / "counts.csv").read_text().splitlines()
     assert rows[1:] == ["a,line,door,0,900,2,0,,4", "b,line,door,0,900,5,0,,10"]
 
