@@ -70,7 +70,8 @@ std::string ReadFile(const fs::path& path, size_t mostBytes) {
   return bytes;
 }
 
-OutputFile::OutputFile(fs::path path, Mode mode) : path_(std::move(path)) {
+OutputFile::OutputFile(fs::path path, Mode mode, const fs::path& shownPath)
+    : path_(std::move(path)), shownPath_(shownPath.empty() ? path_ : shownPath) {
   std::error_code error;
   if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), error);
   if (error) FailToWrite(error.message());
@@ -84,7 +85,10 @@ OutputFile OutputFile::StandardOutput() {
 }
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
-    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)), named_(other.named_) {}
+    : path_(std::move(other.path_)),
+      shownPath_(std::move(other.shownPath_)),
+      descriptor_(std::exchange(other.descriptor_, -1)),
+      named_(other.named_) {}
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -132,13 +136,13 @@ void OutputFile::Close() {
 }
 
 void OutputFile::FailToWrite(const std::string& reason) const {
-  Fail(ErrorCode::Io, "cannot write '{}': {}", path_.string(), reason);
+  Fail(ErrorCode::Io, "cannot write '{}': {}", shownPath_.string(), reason);
 }
 
 AtomicFile::AtomicFile(fs::path path)
     : path_(std::move(path)),
       partial_(fmt::format("{}.{:08x}.partial", path_.string(), std::random_device()())),
-      file_(partial_, OutputFile::Mode::Replace) {
+      file_(partial_, OutputFile::Mode::Replace, path_) {
   std::error_code ignored;
   const fs::file_status old = fs::status(path_, ignored);
   if (fs::is_regular_file(old)) fs::permissions(partial_, old.permissions(), ignored);

@@ -23,8 +23,8 @@ class OutputFile {
  public:
   enum class Mode { Replace, Append };
 
-  /// Creates the missing folders too.
-  OutputFile(std::filesystem::path path, Mode mode);
+  /// Creates the missing folders too. Messages name `shownPath`, if that is given.
+  OutputFile(std::filesystem::path path, Mode mode, const std::filesystem::path& shownPath = {});
   static OutputFile StandardOutput();
 
   OutputFile(OutputFile&& other) noexcept;
@@ -45,10 +45,11 @@ class OutputFile {
 
  private:
   OutputFile(std::filesystem::path path, int descriptor)
-      : path_(std::move(path)), descriptor_(descriptor), named_(false) {}
+      : path_(std::move(path)), shownPath_(path_), descriptor_(descriptor), named_(false) {}
   [[noreturn]] void FailToWrite(const std::string& reason) const;
 
   std::filesystem::path path_;
+  std::filesystem::path shownPath_;
   int descriptor_ = -1;
   bool named_ = true;
 };

@@ -13,8 +13,6 @@ namespace {
 
 // A frame that is due on a boundary may come a rounding error before it.
 constexpr double kRounding = 1e-6;
-// Rows wait this long for the events that become certain only later.
-constexpr double kLateSeconds = 10;
 
 Timestamp At(int64_t seconds) {
   return Timestamp(std::chrono::seconds(seconds));
@@ -46,7 +44,7 @@ void CountSheet::Observe(double time, double duration) {
   }
   lastFrame_ = time;
   lastDuration_ = duration;
-  WriteRows(time - kLateSeconds);
+  WriteRows(time - options_.lateSeconds);
 }
 
 void CountSheet::Interrupt() {
@@ -60,7 +58,7 @@ void CountSheet::Pass(double time) {
     Advance(time);
   }
   // Only frames bring late events.
-  WriteRows(lastFrame_ ? time - kLateSeconds : time);
+  WriteRows(lastFrame_ ? time - options_.lateSeconds : time);
 }
 
 void CountSheet::Count(const Result& result, double time) {

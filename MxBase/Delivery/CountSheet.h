@@ -22,6 +22,8 @@ class CountSheet {
     std::optional<TimeZone> zone;
     /// A frame that is later than this leaves the time before it unobserved.
     double longestGap = 0;
+    /// How long rows wait for the events that become certain only later.
+    double lateSeconds = 10;
   };
 
   /// `text` on one line, as a field that a spreadsheet takes for text.

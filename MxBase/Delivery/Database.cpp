@@ -44,6 +44,8 @@ Database::Database(fs::path path, const Layout& layout, Access access)
   }
   Run("PRAGMA journal_mode = WAL");
   Run("PRAGMA synchronous = NORMAL");
+  // A short log is soon written over in place, and so needs no room on a disk that fills.
+  Run("PRAGMA wal_autocheckpoint = 128");
   Transact([&] {
     const std::string script = fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                            layout.applicationId, layout.version, layout.tables);

@@ -54,6 +54,16 @@ int64_t Outbox::Flush() {
 }
 
 int64_t Outbox::Store() try {
+  if (database_ && database_->HasMoved()) {
+    std::deque<Message> waiting;
+    database_->Run("SELECT id, topic, body FROM messages WHERE place > ? ORDER BY place", {removedUpTo_},
+                   [&](const Database::Row& row) { waiting.push_back({row.Text(0), row.Text(1), row.Text(2)}); });
+    inMemory_.insert(inMemory_.begin(), waiting.begin(), waiting.end());
+    bytesInMemory_ += std::exchange(size_, {}).bytes;
+    firstInMemory_ -= std::ssize(inMemory_);  // Their places change.
+    removedUpTo_ = 0;
+    database_.reset();
+  }
   if (!database_) {
     Database opened(path_, kLayout, Database::Access::Write);
     size_ = {opened.Int("SELECT count(*) FROM messages"), opened.Int("SELECT sum(bytes) FROM messages")};
@@ -91,8 +101,8 @@ void Outbox::PopFromMemory() {
 
 void Outbox::Remove(const Entry& entry) {
   if (entry.place == firstInMemory_) PopFromMemory();
-  if (entry.place <= removedUpTo_ ||
-      database_->Int("SELECT count(*) FROM messages WHERE place = ?", {entry.place}) == 0)
+  if (entry.place <= removedUpTo_ || size_.count == 0) return;
+  if (database_->Int("SELECT count(*) FROM messages WHERE place = ? AND id = ?", {entry.place, entry.message.id}) == 0)
     return;
   removedUpTo_ = entry.place;
   size_ = {size_.count - 1, size_.bytes - BytesOf(entry.message)};

@@ -5,6 +5,7 @@ extern "C" {
 #include <libavutil/avutil.h>
 }
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -33,35 +34,45 @@ StampRepair::StampRepair(double secondsPerTick, double frameInterval, bool snaps
 AvPointer<AVPacket> StampRepair::Next(const std::function<AvPointer<AVPacket>()>& read) {
   if (ahead_.empty()) ahead_.push_back(read());
   const AVPacket* front = ahead_.front().get();
-  if (front != nullptr && last_ && TicksOf(*front) != AV_NOPTS_VALUE && !Follows(TicksOf(*front), 1)) MendStrays(read);
+  const auto isNear = [&](int64_t earlier) { return AreNear(TicksOf(*front), earlier); };
+  if (front != nullptr && !recent_.empty() && TicksOf(*front) != AV_NOPTS_VALUE &&
+      std::ranges::none_of(recent_, isNear))
+    MendStrays(read);
   AvPointer<AVPacket> packet = std::move(ahead_.front());
   ahead_.pop_front();
   if (!packet || TicksOf(*packet) == AV_NOPTS_VALUE) return packet;
   if (snapsToSeconds_) Unsnap(*packet);
-  last_ = TicksOf(*packet);
+  recent_.push_back(TicksOf(*packet));
+  if (recent_.size() > kLongestRunOfStrays) recent_.pop_front();
   return packet;
 }
 
-bool StampRepair::Follows(int64_t ticks, size_t steps) const {
+bool StampRepair::AreNear(int64_t a, int64_t b) const {
   // With few frames a second, reordering reaches further.
   constexpr double kReorderedFrames = 32;
-  const auto step = static_cast<double>(step_);
-  return ticks != AV_NOPTS_VALUE && std::abs(Between(*last_, ticks) - static_cast<double>(steps) * step) <=
-                                        std::max(kLeapSeconds * ticksPerSecond_, kReorderedFrames * step);
+  return a != AV_NOPTS_VALUE && b != AV_NOPTS_VALUE &&
+         std::abs(Between(a, b)) <=
+             std::max(kLeapSeconds * ticksPerSecond_, kReorderedFrames * static_cast<double>(step_));
 }
 
+// Around a real pause, reordered frames of both sides mingle. Strays are followed by none of their kind.
 void StampRepair::MendStrays(const std::function<AvPointer<AVPacket>()>& read) {
-  for (size_t count = 1; count <= kLongestRunOfStrays; ++count) {
-    if (count == ahead_.size()) ahead_.push_back(read());
-    if (!ahead_[count]) return;
-    // Timestamps that start over also come back in the end, but not with a leap.
-    const int64_t back = TicksOf(*ahead_[count]);
-    if (!Follows(back, count + 1) || Follows(TicksOf(*ahead_[count - 1]), count)) continue;
-    if (std::abs(Between(TicksOf(*ahead_[count - 1]), back)) < kLeapSeconds * ticksPerSecond_) return;
-    for (size_t i = 0; i < count; ++i) ahead_[i]->pts = ahead_[i]->dts = *last_ + step_ * static_cast<int64_t>(i + 1);
-    strays_ += static_cast<int64_t>(count);
-    return;
-  }
+  while (ahead_.size() < 2 * kLongestRunOfStrays && ahead_.back()) ahead_.push_back(read());
+  const auto follows = [&](const AvPointer<AVPacket>& packet) {
+    return packet && AreNear(TicksOf(*packet), recent_.back());
+  };
+  const auto back = std::ranges::find_if(ahead_, follows);
+  const auto count = static_cast<size_t>(back - ahead_.begin());
+  if (back == ahead_.end() || count > kLongestRunOfStrays) return;
+  // Timestamps that start over also come back in the end, but not with a leap.
+  if (AreNear(TicksOf(*ahead_[count - 1]), TicksOf(**back))) return;
+  const auto isOfTheirKind = [&](const AvPointer<AVPacket>& packet) {
+    return packet && !follows(packet) && AreNear(TicksOf(*packet), TicksOf(*ahead_[0]));
+  };
+  if (std::any_of(back, ahead_.end(), isOfTheirKind)) return;
+  for (size_t i = 0; i < count; ++i)
+    ahead_[i]->pts = ahead_[i]->dts = recent_.back() + step_ * static_cast<int64_t>(i + 1);
+  strays_ += static_cast<int64_t>(count);
 }
 
 // The steps within a second are true, and the step into the next is not.
@@ -71,7 +82,7 @@ void StampRepair::Unsnap(AVPacket& packet) {
   const std::optional<int64_t> before = std::exchange(lastSnapped_, snapped);
   if (!before) return;
   if (snapped % std::llround(ticksPerSecond_) != 0 && snapped > *before) step_ = snapped - *before;
-  const int64_t smooth = *last_ + step_;
+  const int64_t smooth = recent_.back() + step_;
   if (std::abs(Between(smooth, snapped)) < kLongestLag * ticksPerSecond_) packet.pts = packet.dts = smooth;
 }
 

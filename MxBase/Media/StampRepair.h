@@ -21,7 +21,7 @@ class StampRepair {
   int64_t Strays() const { return strays_; }
 
  private:
-  bool Follows(int64_t ticks, size_t steps) const;
+  bool AreNear(int64_t a, int64_t b) const;
   void MendStrays(const std::function<AvPointer<AVPacket>()>& read);
   void Unsnap(AVPacket& packet);
 
@@ -29,7 +29,7 @@ class StampRepair {
   int64_t step_;
   bool snapsToSeconds_;
   std::deque<AvPointer<AVPacket>> ahead_;
-  std::optional<int64_t> last_;
+  std::deque<int64_t> recent_;
   std::optional<int64_t> lastSnapped_;
   int64_t strays_ = 0;
 };

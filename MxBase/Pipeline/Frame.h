@@ -102,7 +102,8 @@ struct FrameShape {
   bool tracked = false;
   std::vector<std::string> trackedLabels;
   std::vector<std::string> filteredOut;
-  /// The labels whose detector may rest, with its `interval`. `nextRests` is set between the parts of such a detector.
+  /// The labels whose detector may rest, with its `interval`, which is endless for `auto`. `nextRests` is set between
+  /// the parts of such a detector.
   std::map<std::string, double> rests;
   std::optional<double> nextRests;
   std::vector<std::string> associated;

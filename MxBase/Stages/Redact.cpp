@@ -34,8 +34,8 @@ class Note final : public Stage {
       }
       if (seconds > Lookahead::kSecondsAhead) {
         Fail(ErrorCode::InvalidArgument,
-             "who comes while the detector of '{}' rests would show; its 'interval' must be at most {}", label,
-             Lookahead::kSecondsAhead);
+             "who comes while the detector of '{}' rests would show; its 'interval' must be a number of at most {}",
+             label, Lookahead::kSecondsAhead);
       }
     }
     return {};

@@ -142,6 +142,7 @@ class WriteCounts final : public Stage {
     const bool wallClock = FollowsWallClock(source);
     CountSheet::Options options = options_;
     if (!timestamp && !wallClock) options.zone.reset();
+    if (wallClock) options.lateSeconds = std::min<double>(options.lateSeconds, options.interval);
     CountSheet sheet(source.name, options, timestamp ? SecondsOf(*timestamp) : wallClock ? Now() : time);
     const auto applies = [&](const std::vector<std::string>& sources) {
       return sources.empty() ||

@@ -61,7 +61,7 @@ def test_resume_makes_deleted_results_again(workspace):
 def test_a_second_process_is_kept_out_of_the_folder(workspace, launch):
     running = launch({"a": live_walkers(workspace)}, *COUNT, JSONL)
     running.more_frames(1)
-    assert "another run is writing to 'out'" in run(workspace, {"b": walkers(workspace, 1, "b.txt")}, JSONL, status=1).stderr
+    assert "another run is writing to 'out'" in run(workspace, {"b": walkers(workspace, 1, "b.txt")}, JSONL, status=2).stderr
     assert {record["source"] for record in running.records()} == {"a"}
     running.kill()
     run(workspace, {"b": walkers(workspace, 1, "b.txt")}, JSONL)
@@ -167,6 +167,7 @@ def test_only_what_is_asked_for_is_deleted(workspace):
 
 
 def test_old_clips_go_with_their_snapshots(workspace, clip):
+    (workspace.out / "clips/a").mkdir(parents=True)
     for name in ("a/000007.mp4", "a/000007.jpg", "a/000007.2.mkv", "a/000008.txt"):
         workspace.write(f"out/clips/{name}", "old")
         os.utime(workspace.out / "clips" / name, (0, 0))

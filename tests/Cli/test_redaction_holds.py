@@ -27,7 +27,8 @@ LEAKS = {
     "hidden in the mosaic alone": ([DETECT, VIDEO, {"type": "mosaic"}, REDACT], "'write_video' would show"),
     "filtered out": ([DETECT, {"type": "filter", "classes": ["car"]}, REDACT], "an earlier filter removes 'person'"),
     "untracked rest": ([DETECT | {"interval": 0.2}, TRACK | {"classes": ["car"]}, REDACT], "for that class"),
-    "long rest": ([DETECT | {"interval": 1}, TRACK, REDACT], "'interval' must be at most 0.5"),
+    "long rest": ([DETECT | {"interval": 1}, TRACK, REDACT], "'interval' must be a number of at most 0.5"),
+    "open rest": ([DETECT | {"interval": "auto"}, TRACK, REDACT], "'interval' must be a number"),
 }
 
 
@@ -51,14 +52,13 @@ def striped(color, n):
 def shows_stripes(video):
     pixels = np.frombuffer(media.ffmpeg("-i", video, "-f", "rawvideo", "-pix_fmt", "gray", "-"), np.uint8)
     rows = pixels.reshape(-1, FILM_SIZE[1], FILM_SIZE[0])[:, 95].astype(int)
-    return [bool(np.abs(np.diff(row)).max() > 15) for row in rows]
+    return [np.count_nonzero(np.abs(np.diff(row)) > 15) > 8 for row in rows]
 
 
-@pytest.mark.parametrize("pace", [{}, {"interval": 0.25}, {"interval": "auto"}], ids=str)
+@pytest.mark.parametrize("pace", [{}, {"interval": 0.25}, {"interval": 0.15, "motion_gate": True}], ids=str)
 def test_who_is_missed_stays_hidden_in_video_and_clips(workspace, pace):
     # The detector is asked for red alone, so it misses the figure while that is blue.
-    first = 3 if pace else 8
-    film(workspace, 2 * FPS, lambda n: striped("red" if first <= n < 18 or 24 <= n < 30 else "blue", n))
+    film(workspace, 2 * FPS, lambda n: striped("red" if 8 <= n < 18 or 24 <= n < 30 else "blue", n))
     clips = {"type": "record_clips", "events": ["zone_entered"], "before": 1, "after": 2}
     stages = [
         color_models.finder(workspace) | {"classes": ["red"]} | pace,
@@ -78,5 +78,6 @@ def test_who_is_missed_stays_hidden_in_video_and_clips(workspace, pace):
 
 def test_many_sources_wait_for_their_next_frames_without_a_deadlock(workspace, long_clip):
     sources = {name: {"uri": str(long_clip), "max_frames": 40} for name in "abcde"}
-    stages = [DETECT | {"interval": "auto"}, TRACK, REDACT, REDACT, {"type": "mosaic", "size": [128, 128]}, VIDEO]
+    cars = DETECT | {"interval": "auto", "classes": ["car"]}
+    stages = [cars, DETECT | {"classes": ["person"]}, TRACK, REDACT, REDACT, {"type": "mosaic", "size": [128, 128]}, VIDEO]
     assert "200 frames" in workspace.mxpipe("run", write_pipeline(workspace, sources, stages)).stderr

@@ -31,6 +31,17 @@ def context_in(folder, address=HOST):
     return context, certificate
 
 
+@pytest.fixture
+def launch(launch, workspace):
+    """Each run starts without the results of the one before."""
+
+    def afresh(*arguments):
+        (workspace.out / "results.jsonl").unlink(missing_ok=True)
+        return launch(*arguments)
+
+    return afresh
+
+
 def refusal(launch, source):
     """Gives the log of a run whose camera never comes up."""
     run = launch({"door": source}, JSONL)

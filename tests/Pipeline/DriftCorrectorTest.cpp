@@ -14,7 +14,8 @@ TEST(DriftCorrector, FollowsOurClockAndNeverGoesBack) {
     double last = -1;
     for (int frame = 0; frame < 25 * 1800; ++frame) {
       const double stamp = frame / 25.0;
-      const double time = stamp + corrector.Correct(stamp, 500 + stamp / rate + std::uniform_real_distribution(0.0, 0.03)(random));
+      const double time =
+          stamp + corrector.Correct(stamp, 500 + stamp / rate + std::uniform_real_distribution(0.0, 0.03)(random));
       ASSERT_GT(time, std::exchange(last, time));
       ASSERT_NEAR(time, stamp / rate, stamp < 10 ? 0.7 : 0.3) << rate << " at " << stamp;
     }

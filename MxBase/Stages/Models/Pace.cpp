@@ -1,4 +1,5 @@
 // The part of `detect` that lets frames go by undetected.
+#include <cmath>
 #include <deque>
 #include <mutex>
 #include <numeric>
@@ -107,7 +108,7 @@ class Pace final : public Stage {
   bool NeedsTracker() const override { return true; }
 
   std::vector<std::string> Describe(FrameShape& shape) override {
-    shape.nextRests = interval_.value_or(0);
+    shape.nextRests = interval_.value_or(INFINITY);
     std::vector<std::string> lines{interval_ ? fmt::format("detects every {} s", *interval_)
                                              : "detects as often as the tracker and new motion ask for"};
     if (comparison_) lines.push_back(fmt::format("while nothing moves, every {} s at most", Pacer::kLongestRest));
