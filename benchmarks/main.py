@@ -15,6 +15,7 @@ import operators
 import preprocess
 import previews
 import python_overhead
+import redaction
 import report
 import runtime
 import scaling
@@ -35,6 +36,7 @@ SECTIONS = {
     "operators": operators.measure,
     "runtime": runtime.measure,
     "tracking": tracking.measure,
+    "redaction": redaction.measure,
     "throughput": throughput.measure,
     "python": python_overhead.measure,
     "previews": previews.measure,

@@ -30,4 +30,6 @@ def measure(harness: Harness) -> Iterator[Row]:
         covered += [changed[top:bottom, left:right].mean() for left, top, right, bottom in boxes]
     well, bare, share = np.mean(np.array(covered) >= 0.9), sum(part < 0.1 for part in covered), np.mean(hidden)
     result = f"{well:.1%} of boxes are nine tenths covered, {bare} bare; {share:.1%} of the picture is hidden"
-    yield Row("`redact` on `vtest.avi`", result, "99%, none, under 15%", bool(well >= 0.99 and bare == 0 and share < 0.15))
+    yield Row(
+        "`redact` on `vtest.avi`", result, "99%, none, under 15%", bool(well >= 0.99 and bare == 0 and share < 0.15)
+    )

@@ -70,7 +70,7 @@ def count_people(harness: Harness, data: Path) -> Iterator[Row]:
 
 
 def people_in_yard(data: Path) -> Counter[int]:
-    """By frame, from 0. A person is where their feet are: hidden or not, and in the rows that MOT scorers leave out too."""
+    """By frame, from 0. People are where their feet are, also if hidden or in rows that MOT scorers leave out."""
     left, top, right, bottom = YARD
     counts: Counter[int] = Counter()
     for line in (data / "mot/MOT15/PETS09-S2L1/gt/gt.txt").read_text().splitlines():

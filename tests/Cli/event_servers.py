@@ -57,7 +57,9 @@ class Broker:
         certificate = make_certificate(self.folder, address)
         subprocess.run(["mosquitto_passwd", "-b", "-c", "users", "mx", PASSWORD], cwd=self.folder, check=True)
         port = free_port()
-        self.start(f"listener {port} {HOST}", "certfile server.crt", "keyfile server.key", "password_file users", *settings)
+        self.start(
+            f"listener {port} {HOST}", "certfile server.crt", "keyfile server.key", "password_file users", *settings
+        )
         return {"url": f"mqtts://{HOST}:{port}", "username": "mx", "password": PASSWORD, "ca_file": certificate}
 
     def kill(self):

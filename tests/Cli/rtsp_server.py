@@ -90,7 +90,18 @@ class RtspServer:
 
     def tls_listeners(self):
         key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", "server.key"]
-        command = ["openssl", "req", "-x509", *key, "-subj", f"/CN={HOST}", "-addext", f"subjectAltName=IP:{HOST}", "-out", "server.crt"]
+        command = [
+            "openssl",
+            "req",
+            "-x509",
+            *key,
+            "-subj",
+            f"/CN={HOST}",
+            "-addext",
+            f"subjectAltName=IP:{HOST}",
+            "-out",
+            "server.crt",
+        ]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
         # Without UDP there are no SRTP listeners.
         return {"rtspEncryption": "optional", "rtspTransports": ["tcp"], "rtmpEncryption": "optional"}

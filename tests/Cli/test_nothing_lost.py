@@ -61,7 +61,10 @@ def test_resume_makes_deleted_results_again(workspace):
 def test_a_second_process_is_kept_out_of_the_folder(workspace, launch):
     running = launch({"a": live_walkers(workspace)}, *COUNT, JSONL)
     running.more_frames(1)
-    assert "another run is writing to 'out'" in run(workspace, {"b": walkers(workspace, 1, "b.txt")}, JSONL, status=2).stderr
+    assert (
+        "another run is writing to 'out'"
+        in run(workspace, {"b": walkers(workspace, 1, "b.txt")}, JSONL, status=2).stderr
+    )
     assert {record["source"] for record in running.records()} == {"a"}
     running.kill()
     run(workspace, {"b": walkers(workspace, 1, "b.txt")}, JSONL)
@@ -71,7 +74,11 @@ def test_a_recording_counts_once_and_another_under_its_name_adds(workspace):
     for count, total in ((2, 2), (2, 2), (3, 5), (2, 5), (3, 5)):
         run(workspace, {"door": walkers(workspace, count)}, ZONE, STORE, JSONL)
         last = workspace.records()[-1]
-        assert (stored(workspace), last["lines"]["door"]["in"], last["zones"]["hall"]["entered"]) == ((total, total), total, total)
+        assert (stored(workspace), last["lines"]["door"]["in"], last["zones"]["hall"]["entered"]) == (
+            (total, total),
+            total,
+            total,
+        )
 
 
 def test_a_database_of_the_first_release_is_added_to(workspace):
@@ -112,14 +119,18 @@ def test_rows_and_zone_totals_survive_kills_and_restarts(workspace, launch):
         reached = dict(counted(open_rows if kills else workspace.out / "counts.csv"))["door"]
     assert [name for name, _ in counted(workspace.out / "counts.csv")] == ["door", "hall"]
     assert not open_rows.exists()
-    [(entries, total)] = query(workspace, "SELECT (SELECT count(*) FROM events WHERE type = 'zone_entered'), max(entered) FROM zones")
+    [(entries, total)] = query(
+        workspace, "SELECT (SELECT count(*) FROM events WHERE type = 'zone_entered'), max(entered) FROM zones"
+    )
     assert total == entries >= 6
 
 
 @pytest.fixture
 def small_disk(workspace):
     workspace.out.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", workspace.out], capture_output=True).returncode:
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", workspace.out], capture_output=True
+    ).returncode:
         pytest.skip("cannot mount a small disk")
     yield workspace.out
     subprocess.run(["umount", "--lazy", workspace.out], check=True)
@@ -133,7 +144,9 @@ def test_a_full_disk_pauses_video_and_loses_no_event(workspace, small_disk, serv
             return {event["id"] for event in receiver.events if event["type"] == kind}
 
         outputs = [STORE, {"type": "webhook", "url": receiver.url}, {"type": "write_video", "sources": ["v"]}]
-        service.start(sources, *COUNT, *outputs).until(lambda: received("line_crossed") and (small_disk / "v.mp4").exists())
+        service.start(sources, *COUNT, *outputs).until(
+            lambda: received("line_crossed") and (small_disk / "v.mp4").exists()
+        )
         with contextlib.suppress(OSError), (small_disk / "fill").open("wb", buffering=0) as fill:
             while True:
                 fill.write(bytes(4096))

@@ -48,11 +48,15 @@ def test_a_frozen_tail(workspace, people_video):
     assert health(workspace, video, checks=["covered", "blurred"]) == []
 
 
-@pytest.mark.parametrize("rate", [["-crf", 18], ["-b:v", "1M", "-maxrate", "1M", "-bufsize", "1M"]], ids=["quality", "bitrate"])
+@pytest.mark.parametrize(
+    "rate", [["-crf", 18], ["-b:v", "1M", "-maxrate", "1M", "-bufsize", "1M"]], ids=["quality", "bitrate"]
+)
 def test_a_frozen_picture_that_the_encoder_keeps_refining(workspace, people_video, rate):
     still = f"{BUSY},trim=end_frame=1,tpad=stop_mode=clone:stop=-1,fps=25"
     media.ffmpeg("-i", people_video, "-vf", still, "-frames:v", 750, *CAMERA, *rate, workspace.folder / "in.mp4")
-    assert [event["type"] for event in health(workspace, workspace.folder / "in.mp4", min_duration=10)] == ["picture_frozen"]
+    assert [event["type"] for event in health(workspace, workspace.folder / "in.mp4", min_duration=10)] == [
+        "picture_frozen"
+    ]
 
 
 def test_a_quiet_scene_is_not_frozen(workspace, people_video):

@@ -23,7 +23,14 @@ def any_stage(rng):
 
     return rng.choice(
         [
-            {"type": "op", "op": "crop", "x": rng.choice([0, side()]), "y": rng.choice([0, side()]), "width": small(), "height": small()},
+            {
+                "type": "op",
+                "op": "crop",
+                "x": rng.choice([0, side()]),
+                "y": rng.choice([0, side()]),
+                "width": small(),
+                "height": small(),
+            },
             {"type": "op", "op": "resize", "width": small(), "height": small()},
             {"type": "op", "op": "pad", "left": small(), "bottom": small()},
             {"type": "op", "op": rng.choice(["flip", "transpose", "sum"])},
@@ -46,8 +53,12 @@ def any_stage(rng):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_checked_pipeline_does_not_crash(workspace, clip, seed):
     def status_of(command, stages):
-        pipeline = workspace.write("p.yaml", json.dumps({"sources": {"a": str(clip), "b": str(clip)}, "stages": stages}))
-        process = workspace.start(workspace.program, command, pipeline, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        pipeline = workspace.write(
+            "p.yaml", json.dumps({"sources": {"a": str(clip), "b": str(clip)}, "stages": stages})
+        )
+        process = workspace.start(
+            workspace.program, command, pipeline, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
         _, log = process.communicate(timeout=TIMEOUT_SECONDS)
         assert process.returncode in (0, 1, 2), (stages, log)
         return process.returncode

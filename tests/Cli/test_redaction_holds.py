@@ -58,7 +58,7 @@ def shows_stripes(video):
 @pytest.mark.parametrize("pace", [{}, {"interval": 0.25}, {"interval": 0.15, "motion_gate": True}], ids=str)
 def test_who_is_missed_stays_hidden_in_video_and_clips(workspace, pace):
     # The detector is asked for red alone, so it misses the figure while that is blue.
-    film(workspace, 2 * FPS, lambda n: striped("red" if 8 <= n < 18 or 24 <= n < 30 else "blue", n))
+    film(workspace, 2 * FPS, lambda n: striped("red" if 8 <= n < 24 or 28 <= n < 34 else "blue", n))
     clips = {"type": "record_clips", "events": ["zone_entered"], "before": 1, "after": 2}
     stages = [
         color_models.finder(workspace) | {"classes": ["red"]} | pace,
@@ -79,5 +79,13 @@ def test_who_is_missed_stays_hidden_in_video_and_clips(workspace, pace):
 def test_many_sources_wait_for_their_next_frames_without_a_deadlock(workspace, long_clip):
     sources = {name: {"uri": str(long_clip), "max_frames": 40} for name in "abcde"}
     cars = DETECT | {"interval": "auto", "classes": ["car"]}
-    stages = [cars, DETECT | {"classes": ["person"]}, TRACK, REDACT, REDACT, {"type": "mosaic", "size": [128, 128]}, VIDEO]
+    stages = [
+        cars,
+        DETECT | {"classes": ["person"]},
+        TRACK,
+        REDACT,
+        REDACT,
+        {"type": "mosaic", "size": [128, 128]},
+        VIDEO,
+    ]
     assert "200 frames" in workspace.mxpipe("run", write_pipeline(workspace, sources, stages)).stderr

@@ -69,7 +69,9 @@ def test_killing_the_broker_and_then_the_run_loses_nothing(workspace, broker, la
     more_events()
     broker.close()
     broker.start()
-    running.until(lambda: "again" in running.log())
+    # A broker that is killed loses what its subscriber has not had yet.
+    wanted = len(running.events())
+    running.until(lambda: "again" in running.log() and len(delivered()) >= wanted)
     broker.kill()
     more_events()
     expected = events_of(running.records())

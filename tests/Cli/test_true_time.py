@@ -37,7 +37,9 @@ def test_stray_timestamps_move_nothing(workspace, hours, count):
 
 
 def test_a_real_pause_stays(workspace):
-    media.ffmpeg(*PICTURES, "-vf", "setpts=PTS+gte(N\\,40)*600/TB", "-fps_mode", "vfr", *H264, workspace.folder / "in.mkv")
+    media.ffmpeg(
+        *PICTURES, "-vf", "setpts=PTS+gte(N\\,40)*600/TB", "-fps_mode", "vfr", *H264, workspace.folder / "in.mkv"
+    )
     assert times(play(workspace, "in.mkv")[1])[39:41] == [3.9, 604]
 
 
@@ -70,7 +72,13 @@ def test_dav_time_runs_evenly(workspace):
 
 @pytest.mark.parametrize(
     ("ending", "utc", "warns"),
-    [("+0200", "00:10", False), ("+01:00", "01:10", False), ("-0530", "07:40", False), ("-0003", "00:10", True), ("", "00:10", True)],
+    [
+        ("+0200", "00:10", False),
+        ("+01:00", "01:10", False),
+        ("-0530", "07:40", False),
+        ("-0003", "00:10", True),
+        ("", "00:10", True),
+    ],
 )
 def test_a_name_may_hold_an_offset_and_needs_one_when_clocks_go_back(workspace, clip, ending, utc, warns):
     name = f"cam_20261025_021000{ending}.mp4"
