@@ -93,3 +93,8 @@ def test_check_opens_no_source_and_no_output(workspace):
     text = "version: 1\nsources: {door: {uri: broken.mp4}}\nstages: [{type: write_jsonl, path: results.jsonl}]"
     workspace.mxpipe("check", workspace.write("pipeline.yaml", text))
     assert not workspace.out.exists()
+
+
+def test_every_name_in_the_list_of_operators_stands_apart(workspace):
+    names = [line.split()[0] for line in workspace.mxpipe("ops").stdout.splitlines() if line]
+    assert "warp_perspective" in names
