@@ -40,7 +40,6 @@ const std::vector<int>& BoxIndex::Touching(const Box& region) {
   return found_;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the logarithm of the count.
 void BoxIndex::Build(size_t node, size_t begin, size_t end) {
   const std::span entries = std::span(entries_).subspan(begin, end - begin);
   Box bounds = entries[0].box;
@@ -64,7 +63,6 @@ void BoxIndex::Build(size_t node, size_t begin, size_t end) {
   Build(2 * node + 2, begin + half, end);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the same.
 void BoxIndex::Search(size_t node, size_t begin, size_t end, const Box& region, size_t& budget) {
   if (budget == 0 || !Touch(nodes_[node].bounds, region)) return;
   if (end - begin <= kLeafSize) {

@@ -7,6 +7,9 @@
 
 namespace MxBase {
 
+/// For how long before an object is found its place is hidden.
+inline constexpr double kCoverSecondsAhead = 0.5;
+
 /// What a detector found in another frame, and how many seconds before or after the one to be hidden.
 struct Glimpse {
   double apart = 0;

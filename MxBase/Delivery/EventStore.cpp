@@ -101,6 +101,16 @@ int64_t EventStore::RunOf(const std::string& source, const std::string& recordin
       {source, recording, folder_, run_});
 }
 
+std::optional<double> EventStore::ReachOf(const std::string& source, const std::string& recording) {
+  const int64_t run = RunOf(source, recording);
+  if (run == 0) return std::nullopt;
+  return static_cast<double>(database_.Int("SELECT max(time) FROM events WHERE source = ? AND run = ?", {source, run}));
+}
+
+void EventStore::NoteSeveralRecordings(const std::string& source) {
+  database_.Run("DELETE FROM recordings WHERE source = ? AND run = ?", {source, run_});
+}
+
 std::vector<std::string> EventStore::LatestEvents(int64_t count) {
   std::vector<std::string> events;
   if (database_.IsBlank()) return events;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,12 +25,17 @@ class EventStore {
   /// Leaves out the run that is being resumed, and the one that Begin will replace.
   Carryover CarryoverOf(const std::string& source, const std::string& recording);
 
+  /// The time of the last event that an earlier run into the same folder stored of a recording, if there was one.
+  std::optional<double> ReachOf(const std::string& source, const std::string& recording);
+
   /// As JSON, oldest first.
   std::vector<std::string> LatestEvents(int64_t count);
 
   /// For a file, which `recording` tells from others: takes back what this run has stored of the source, and what an
   /// earlier run into the same folder stored of that recording.
   void Begin(const std::string& source, const std::string& recording);
+  /// The source has had a further recording in this run. What the run stored of it can no longer be replaced.
+  void NoteSeveralRecordings(const std::string& source);
   /// In one transaction. `events` are JSON; one whose id is there already is left out.
   void Save(const std::string& source, const std::vector<std::string>& events, const Carryover& reached);
   /// Deletes old events. The counters stay.

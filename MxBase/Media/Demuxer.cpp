@@ -148,7 +148,8 @@ void Demuxer::ChooseStream() {
   if (address_.pixelAspect > 0) track->pixelAspect = address_.pixelAspect;
   if (kind_ == Address::Kind::File && address_.fps > 0) track->frameInterval = 1 / address_.fps;
   if (track->frameInterval > 0)
-    repair_.emplace(track->secondsPerTick, track->frameInterval, av_match_name("dhav", context_->iformat->name) != 0);
+    repair_.emplace(track->secondsPerTick, track->frameInterval, stream->codecpar->video_delay > 0,
+                    av_match_name("dhav", context_->iformat->name) != 0);
   track->displayMatrix = DisplayMatrixOf(*stream);
   track_ = std::move(track);
 }

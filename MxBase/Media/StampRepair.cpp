@@ -26,9 +26,10 @@ double Between(int64_t from, int64_t to) {
 
 }  // namespace
 
-StampRepair::StampRepair(double secondsPerTick, double frameInterval, bool snapsToSeconds)
+StampRepair::StampRepair(double secondsPerTick, double frameInterval, bool reorders, bool snapsToSeconds)
     : ticksPerSecond_(1 / secondsPerTick),
       step_(std::max<int64_t>(1, std::llround(frameInterval / secondsPerTick))),
+      reorders_(reorders),
       snapsToSeconds_(snapsToSeconds) {}
 
 AvPointer<AVPacket> StampRepair::Next(const std::function<AvPointer<AVPacket>()>& read) {
@@ -55,21 +56,22 @@ bool StampRepair::AreNear(int64_t a, int64_t b) const {
              std::max(kLeapSeconds * ticksPerSecond_, kReorderedFrames * static_cast<double>(step_));
 }
 
-// Around a real pause, reordered frames of both sides mingle. Strays are followed by none of their kind.
+// Around a real pause, reordered frames of both sides mingle. After strays the old timestamps go on for good.
 void StampRepair::MendStrays(const std::function<AvPointer<AVPacket>()>& read) {
-  while (ahead_.size() < 2 * kLongestRunOfStrays && ahead_.back()) ahead_.push_back(read());
-  const auto follows = [&](const AvPointer<AVPacket>& packet) {
-    return packet && AreNear(TicksOf(*packet), recent_.back());
-  };
-  const auto back = std::ranges::find_if(ahead_, follows);
+  const int64_t first = TicksOf(*ahead_[0]);
+  const auto [earliest, latest] = std::ranges::minmax(recent_);
+  if (first > earliest && first < latest) return;
+  while (ahead_.size() <= 2 * kLongestRunOfStrays + 1 && ahead_.back()) ahead_.push_back(read());
+  const auto back = std::ranges::find_if(
+      ahead_, [&](const auto& packet) { return packet && AreNear(TicksOf(*packet), recent_.back()); });
   const auto count = static_cast<size_t>(back - ahead_.begin());
   if (back == ahead_.end() || count > kLongestRunOfStrays) return;
   // Timestamps that start over also come back in the end, but not with a leap.
   if (AreNear(TicksOf(*ahead_[count - 1]), TicksOf(**back))) return;
-  const auto isOfTheirKind = [&](const AvPointer<AVPacket>& packet) {
-    return packet && !follows(packet) && AreNear(TicksOf(*packet), TicksOf(*ahead_[0]));
+  const auto leaps = [&](const auto& one, const auto& next) {
+    return !next || !AreNear(TicksOf(*one), TicksOf(*next));
   };
-  if (std::any_of(back, ahead_.end(), isOfTheirKind)) return;
+  if (reorders_ && std::cmp_less(std::adjacent_find(back, ahead_.end(), leaps) - back, kLongestRunOfStrays)) return;
   for (size_t i = 0; i < count; ++i)
     ahead_[i]->pts = ahead_[i]->dts = recent_.back() + step_ * static_cast<int64_t>(i + 1);
   strays_ += static_cast<int64_t>(count);

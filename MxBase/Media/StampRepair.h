@@ -12,7 +12,7 @@ namespace MxBase {
 class StampRepair {
  public:
   /// `snapsToSeconds` is for a format that sets its clock to a whole second whenever one begins.
-  StampRepair(double secondsPerTick, double frameInterval, bool snapsToSeconds);
+  StampRepair(double secondsPerTick, double frameInterval, bool reorders, bool snapsToSeconds);
 
   /// The next packet of `read`, or null at the end. Where timestamps leap it reads ahead: if they soon come back, those
   /// between were strays, and get the times that they should have had.
@@ -27,6 +27,7 @@ class StampRepair {
 
   double ticksPerSecond_;
   int64_t step_;
+  bool reorders_;
   bool snapsToSeconds_;
   std::deque<AvPointer<AVPacket>> ahead_;
   std::deque<int64_t> recent_;

@@ -78,6 +78,15 @@ struct Frame : Result {
   std::vector<std::shared_ptr<const std::vector<Outline>>> outlines;
 };
 
+/// The labels that one stage finds, tracks and removes.
+struct ObjectEffects {
+  std::vector<std::string> finds;
+  /// The interval at which it finds them, if it may rest.
+  std::optional<double> rests;
+  std::vector<std::string> tracks;
+  std::vector<std::string> removes;
+};
+
 /// What a frame looks like at one point of the graph, without any data.
 struct FrameShape {
   enum class Tensors { None, ModelInput, ModelOutput };
@@ -100,12 +109,10 @@ struct FrameShape {
   /// Those that applications' stages give.
   std::vector<std::string> customLabels;
   bool tracked = false;
-  std::vector<std::string> trackedLabels;
-  std::vector<std::string> filteredOut;
-  /// The labels whose detector may rest, with its `interval`, which is endless for `auto`. `nextRests` is set between
-  /// the parts of such a detector.
-  std::map<std::string, double> rests;
+  /// Set between the parts of a detector that may rest: its `interval`, which is endless for `auto`.
   std::optional<double> nextRests;
+  /// What the stage itself does to objects.
+  ObjectEffects effects;
   std::vector<std::string> associated;
   std::vector<Counter> lines;
   std::vector<Counter> zones;

@@ -21,11 +21,6 @@ void Join(const FrameShape& other, FrameShape& into) {
   AddMissing(other.associated, into.associated);
   AddMissing(other.lines, into.lines);
   AddMissing(other.zones, into.zones);
-  AddMissing(other.trackedLabels, into.trackedLabels);
-  std::erase_if(into.filteredOut, [&](const std::string& label) {
-    return std::ranges::count(other.labels, label) > std::ranges::count(other.filteredOut, label);
-  });
-  into.rests.insert(other.rests.begin(), other.rests.end());
   into.tracked |= other.tracked;
 }
 
@@ -156,6 +151,7 @@ std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& 
     try {
       descriptions[i].lines = node.stage->Describe(*shape);
       descriptions[i].problems = std::exchange(shape->problems, {});
+      descriptions[i].effects = std::exchange(shape->effects, {});
       descriptions[i].passed = true;
       shapes[i] = std::move(shape);
     } catch (...) {
@@ -165,7 +161,7 @@ std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& 
   return descriptions;
 }
 
-void CheckFlow(const Graph& graph, Diagnostics& diagnostics) {
+void CheckFlow(Graph& graph, Diagnostics& diagnostics) {
   // No source may be opened, so sizes stand in. A stage must get through with one of them, which also sees to it that
   // every stage has been described before it runs.
   constexpr int kLong = Limits::kPictureSide;
@@ -175,7 +171,10 @@ void CheckFlow(const Graph& graph, Diagnostics& diagnostics) {
   for (const Size size : {Size{7680, 4320}, {kLong, kShort}, {kShort, kLong}, {6000, 6002}, {1920, 1080}, {320, 240}}) {
     const std::vector<NodeDescription> descriptions = DescribeGraph(graph, {size, PixelFormat::I420});
     for (size_t i = 0; i < graph.size(); ++i) {
-      if (descriptions[i].passed) passed[i] = true;
+      if (descriptions[i].passed) {
+        passed[i] = true;
+        graph[i].effects = descriptions[i].effects;
+      }
       if (mistakes[i].empty()) mistakes[i] = descriptions[i].mistake;
     }
     if (std::ranges::all_of(passed, std::identity())) break;

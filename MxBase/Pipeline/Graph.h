@@ -19,6 +19,7 @@ struct Node {
   std::unique_ptr<Stage> stage;
   /// Whether its pictures leave the run, and its user has not allowed them to be unredacted.
   bool showsPictures = false;
+  ObjectEffects effects{};
 
   bool ActsOn(const SourceSpec& source) const;
 };
@@ -56,12 +57,14 @@ struct NodeDescription {
   std::vector<std::string> lines;
   std::string mistake;
   std::vector<OpProblem> problems;
+  ObjectEffects effects;
   /// False too if a stage before it had a mistake.
   bool passed = false;
 };
 std::vector<NodeDescription> DescribeGraph(const Graph& graph, const ImageDesc& picture);
 
-/// Reports the stages that cannot take what comes before them, whatever the size of the source.
-void CheckFlow(const Graph& graph, Diagnostics& diagnostics);
+/// Reports the stages that cannot take what comes before them, whatever the size of the source, and notes their
+/// effects.
+void CheckFlow(Graph& graph, Diagnostics& diagnostics);
 
 }  // namespace MxBase

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "MxBase/Analytics/Cover.h"
 #include "MxBase/Core/Fail.h"
 
 namespace MxBase {
@@ -21,8 +22,66 @@ Nodes HidersOn(const Graph& graph, const std::vector<bool>& route) {
   return hiders;
 }
 
-/// `found` is whether the source's frames come with objects.
-void CheckSource(const Graph& graph, const SourceSpec& source, bool found, Mistakes& mistakes) {
+/// What one source's frames may hold after a node.
+struct Objects {
+  struct Label {
+    std::optional<double> rests;
+    bool tracked = false;
+    bool removed = false;
+  };
+
+  void Join(const Objects& other) {
+    unknown |= other.unknown;
+    for (const auto& [name, theirs] : other.labels) {
+      Label& own = labels.try_emplace(name, theirs).first->second;
+      own = {std::max(own.rests, theirs.rests), own.tracked || theirs.tracked, own.removed && theirs.removed};
+    }
+  }
+
+  void Apply(const Node& node) {
+    const ObjectEffects& effects = node.effects;
+    unknown |= node.stage->FindsObjects() && effects.finds.empty();
+    for (const std::string& name : effects.finds) labels[name] = {effects.rests};
+    for (auto& [name, label] : labels) {
+      label.tracked |= std::ranges::count(effects.tracks, name) > 0;
+      label.removed |= std::ranges::count(effects.removes, name) > 0;
+    }
+  }
+
+  /// Why a stage that hides `classes` would miss some. Empty if it would not.
+  std::string Gap(const std::vector<std::string>& classes) const {
+    bool any = unknown;
+    for (const auto& [name, label] : labels) {
+      const bool named = std::ranges::count(classes, name) > 0;
+      if (named && label.removed) return fmt::format("an earlier filter removes '{}'; put it after", name);
+      if (!named && (!classes.empty() || label.removed)) continue;
+      any = true;
+      if (label.rests && !label.tracked)
+        return fmt::format("the detector of '{}' rests, so it needs a 'track' stage for that class before 'redact'",
+                           name);
+      if (label.rests > kCoverSecondsAhead) {
+        return fmt::format("the detector of '{}' rests too long; its 'interval' must be a number of at most {}", name,
+                           kCoverSecondsAhead);
+      }
+    }
+    return any ? "" : "nothing finds what it should hide; put a detector before 'redact'";
+  }
+
+  std::map<std::string, Label> labels;
+  /// Whether there may be others, as from an application's stage.
+  bool unknown = false;
+};
+
+// Whether a detector looks at the source that `maker` makes, before `hider` does.
+bool DetectsItself(const Graph& graph, const Node& maker, size_t hider) {
+  const std::vector<bool> route = Route(graph, DerivedSource(maker));
+  for (size_t i = 0; i < hider; ++i) {
+    if (route[i] && graph[i].stage->FindsObjects()) return true;
+  }
+  return false;
+}
+
+void CheckSource(const Graph& graph, const SourceSpec& source, const Objects& atStart, Mistakes& mistakes) {
   const std::vector<bool> route = Route(graph, source);
   const Nodes own = HidersOn(graph, route);
   // What is hidden only in a mosaic must not show in its cameras.
@@ -31,17 +90,21 @@ void CheckSource(const Graph& graph, const SourceSpec& source, bool found, Mista
     if (route[i] && graph[i].stage->MakesSource()) all.merge(HidersOn(graph, Route(graph, DerivedSource(graph[i]))));
   }
   std::vector<Nodes> applied(graph.size());
-  std::vector<bool> hasObjects(graph.size(), found);
+  std::vector<Objects> objects(graph.size());
+  objects.front() = atStart;
   for (size_t i = 1; i < graph.size(); ++i) {
     const Node& node = graph[i];
     applied[i] = applied[node.inputs.front()];
-    hasObjects[i] = std::ranges::any_of(node.inputs, [&](size_t input) { return hasObjects[input]; });
+    for (const size_t input : node.inputs) objects[i].Join(objects[input]);
     if (!route[i]) continue;
-    if (node.stage->FindsObjects()) hasObjects[i] = true;
-    const bool hidesLater = node.stage->MakesSource() && all != own;
-    if ((own.contains(i) || hidesLater) && !hasObjects[i]) {
-      mistakes.emplace(i, fmt::format("'redact' would hide nothing{}: put a detector before '{}'",
-                                      source.name.empty() ? "" : fmt::format(" of '{}'", source.name), node.name));
+    objects[i].Apply(node);
+    for (const size_t hider : all) {
+      if (own.contains(hider) ? hider != i : !node.stage->MakesSource()) continue;
+      if (hider != i && DetectsItself(graph, node, hider)) continue;
+      if (const std::string gap = objects[i].Gap(graph[hider].stage->HiddenLabels()); !gap.empty()) {
+        mistakes.emplace(hider, fmt::format("'{}' would not hide all{}: {}", graph[hider].name,
+                                            source.name.empty() ? "" : fmt::format(" of '{}'", source.name), gap));
+      }
     }
     if (own.contains(i)) applied[i].insert(i);
     if (!node.showsPictures) continue;
@@ -71,12 +134,12 @@ void CheckForLeaks(const Graph& graph, const std::vector<SourceSpec>& sources, D
   if (std::ranges::any_of(graph, [](const Node& node) { return !node.stage; })) return;
   if (std::ranges::none_of(graph, [](const Node& node) { return node.stage->HidesObjects(); })) return;
   Mistakes mistakes;
-  for (const SourceSpec& source : sources) CheckSource(graph, source, false, mistakes);
+  for (const SourceSpec& source : sources) CheckSource(graph, source, {}, mistakes);
   if (sources.empty()) {
-    for (const SourceSpec& source : NamedSources(graph)) CheckSource(graph, source, false, mistakes);
+    for (const SourceSpec& source : NamedSources(graph)) CheckSource(graph, source, {}, mistakes);
   }
   for (const Node& node : graph) {
-    if (node.stage->MakesSource()) CheckSource(graph, DerivedSource(node), true, mistakes);
+    if (node.stage->MakesSource()) CheckSource(graph, DerivedSource(node), {.unknown = true}, mistakes);
   }
   for (const auto& [node, message] : mistakes) diagnostics.Add(graph[node].where, message);
 }

@@ -166,6 +166,7 @@ void Scheduler::Call(Job& job, Context& context) {
   if (job.feed->actedOn[job.node] && stage.GetOrder() != Stage::Order::Any && !std::exchange(job.announced, true)) {
     if (job.sequence == 0) stage.OnSourceStart(context);
     if (job.frame.afterDiscontinuity) stage.OnDiscontinuity(context);
+    if (job.failure) stage.OnFailedFrame(context);
     if (job.kind == Reading::Kind::Event || (job.kind == Reading::Kind::End && !job.frame.events.empty()))
       stage.OnEvents(job.frame, context);
     if (job.kind == Reading::Kind::End) stage.OnSourceEnd(context);

@@ -115,6 +115,8 @@ class Stage {
   /// Whether it may give a frame objects, and whether it hides them in the picture.
   virtual bool FindsObjects() const { return false; }
   virtual bool HidesObjects() const { return false; }
+  /// Of a stage that hides: all, if it is empty.
+  virtual std::vector<std::string> HiddenLabels() const { return {}; }
   /// For how many of a source's further frames it may postpone one.
   virtual int FramesAwaited() const { return 0; }
   /// A file that holds what an earlier run gave for a source, if it always writes one. A resumed run looks for it.
@@ -142,6 +144,7 @@ class Stage {
   /// Only ordered stages get these, each in its place among the source's frames.
   virtual void OnSourceStart(StageContext& /*context*/) {}
   virtual void OnDiscontinuity(StageContext& /*context*/) {}
+  virtual void OnFailedFrame(StageContext& /*context*/) {}
   virtual void OnEvents(const Result& /*events*/, StageContext& /*context*/) {}
   virtual void OnSourceEnd(StageContext& /*context*/) {}
 

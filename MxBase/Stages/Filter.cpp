@@ -28,7 +28,7 @@ class Filter final : public Stage {
   std::vector<std::string> Describe(FrameShape& shape) override {
     classes_.Check(shape);
     const std::vector<std::string> kept = classes_.Among(shape);
-    std::ranges::copy_if(shape.labels, std::back_inserter(shape.filteredOut),
+    std::ranges::copy_if(shape.labels, std::back_inserter(shape.effects.removes),
                          [&](const std::string& label) { return std::ranges::count(kept, label) == 0; });
     if (trackedOnly_) NeedTracks(shape, "'tracked: true'");
     return {};

@@ -25,6 +25,12 @@ void Lookahead::Cut() {
   Wake(lock);
 }
 
+void Lookahead::StopWaiting() {
+  std::unique_lock lock(mutex_);
+  if (!coming_.empty()) coming_.back().lastAwaited = true;
+  Wake(lock);
+}
+
 void Lookahead::Wake(std::unique_lock<std::mutex>& lock) {
   const std::function<void()> wake = std::exchange(wake_, nullptr);
   lock.unlock();
@@ -36,8 +42,8 @@ std::optional<std::vector<Box>> Lookahead::CoverOf(const Frame& frame, StageCont
   const Entry& present = coming_.front();
   // It goes by the frames' times alone, so that results from files do not depend on timing.
   std::vector<Glimpse> ahead;
-  for (size_t i = 0; !coming_[i].lastBeforeCut && std::cmp_less(i, present.ahead); ++i) {
-    if (Exceeds(coming_[i].time + coming_[i].interval - frame.time, kSecondsAhead)) break;
+  for (size_t i = 0; !coming_[i].lastBeforeCut && !coming_[i].lastAwaited && std::cmp_less(i, present.ahead); ++i) {
+    if (Exceeds(coming_[i].time + coming_[i].interval - frame.time, kCoverSecondsAhead)) break;
     if (i + 1 == coming_.size()) {
       wake_ = context.Postpone();
       return std::nullopt;

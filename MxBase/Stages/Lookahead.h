@@ -10,7 +10,6 @@ namespace MxBase {
 /// What is to be hidden in the frames of one source around the one that `redact` is at. Thread-safe.
 class Lookahead {
  public:
-  static constexpr double kSecondsAhead = 0.5;
   static constexpr int kMostFramesAhead = 15;
 
   struct Boxes {
@@ -23,6 +22,8 @@ class Lookahead {
   void Add(const Frame& frame, Boxes boxes, int ahead);
   /// No frame that follows has anything to do with those so far.
   void Cut();
+  /// The frames so far wait for no further ones.
+  void StopWaiting();
 
   /// In the source's pixels. Nothing, if the frame has been postponed until more have come.
   std::optional<std::vector<Box>> CoverOf(const Frame& frame, StageContext& context);
@@ -36,6 +37,7 @@ class Lookahead {
     bool looked = false;
     bool lastBeforeCut = false;
     Boxes boxes;
+    bool lastAwaited = false;
   };
 
   void Wake(std::unique_lock<std::mutex>& lock);

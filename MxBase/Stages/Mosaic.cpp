@@ -57,10 +57,7 @@ class Mosaic final : public Stage {
     shape = {.picture = {size_, PixelFormat::Bgr},
              .labels = shape.labels,
              .classIds = shape.classIds,
-             .customLabels = shape.customLabels,
-             .trackedLabels = shape.trackedLabels,
-             .filteredOut = shape.filteredOut,
-             .rests = shape.rests};
+             .customLabels = shape.customLabels};
     return {fmt::format("{}x{} bgr, {} frames a second", size_.width, size_.height, fps_)};
   }
 

@@ -130,10 +130,16 @@ OutputPath::Family OutputPath::FamilyOf(const std::string& source, const std::ve
   constexpr char kNumber = '\1';
   constexpr char kTime = '\2';
   std::string marked;
+  std::vector<std::string> numbers;
   for (const Part& part : parts_) {
     marked += part.text;
     if (part.placeholder == "source") marked += source;
-    if (part.placeholder == "frame" || part.placeholder == "segment") marked += kNumber;
+    if (part.placeholder == "frame" || part.placeholder == "segment") {
+      marked += kNumber;
+      // A segment's number may outgrow its padding, but one of eight digits is somebody's date.
+      const int most = std::max(part.digits, part.placeholder == "frame" ? 18 : 7);
+      numbers.push_back(fmt::format(R"((\d{{{0}}}|[1-9]\d{{{1},{2}}}))", part.digits, part.digits - 1, most - 1));
+    }
     if (part.placeholder == "time") marked += kTime;
   }
   fs::path whole = absolute(folder_ / marked).lexically_normal();
@@ -143,8 +149,9 @@ OutputPath::Family OutputPath::FamilyOf(const std::string& source, const std::ve
   const std::string stem = hasEnding ? whole.replace_extension() : whole;
   const size_t start = stem.rfind('/', stem.find_first_of("\1\2")) + 1;
   std::string pattern;
+  size_t next = 0;
   for (const char c : stem.substr(start))
-    pattern += c == kNumber ? R"(\d+)" : c == kTime ? R"(\d{8}T\d{6}Z)" : Literal(std::string(1, c));
+    pattern += c == kNumber ? numbers.at(next++) : c == kTime ? R"(\d{8}T\d{6}Z)" : Literal(std::string(1, c));
   if (hasEnding) pattern += R"((\.\d+)?()" + anyEnding + ")";
   return {stem.substr(0, start), static_cast<int>(std::ranges::count(stem.substr(start), '/')), std::regex(pattern)};
 }

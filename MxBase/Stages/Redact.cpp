@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "MxBase/Analytics/Redaction.h"
-#include "MxBase/Core/Fail.h"
 #include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Lookahead.h"
@@ -12,32 +11,18 @@ namespace {
 
 constexpr float kLastingScore = 0.25F;
 
+Value::Texts ClassesOf(const StageSetup& setup) {
+  return setup.keys.Has("classes") ? setup.keys.Texts("classes") : Value::Texts();
+}
+
 class Note final : public Stage {
  public:
-  explicit Note(const StageSetup& setup)
-      : classes_(setup.keys.Has("classes") ? setup.keys.Texts("classes") : Value::Texts()) {}
+  explicit Note(const StageSetup& setup) : classes_(ClassesOf(setup)) {}
 
   Order GetOrder() const override { return Order::PerSource; }
 
   std::vector<std::string> Describe(FrameShape& shape) override {
     CheckLabels(shape, classes_);
-    for (const std::string& label : classes_) {
-      if (std::ranges::count(shape.filteredOut, label) > 0)
-        Fail(ErrorCode::InvalidArgument, "an earlier filter removes '{}', which then would not be hidden; put it after",
-             label);
-    }
-    for (const auto& [label, seconds] : shape.rests) {
-      if (!Hides(label)) continue;
-      if (std::ranges::count(shape.trackedLabels, label) == 0) {
-        Fail(ErrorCode::InvalidArgument,
-             "the detector of '{}' rests, so it needs a 'track' stage for that class before 'redact'", label);
-      }
-      if (seconds > Lookahead::kSecondsAhead) {
-        Fail(ErrorCode::InvalidArgument,
-             "who comes while the detector of '{}' rests would show; its 'interval' must be a number of at most {}",
-             label, Lookahead::kSecondsAhead);
-      }
-    }
     return {};
   }
 
@@ -56,6 +41,8 @@ class Note final : public Stage {
     frame.lookahead = lookahead;
   }
 
+  // Failed frames keep their credits, so good ones might never come.
+  void OnFailedFrame(StageContext& context) override { context.SourceState<State>().lookahead->StopWaiting(); }
   void OnEvents(const Result&, StageContext& context) override { OnSourceEnd(context); }
   void OnSourceEnd(StageContext& context) override { context.SourceState<State>().lookahead->Cut(); }
 
@@ -82,12 +69,14 @@ class Note final : public Stage {
 class Hide final : public Stage {
  public:
   explicit Hide(const StageSetup& setup)
-      : method_(setup.keys.Text("method") == "blur" ? Redaction::Blur : Redaction::Pixelate),
+      : classes_(ClassesOf(setup)),
+        method_(setup.keys.Text("method") == "blur" ? Redaction::Blur : Redaction::Pixelate),
         margin_(static_cast<float>(setup.keys.Number("margin"))),
         cells_(setup.keys.Int("cells")) {}
 
   Order GetOrder() const override { return Order::PerSource; }
   bool HidesObjects() const override { return true; }
+  std::vector<std::string> HiddenLabels() const override { return classes_; }
   int FramesAwaited() const override { return Lookahead::kMostFramesAhead; }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -110,6 +99,7 @@ class Hide final : public Stage {
   }
 
  private:
+  Value::Texts classes_;
   Redaction method_;
   float margin_;
   int cells_;

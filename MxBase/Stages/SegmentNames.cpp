@@ -30,13 +30,18 @@ fs::path SegmentNames::Numbered(int64_t number) const {
 int64_t SegmentNames::NumberAfterExisting() const {
   const fs::path start = fs::absolute(path_.Resolve({source_}, "segment"));
   const std::string prefix = start.filename();
+  const OutputPath::Family family = path_.FamilyOf(source_, {});
   int64_t next = 0;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(start.parent_path(), ignored)) {
     const std::string name = entry.path().filename();
     uint32_t number = 0;
     if (name.starts_with(prefix)) std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
-    if (number >= next && fs::exists(Numbered(number), ignored)) next = int64_t{number} + 1;
+    const fs::path file = fs::absolute(Numbered(number));
+    if (number >= next && fs::exists(file, ignored) &&
+        std::regex_match(file.lexically_relative(family.folder).string(), family.pattern)) {
+      next = int64_t{number} + 1;
+    }
   }
   return next;
 }

@@ -86,7 +86,7 @@ class SendEvents final : public Stage {
     const auto [waiting, dropped, refused] = sender.Close();
 
     std::vector<std::string> failures;
-    if (dropped > 0) failures.push_back(fmt::format("{} event(s) were dropped from the full outbox", dropped));
+    if (dropped > 0) failures.push_back(fmt::format("{} event(s) found no room in the outbox", dropped));
     if (refused > 0) failures.push_back(fmt::format("{} event(s) were refused by {}", refused, options_.server));
     if (waiting > 0) {
       const std::string rest =

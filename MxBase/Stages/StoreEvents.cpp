@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "MxBase/Core/Fail.h"
@@ -16,6 +17,8 @@ constexpr size_t kMostWaitingBytes = size_t{64} << 20U;
 // How long a file waits for a database that is locked or full, and how long the end of a run does.
 constexpr double kFilePatience = 10;
 constexpr double kClosingPatience = 5;
+// Another `max_fps` gives another last frame.
+constexpr double kReachSlack = 1;
 constexpr auto kTrimInterval = std::chrono::minutes(1);
 
 // Empty for a source that never gives the same frames twice.
@@ -49,47 +52,64 @@ class StoreEvents final : public Stage {
     for (const SourceSpec* source : sources) {
       const std::filesystem::path path = path_.Resolve({source->name});
       path_.Claim(path, path_.Uses("source") ? source->name : "");
-      // One that comes back goes on from where OnSourceEnd leaves it, which may not be on the disk yet.
-      if (!admitted_.contains(source->name) && exists(path)) {
+      const std::string recording = RecordingOf(*source);
+      const bool returns = admitted_.contains(source->name);
+      std::optional<double> reach;
+      if (exists(path) && !(returns && recording.empty())) {
         if (!earlier || path_.Uses("source")) earlier.emplace(path, key_, Database::Access::Inspect);
-        carryovers_->Set(source->name, earlier->CarryoverOf(source->name, RecordingOf(*source)));
+        reach = earlier->ReachOf(source->name, recording);
+        // One that comes back goes on from where OnSourceEnd leaves it, which may not be on the disk yet.
+        if (!returns) carryovers_->Set(source->name, earlier->CarryoverOf(source->name, recording));
       }
-      admitted_.insert(source->name);
+      const bool seen = !admitted_[source->name].insert(recording).second && !recording.empty();
+      const std::scoped_lock lock(mutex_);
+      plans_[source->name] = {recording, returns, returns && (seen || reach), returns ? std::nullopt : reach};
     }
   }
 
   void OnSourceStart(StageContext& context) override {
     const std::string& source = context.GetSource().name;
-    context.SourceState<Carryover>() = carryovers_->Of(source);
-    queue_->Add({[this, spec = context.GetSource()] { StoreOf(spec.name).Begin(spec.name, RecordingOf(spec)); }});
+    auto& state = context.SourceState<State>();
+    state.reached = carryovers_->Of(source);
+    const std::scoped_lock lock(mutex_);
+    const Plan& plan = state.plan = plans_.at(source);
+    if (plan.storedAlready) return Log(LogLevel::Info, "{}: {}: this recording is stored already", source, name_);
+    if (plan.returns) return queue_->Add({[this, source] { StoreOf(source).NoteSeveralRecordings(source); }});
+    if (!plan.earlierReach)
+      queue_->Add({[this, source, recording = plan.recording] { StoreOf(source).Begin(source, recording); }});
   }
 
   void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }
 
   void OnEvents(const Result& result, StageContext& context) override {
-    auto& reached = context.SourceState<Carryover>();
+    auto& [plan, reached, unsaved] = context.SourceState<State>();
+    if (plan.storedAlready) return;
     const int64_t lastTrack = reached.lastTrack;
     for (const Object& object : result.objects)
       reached.lastTrack = std::max(reached.lastTrack, object.track.value_or(0));
     if (result.events.empty() && reached.lastTrack == lastTrack) return;
     for (const auto& [name, line] : result.lines) reached.lines[name] = line;
     for (const auto& [name, zone] : result.zones) reached.zones[name] = zone.entered;
-    std::vector<std::string> events;
-    events.reserve(result.events.size());
-    for (const ResultEvent& event : result.events) events.push_back(ToJson(event, result));
-    size_t bytes = sizeof reached;
-    for (const std::string& event : events) bytes += event.size();
-    queue_->Add({[this, source = result.source, events = std::move(events), reached] {
-                   StoreOf(source).Save(source, events, reached);
-                 },
-                 std::ssize(result.events), bytes});
+    for (const ResultEvent& event : result.events) unsaved.push_back(ToJson(event, result));
+    if (plan.earlierReach) return;
+    Save(result.source, std::exchange(unsaved, {}), reached);
     // A file can wait, and so loses nothing.
     if (!context.GetSource().live) context.Offload([this] { queue_->Await(kMostWaitingBytes / 2, kFilePatience); });
   }
 
   void OnSourceEnd(StageContext& context) override {
     const std::string& source = context.GetSource().name;
-    carryovers_->Set(source, context.SourceState<Carryover>());
+    auto& [plan, reached, unsaved] = context.SourceState<State>();
+    if (plan.earlierReach && context.GetFrame().time + kReachSlack < *plan.earlierReach) {
+      Log(LogLevel::Warning, "{}: {}: an earlier run got further in this recording, so its events stay", source, name_);
+    } else if (plan.earlierReach) {
+      // As one write, which nothing drops.
+      queue_->Add({[this, source, recording = plan.recording, events = std::move(unsaved), totals = reached] {
+        StoreOf(source).Begin(source, recording);
+        StoreOf(source).Save(source, events, totals);
+      }});
+    }
+    carryovers_->Set(source, reached);
     if (path_.Uses("source")) queue_->Add({[this, path = path_.Resolve({source})] { Close(path); }});
     // It must not be listed as done before that is so.
     if (!context.GetSource().live)
@@ -104,6 +124,21 @@ class StoreEvents final : public Stage {
   }
 
  private:
+  struct Plan {
+    std::string recording;
+    /// Whether the run has had a source of this name before.
+    bool returns = false;
+    bool storedAlready = false;
+    /// How far an earlier run got in the same recording. Its events stay until this one has ended, no earlier.
+    std::optional<double> earlierReach;
+  };
+
+  struct State {
+    Plan plan;
+    Carryover reached;
+    std::vector<std::string> unsaved;
+  };
+
   struct Store {
     Store(const std::filesystem::path& path, const EventStore::RunKey& key)
         : events(path, key, Database::Access::Write) {}
@@ -111,6 +146,14 @@ class StoreEvents final : public Stage {
     EventStore events;
     std::chrono::steady_clock::time_point nextTrim;
   };
+
+  void Save(const std::string& source, std::vector<std::string> events, const Carryover& reached) {
+    size_t bytes = sizeof reached;
+    for (const std::string& event : events) bytes += event.size();
+    const int64_t count = std::ssize(events);
+    queue_->Add({[this, source, events = std::move(events), reached] { StoreOf(source).Save(source, events, reached); },
+                 count, bytes});
+  }
 
   EventStore& StoreOf(const std::string& source) {
     const std::filesystem::path path = path_.Resolve({source});
@@ -138,7 +181,10 @@ class StoreEvents final : public Stage {
   std::string name_;
   RetentionLimits limits_;
   Carryovers* carryovers_ = nullptr;
-  std::set<std::string> admitted_;
+  /// The recordings of each source.
+  std::map<std::string, std::set<std::string>> admitted_;
+  std::mutex mutex_;
+  std::map<std::string, Plan> plans_;
   std::stop_token stop_;
   std::map<std::filesystem::path, Store> stores_;  // Only the queue touches it.
   std::optional<RetryQueue> queue_;

@@ -46,7 +46,7 @@ class TrackStage final : public Stage {
   std::vector<std::string> Describe(FrameShape& shape) override {
     classes_.Check(shape);
     shape.tracked = true;
-    std::ranges::move(classes_.Among(shape), std::back_inserter(shape.trackedLabels));
+    shape.effects.tracks = classes_.Among(shape);
     return {fmt::format("keeps a hidden object's identity for {} s", options_.maxAge)};
   }
 

@@ -14,6 +14,7 @@ import pytest
 
 from event_servers import Receiver
 from live_run import write_pipeline
+from service import API
 from walkers import COUNT, events_of, live_walkers, run, walkers
 
 JSONL = {"type": "write_jsonl"}
@@ -79,6 +80,35 @@ def test_a_recording_counts_once_and_another_under_its_name_adds(workspace):
             total,
             total,
         )
+
+
+def test_a_part_of_a_recording_does_not_replace_the_whole(workspace):
+    run(workspace, {"door": walkers(workspace, 4)}, STORE)
+    assert "its events stay" in run(workspace, {"door": walkers(workspace, 4, max_frames=25)}, STORE).stderr
+    assert stored(workspace) == (4, 4)
+
+
+def test_recordings_that_the_service_is_given_under_one_name_add_up(workspace, service):
+    for count in (2, 3):
+        rows = (workspace.folder / walkers(workspace, count)["detections"]).read_text().splitlines()
+        head = {"width": 1000, "height": 4000}
+        lines = [
+            head
+            | {
+                "frame": n,
+                "time": n / 10,
+                "objects": [{"box": [x, y, x + 60, y + 80], "score": 0.9, "label": "person"}],
+            }
+            for n, (x, y) in enumerate(map(int, row.split(",")[2:4]) for row in rows)
+        ]
+        workspace.write(f"{count}.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    service.start({}, *COUNT, STORE, options=["--allow-folder", workspace.folder])
+    for count in (2, 3, 2):
+        service.add("door", f"{count}.jsonl")
+        service.wait_for_state("door", "done")
+        service.request("DELETE", f"{API}/sources/door", status=204)
+    service.stop()
+    assert stored(workspace) == (5, 5)
 
 
 def test_a_database_of_the_first_release_is_added_to(workspace):
@@ -167,15 +197,15 @@ def test_only_what_is_asked_for_is_deleted(workspace):
 
     stage = JSONL | {"path": "{source}.jsonl", "segment": 2, "if_exists": "append"}
     run(workspace, {"a": walkers(workspace, 3)}, stage)
-    for name in ("b-000000.jsonl", "a-notes.jsonl"):
+    for name in ("b-000000.jsonl", "a-20240131.jsonl"):
         workspace.write(f"out/{name}", "mine")
     for name in segments():
         if name != "a-000002.jsonl":
             os.utime(workspace.out / name, (0, time.time() - 3 * 86400))
     run(workspace, {"a": walkers(workspace, 1)}, stage | {"keep": 2})
-    assert segments() == ["a-000002.jsonl", "a-000003.jsonl", "a-notes.jsonl", "b-000000.jsonl"]
+    assert segments() == ["a-000002.jsonl", "a-000003.jsonl", "a-20240131.jsonl", "b-000000.jsonl"]
     run(workspace, {"a": walkers(workspace, 1)}, stage | {"max_gb": 1e-6})
-    assert segments() == ["a-000004.jsonl", "a-notes.jsonl", "b-000000.jsonl"]
+    assert segments() == ["a-000004.jsonl", "a-20240131.jsonl", "b-000000.jsonl"]
     assert "need 'segment'" in run(workspace, {"a": walkers(workspace, 1)}, JSONL | {"keep": 1}, status=2).stderr
 
 

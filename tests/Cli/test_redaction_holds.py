@@ -18,7 +18,9 @@ TRACK = {"type": "track"}
 LEAKS = {
     "no detector": ([REDACT, VIDEO], "put a detector before 'redact'"),
     "detector after": ([REDACT, DETECT, VIDEO], "put a detector before 'redact'"),
-    "detector of another source": ([DETECT | {"sources": ["a"]}, REDACT, VIDEO], "would hide nothing of 'b'"),
+    "detector of another source": ([DETECT | {"sources": ["a"]}, REDACT, VIDEO], "would not hide all of 'b'"),
+    "other class for one source": ([DETECT | {"sources": ["a"]}, DETECT | {"classes": ["car"]}, REDACT], "of 'b'"),
+    "tracker of another source": ([DETECT | {"interval": 0.2}, TRACK | {"sources": ["a"]}, REDACT], "of 'b'"),
     "video before": ([DETECT, VIDEO, REDACT], "'write_video' would show what 'redact' hides"),
     "clips before": ([DETECT, {"type": "record_clips"}, REDACT], "'record_clips' would show"),
     "other branch": ([DETECT, REDACT, {"type": "write_images", "input": ["detect", "redact"]}], "would show"),
@@ -74,6 +76,19 @@ def test_who_is_missed_stays_hidden_in_video_and_clips(workspace, pace):
     assert shows_stripes(workspace.out / "in.mp4") == [False] * 2 * FPS
     assert shows_stripes(workspace.out / events(workspace, "zone_entered")[0]["clip"]) == [False] * 2 * FPS
     assert all(shows_stripes(next((workspace.out / "raw").glob("*.m[pk]*"))))
+
+
+def test_frames_that_fail_hold_up_no_other(workspace):
+    for name, size, frames in (("a", "96x64", 5), ("b", "32x32", 60)):
+        media.ffmpeg(
+            "-f", "lavfi", "-i", f"testsrc2=size={size}", "-frames:v", frames, workspace.folder / f"{name}.h264"
+        )
+    (workspace.folder / "in.h264").write_bytes(
+        b"".join((workspace.folder / f"{name}.h264").read_bytes() for name in "ab")
+    )
+    stages = [{"type": "op", "op": "crop", "width": 64, "height": 64}, DETECT, REDACT, {"type": "write_jsonl"}]
+    workspace.mxpipe("run", write_pipeline(workspace, {"in": "in.h264"}, stages), status=1)
+    assert len(workspace.records()) == 5
 
 
 def test_many_sources_wait_for_their_next_frames_without_a_deadlock(workspace, long_clip):

@@ -173,7 +173,7 @@ def test_a_full_outbox_keeps_the_newest_for_the_next_run(workspace, receiver):
     kept = len(receiver.events)
     assert 0 < kept < 20
     assert tracks(receiver.events) == list(range(21 - kept, 21))
-    assert f"{20 - kept} event(s) were dropped from the full outbox; {kept} event(s) remain" in log
+    assert f"{20 - kept} event(s) found no room in the outbox; {kept} event(s) remain" in log
     assert {path for path, _ in receiver.requests} == {"/hook"}
 
 

@@ -36,11 +36,12 @@ def test_stray_timestamps_move_nothing(workspace, hours, count):
     assert f"mended {count} stray" in log
 
 
-def test_a_real_pause_stays(workspace):
-    media.ffmpeg(
-        *PICTURES, "-vf", "setpts=PTS+gte(N\\,40)*600/TB", "-fps_mode", "vfr", *H264, workspace.folder / "in.mkv"
-    )
-    assert times(play(workspace, "in.mkv")[1])[39:41] == [3.9, 604]
+@pytest.mark.parametrize("at", [39, 40, 41, 42, 78])
+def test_real_pauses_stay_with_a_lone_frame_between_them(workspace, at):
+    pauses = f"setpts=PTS+(gte(N\\,{at})+gt(N\\,{at}))*600/TB"
+    media.ffmpeg(*PICTURES, "-vf", pauses, "-fps_mode", "vfr", *H264, workspace.folder / "in.mkv")
+    expected = [n / 10 + 600 * (n >= at) + 600 * (n > at) for n in range(80)]
+    assert times(play(workspace, "in.mkv")[1]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("in.mjpeg", ["-c:v", "mjpeg"]), ("in.h264", H264), ("in.avi", H264)])

@@ -55,13 +55,12 @@ DecodeOptions DecodeOptionsOf(const StageSetup& setup, const ModelCard& card) {
 void NoteLabels(const ModelCard& card, const DecodeOptions& options, FrameShape& shape) {
   if (TaskOf(card.decoder) != Task::Detect) return;
   const std::vector<std::string>& labels = card.decoder.labels;
-  const std::optional<double> rests = std::exchange(shape.nextRests, std::nullopt);
+  shape.effects.rests = std::exchange(shape.nextRests, std::nullopt);
   for (int id = 0; id < std::ssize(labels); ++id) {
     if (!options.classes.empty() && !std::ranges::binary_search(options.classes, id)) continue;
     shape.labels.push_back(labels[id]);
     shape.classIds.emplace(labels[id], id);
-    std::erase(shape.filteredOut, labels[id]);
-    if (rests) shape.rests[labels[id]] = *rests;
+    shape.effects.finds.push_back(labels[id]);
   }
 }
 
