@@ -52,12 +52,12 @@ target_link_libraries(MxBaseCompute PRIVATE MxBaseOpenCV)
 mxbase_sources(sources Media Model PostProcess Analytics Pipeline Delivery Stages)
 if(MXBASE_ONNXRUNTIME_HEADERS)
   # For these files alone, so that adding the engine to a build compiles little again.
-  mxbase_sources(onnxruntime_sources Model/OnnxRuntime)
+  mxbase_sources(onnxruntime_sources Model/Engines/OnnxRuntime)
   set_source_files_properties(${onnxruntime_sources} PROPERTIES
     COMPILE_FLAGS "-isystem \"${MXBASE_ONNXRUNTIME_HEADERS}\"")
-  set_source_files_properties(Model/Network.cpp PROPERTIES COMPILE_DEFINITIONS MXBASE_WITH_ONNXRUNTIME)
+  set_source_files_properties(Model/Engines/Network.cpp PROPERTIES COMPILE_DEFINITIONS MXBASE_WITH_ONNXRUNTIME)
 else()
-  list(FILTER sources EXCLUDE REGEX "/Model/OnnxRuntime/")
+  list(FILTER sources EXCLUDE REGEX "/Model/Engines/OnnxRuntime/")
 endif()
 if(NOT MXBASE_CUDA)
   list(FILTER sources EXCLUDE REGEX "/(Media|OnnxRuntime)/Cuda/")
@@ -76,12 +76,12 @@ target_precompile_headers(MxBase PRIVATE ${standard_headers})
 mxbase_sources(glue Model Pipeline Stages Delivery Cli)
 set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 if(MXBASE_CUDA)
-  add_library(MxBasePipelineCuda OBJECT Media/Cuda/PixelKernels.cu Model/OnnxRuntime/Cuda/ConvertElements.cu)
+  add_library(MxBasePipelineCuda OBJECT Media/Cuda/PixelKernels.cu Model/Engines/OnnxRuntime/Cuda/ConvertElements.cu)
   target_include_directories(MxBasePipelineCuda PRIVATE "${PROJECT_SOURCE_DIR}")
   target_sources(MxBase PRIVATE $<TARGET_OBJECTS:MxBasePipelineCuda>)
 endif()
-mxbase_uses_cuda(Media/Cuda/Nvdec.cpp Media/PixelSamples.cpp Media/VideoDecoder.cpp
-                 Model/OnnxRuntime/Cuda/CudaInference.cpp Model/OnnxRuntime/OnnxRuntimeNetwork.cpp)
+mxbase_uses_cuda(Media/Cuda/Nvdec.cpp Media/PixelSamples.cpp Media/Read/VideoDecoder.cpp
+                 Model/Engines/OnnxRuntime/Cuda/CudaInference.cpp Model/Engines/OnnxRuntime/OnnxRuntimeNetwork.cpp)
 target_link_libraries(MxBase
   PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,MxBaseCompute>"
           fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime

@@ -1,7 +1,7 @@
 if(MXBASE_CUDA)
-  add_executable(gpu_launch_benchmark GpuLaunchBenchmark.cpp)
+  add_executable(gpu_launch_benchmark Micro/GpuLaunchBenchmark.cpp)
   target_link_libraries(gpu_launch_benchmark PRIVATE MxBaseCompute)
-  add_executable(gpu_preprocess_benchmark GpuPreprocessBenchmark.cpp)
+  add_executable(gpu_preprocess_benchmark Micro/GpuPreprocessBenchmark.cpp)
   target_link_libraries(gpu_preprocess_benchmark PRIVATE MxBaseCompute)
 endif()
 
@@ -9,11 +9,11 @@ if(MXBASE_COMPUTE_ONLY)
   return()
 endif()
 
-add_executable(soak_benchmark SoakBenchmark.cpp)
+add_executable(soak_benchmark Micro/SoakBenchmark.cpp)
 target_link_libraries(soak_benchmark PRIVATE MxBase nlohmann_json::nlohmann_json)
 
 if(TARGET MxBaseOpCases)
-  add_executable(operator_benchmark OperatorBenchmark.cpp)
+  add_executable(operator_benchmark Micro/OperatorBenchmark.cpp)
   target_link_libraries(operator_benchmark PRIVATE MxBaseOpCases)
 endif()
 
@@ -24,9 +24,9 @@ if(NOT benchmark_FOUND OR NOT MXBASE_OPENCV_dnn)
   return()
 endif()
 
-add_executable(preprocess_benchmark PreprocessBenchmark.cpp)
+add_executable(preprocess_benchmark Micro/PreprocessBenchmark.cpp)
 target_link_libraries(preprocess_benchmark
   PRIVATE MxBaseCompute "${MXBASE_OPENCV_dnn}" MxBaseOpenCV benchmark::benchmark)
 
-add_executable(runtime_benchmark RuntimeBenchmark.cpp)
+add_executable(runtime_benchmark Micro/RuntimeBenchmark.cpp)
 target_link_libraries(runtime_benchmark PRIVATE MxBaseCompute MxBaseOpenCV benchmark::benchmark)

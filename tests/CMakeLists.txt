@@ -48,7 +48,8 @@ if(MXBASE_COMPUTE_ONLY)
   return()
 endif()
 
-mxbase_test_sources(sources Media Model PostProcess Analytics Pipeline Stages Support)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS Media/*.cpp PostProcess/*.cpp Model/*.cpp Analytics/*.cpp Pipeline/*.cpp
+     Delivery/*.cpp Stages/*.cpp)
 mxbase_add_tests(mxbase_tests ${need_libraries} ${sources})
 target_link_libraries(mxbase_tests PRIVATE MxBase MxBaseOpenCV PkgConfig::FFMPEG nlohmann_json::nlohmann_json fmt::fmt)
 target_compile_definitions(mxbase_tests PRIVATE MXBASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -5,10 +5,10 @@
 
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Pipeline/Blueprint.h"
-#include "MxBase/Pipeline/GraphBuilder.h"
+#include "MxBase/Pipeline/Graph/CheckedPipeline.h"
+#include "MxBase/Pipeline/Graph/GraphBuilder.h"
+#include "MxBase/Pipeline/Graph/StageCatalog.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
-#include "MxBase/Pipeline/StageCatalog.h"
 #include "MxBase/SingleOp/Operator.h"
 
 namespace MxBase::Cli {

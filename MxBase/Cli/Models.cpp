@@ -3,9 +3,9 @@
 #include "MxBase/Cli/SignalWatcher.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Model/CardGuess.h"
-#include "MxBase/Model/MetadataText.h"
-#include "MxBase/Model/ModelFolders.h"
+#include "MxBase/Model/Cards/CardGuess.h"
+#include "MxBase/Model/Cards/MetadataText.h"
+#include "MxBase/Model/Cards/ModelFolders.h"
 
 namespace MxBase::Cli {
 namespace {

@@ -7,10 +7,10 @@
 #include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
-#include "MxBase/Model/ModelFolders.h"
-#include "MxBase/Pipeline/GraphBuilder.h"
+#include "MxBase/Model/Cards/ModelFolders.h"
+#include "MxBase/Pipeline/Graph/GraphBuilder.h"
+#include "MxBase/Pipeline/Graph/StageCatalog.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
-#include "MxBase/Pipeline/StageCatalog.h"
 #include "MxBase/SingleOp/Gpu.h"
 #include "MxBase/SingleOp/Operator.h"
 

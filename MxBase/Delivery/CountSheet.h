@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "MxBase/Pipeline/Calendar.h"
+#include "MxBase/Pipeline/Results/Calendar.h"
 
 namespace MxBase {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "MxBase/Core/Url.h"
-#include "MxBase/Media/Connection.h"
-#include "MxBase/Media/Trust.h"
+#include "MxBase/Media/Connect/Connection.h"
+#include "MxBase/Media/Connect/Trust.h"
 
 namespace MxBase {
 

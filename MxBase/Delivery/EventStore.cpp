@@ -31,7 +31,7 @@ void Subtract(const Crossings& part, Crossings& from) {
 }
 
 // Leaves alone the counters that `from` lacks.
-void Subtract(const Carryover& part, Carryover& from) {
+void Subtract(const Totals& part, Totals& from) {
   for (const auto& [name, line] : part.lines) {
     const auto own = from.lines.find(name);
     if (own == from.lines.end()) continue;
@@ -57,9 +57,9 @@ EventStore::EventStore(const std::filesystem::path& path, const RunKey& key, Dat
   run_ = database_.Int("INSERT INTO runs VALUES (NULL, strftime('%Y-%m-%dT%H:%M:%fZ'), ?) RETURNING run", {folder_});
 }
 
-Carryover EventStore::CarryoverOf(const std::string& source, const std::string& recording) {
+Totals EventStore::TotalsOf(const std::string& source, const std::string& recording) {
   if (database_.IsBlank()) return {};
-  Carryover reached = CountsOf(source, 0, INT64_MAX);
+  Totals reached = CountsOf(source, 0, INT64_MAX);
   const int64_t replaced = RunOf(source, recording);
   if (replaced != 0) Subtract(ShareOf(source, replaced), reached);
   for (auto& [name, line] : reached.lines)
@@ -69,8 +69,8 @@ Carryover EventStore::CarryoverOf(const std::string& source, const std::string& 
   return reached;
 }
 
-Carryover EventStore::CountsOf(const std::string& source, int64_t firstRun, int64_t lastRun) {
-  Carryover counts;
+Totals EventStore::CountsOf(const std::string& source, int64_t firstRun, int64_t lastRun) {
+  Totals counts;
   database_.Run(
       "SELECT line, label, max(total_in), max(total_out) FROM counters "
       "WHERE source = ? AND run != ? AND run BETWEEN ? AND ? GROUP BY 1, 2",
@@ -87,8 +87,8 @@ Carryover EventStore::CountsOf(const std::string& source, int64_t firstRun, int6
 }
 
 // Each run stores running totals.
-Carryover EventStore::ShareOf(const std::string& source, int64_t run) {
-  Carryover share = CountsOf(source, run, run);
+Totals EventStore::ShareOf(const std::string& source, int64_t run) {
+  Totals share = CountsOf(source, run, run);
   Subtract(CountsOf(source, 0, run - 1), share);
   return share;
 }
@@ -124,12 +124,12 @@ void EventStore::Begin(const std::string& source, const std::string& recording) 
   database_.Transact([&] {
     Erase(source, run_);
     if (const int64_t replaced = RunOf(source, recording); replaced != 0) {
-      const Carryover share = ShareOf(source, replaced);
+      const Totals share = ShareOf(source, replaced);
       std::vector<int64_t> later;
       database_.Run("SELECT run FROM tracks WHERE source = ? AND run > ?", {source, replaced},
                     [&](const Database::Row& row) { later.push_back(row.Int(0)); });
       for (const int64_t run : later) {
-        Carryover counts = CountsOf(source, run, run);
+        Totals counts = CountsOf(source, run, run);
         Subtract(share, counts);
         SaveCounts(source, run, counts);
       }
@@ -148,7 +148,7 @@ void EventStore::Erase(const std::string& source, int64_t run) {
   }
 }
 
-void EventStore::Save(const std::string& source, const std::vector<std::string>& events, const Carryover& reached) {
+void EventStore::Save(const std::string& source, const std::vector<std::string>& events, const Totals& reached) {
   database_.Transact([&] {
     for (const std::string& json : events) {
       database_.Run(
@@ -161,7 +161,7 @@ void EventStore::Save(const std::string& source, const std::vector<std::string>&
   });
 }
 
-void EventStore::SaveCounts(const std::string& source, int64_t run, const Carryover& counts) {
+void EventStore::SaveCounts(const std::string& source, int64_t run, const Totals& counts) {
   const auto saveCounter = [&](const std::string& line, const std::string& label, const Crossings& crossings) {
     database_.Run("REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?)",
                   {source, run, line, label, crossings.in, crossings.out});

@@ -6,7 +6,7 @@
 
 #include "MxBase/Delivery/Database.h"
 #include "MxBase/Delivery/RetentionLimits.h"
-#include "MxBase/Pipeline/Carryover.h"
+#include "MxBase/Pipeline/Totals.h"
 
 namespace MxBase {
 
@@ -23,7 +23,7 @@ class EventStore {
   EventStore(const std::filesystem::path& path, const RunKey& key, Database::Access access);
 
   /// Leaves out the run that is being resumed, and the one that Begin will replace.
-  Carryover CarryoverOf(const std::string& source, const std::string& recording);
+  Totals TotalsOf(const std::string& source, const std::string& recording);
 
   /// The time of the last event that an earlier run into the same folder stored of a recording, if there was one.
   std::optional<double> ReachOf(const std::string& source, const std::string& recording);
@@ -37,7 +37,7 @@ class EventStore {
   /// The source has had a further recording in this run. What the run stored of it can no longer be replaced.
   void NoteSeveralRecordings(const std::string& source);
   /// In one transaction. `events` are JSON; one whose id is there already is left out.
-  void Save(const std::string& source, const std::vector<std::string>& events, const Carryover& reached);
+  void Save(const std::string& source, const std::vector<std::string>& events, const Totals& reached);
   /// Deletes old events. The counters stay.
   void Trim(const RetentionLimits& limits);
 
@@ -45,13 +45,13 @@ class EventStore {
 
  private:
   /// The highest in those runs, without this one.
-  Carryover CountsOf(const std::string& source, int64_t firstRun, int64_t lastRun);
+  Totals CountsOf(const std::string& source, int64_t firstRun, int64_t lastRun);
   /// What that run added.
-  Carryover ShareOf(const std::string& source, int64_t run);
+  Totals ShareOf(const std::string& source, int64_t run);
   /// 0 if there is none.
   int64_t RunOf(const std::string& source, const std::string& recording);
   void Erase(const std::string& source, int64_t run);
-  void SaveCounts(const std::string& source, int64_t run, const Carryover& counts);
+  void SaveCounts(const std::string& source, int64_t run, const Totals& counts);
 
   Database database_;
   std::string folder_;

@@ -11,7 +11,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Delivery/Courier.h"
-#include "MxBase/Media/TlsTunnel.h"
+#include "MxBase/Media/Connect/TlsTunnel.h"
 
 namespace MxBase {
 namespace {

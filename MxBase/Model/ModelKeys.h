@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "MxBase/Model/ModelCard.h"
+#include "MxBase/Model/Cards/ModelCard.h"
 
 // The keys with which stages and Model::Load say how to run a model and what to keep of its outputs.
 namespace MxBase {

@@ -7,9 +7,9 @@
 #include <string>
 #include <tuple>
 
-#include "MxBase/Model/ModelFolders.h"
+#include "MxBase/Model/Cards/ModelFolders.h"
+#include "MxBase/Model/Engines/Network.h"
 #include "MxBase/Model/ModelSlots.h"
-#include "MxBase/Model/Network.h"
 
 namespace MxBase {
 

@@ -1,6 +1,6 @@
 #include "MxBase/Pipeline/PictureOps.h"
 
-#include "MxBase/Media/Painter.h"
+#include "MxBase/Media/Paint/Painter.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/PixelLayout.h"

@@ -2,7 +2,7 @@
 
 #include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Yaml.h"
-#include "MxBase/Pipeline/Runner.h"
+#include "MxBase/Pipeline/Scheduler/Runner.h"
 #include "MxBase/Pipeline/Sources/PushQueue.h"
 
 namespace MxBase {

@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "MxBase/Core/Config.h"
-#include "MxBase/Pipeline/Source.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 #include "MxBase/Runtime/Stream.h"
 
 namespace MxBase {
 
-class Carryovers;
+class EarlierTotals;
 class DiskWatch;
 class ModelLibrary;
 class OutputClaims;
@@ -75,7 +75,7 @@ class StageContext {
 /// What a stage learns just before a run.
 struct RunSetup {
   OutputClaims& outputs;
-  Carryovers& carryovers;
+  EarlierTotals& earlier;
   std::stop_token stop;
   /// Whether the stage acts on a live source, or may come to.
   bool live = false;

@@ -126,7 +126,7 @@ Reply Api::GetPipeline() const {
 }
 
 void Api::NeedSource(const std::string& name) const {
-  if (!supervisor_.GetBoard().OriginOf(name)) Refuse(404, "there is no source named '{}'", name);
+  if (!supervisor_.GetSourceTable().OriginOf(name)) Refuse(404, "there is no source named '{}'", name);
 }
 
 Reply Api::GetSource(const std::string& name) const {
@@ -183,7 +183,7 @@ Reply Api::GetCounts(const Request& request) const {
   if (interval % kStep != 0) Refuse(400, "'interval' must be a multiple of {}", kStep);
   const int64_t buckets = request.Integer("buckets", 1, 1440).value_or(60);
   const CountHistory::Window window{(std::time(nullptr) / interval - buckets + 1) * interval, interval, buckets};
-  return CountsReply(window, supervisor_.GetBoard().Counts(request.Parameter("source"), window));
+  return CountsReply(window, supervisor_.GetSourceTable().Counts(request.Parameter("source"), window));
 }
 
 Reply Api::ListEvents(const Request& request) const {

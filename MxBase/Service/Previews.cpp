@@ -6,12 +6,12 @@
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Seconds.h"
 #include "MxBase/Core/Url.h"
-#include "MxBase/Media/StillImage.h"
+#include "MxBase/Media/Read/StillImage.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Runtime/StreamLease.h"
 #include "MxBase/Runtime/TensorStorage.h"
-#include "MxBase/Stages/FrameDrawing.h"
+#include "MxBase/Stages/Pictures/FrameDrawing.h"
 
 namespace MxBase::Service {
 namespace {
@@ -67,7 +67,7 @@ std::string Previews::Render(Frame frame, int width, bool annotated, View& view)
 }
 
 Previews::Jpeg Previews::Get(const std::string& source, int64_t width, bool annotated) {
-  if (const auto frame = board_.Latest(source); !frame || frame->picture.Empty()) return nullptr;
+  if (const auto frame = table_.Latest(source); !frame || frame->picture.Empty()) return nullptr;
   std::shared_ptr<View> view;
   {
     const std::scoped_lock lock(mutex_);
@@ -78,7 +78,7 @@ Previews::Jpeg Previews::Get(const std::string& source, int64_t width, bool anno
   }
   const std::scoped_lock lock(view->mutex);
   const Clock::time_point now = Clock::now();
-  const std::shared_ptr<const Frame> frame = board_.Latest(source);
+  const std::shared_ptr<const Frame> frame = table_.Latest(source);
   if (now < view->due || !frame || frame->picture.Empty() || frame == view->shown.lock()) return view->jpeg;
   view->jpeg = std::make_shared<std::string>(Render(*frame, SharedWidth(width), annotated, *view));
   view->shown = frame;
@@ -96,8 +96,8 @@ void Previews::Stream(const std::vector<std::string>& sources, int64_t width, bo
   Clock::time_point lastSent = Clock::now();
   do {
     std::map<std::string, std::weak_ptr<const std::string>> earlier = std::exchange(sent, {});
-    for (const std::string& source : sources.empty() ? board_.Names() : sources) {
-      if (endsWithSource && !board_.OriginOf(source)) return;
+    for (const std::string& source : sources.empty() ? table_.Names() : sources) {
+      if (endsWithSource && !table_.OriginOf(source)) return;
       const Jpeg jpeg = Get(source, width, true);
       if (!jpeg || !sent.emplace(source, jpeg).second || jpeg == earlier[source].lock()) continue;
       const std::string part =

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "MxBase/Service/Board.h"
 #include "MxBase/Service/Http.h"
+#include "MxBase/Service/SourceTable.h"
 
 namespace MxBase {
 class Plan;
@@ -18,7 +18,7 @@ class Previews {
  public:
   using Jpeg = std::shared_ptr<const std::string>;
 
-  explicit Previews(const Board& board) : board_(board) {}
+  explicit Previews(const SourceTable& table) : table_(table) {}
 
   /// Null if the source has no picture.
   Jpeg Get(const std::string& source, int64_t width, bool annotated);
@@ -49,7 +49,7 @@ class Previews {
 
   static std::string Render(Frame frame, int width, bool annotated, View& view);
 
-  const Board& board_;
+  const SourceTable& table_;
   std::atomic<double> interval_ = 0.1;
   std::atomic<int64_t> encoded_ = 0;
   std::atomic<int> streams_ = 0;

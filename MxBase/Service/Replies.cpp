@@ -7,8 +7,8 @@
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Core/Version.h"
-#include "MxBase/Pipeline/Calendar.h"
-#include "MxBase/Pipeline/LinesJson.h"
+#include "MxBase/Pipeline/Results/Calendar.h"
+#include "MxBase/Pipeline/Results/LinesJson.h"
 
 namespace MxBase::Service {
 namespace {

@@ -5,7 +5,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Delivery/EventStore.h"
-#include "MxBase/Service/Generation.h"
+#include "MxBase/Service/ServedRun.h"
 
 namespace MxBase::Service {
 namespace {
@@ -47,8 +47,8 @@ Supervisor::Supervisor(std::string file, PipelineOptions options, SourcePolicy p
 
 Supervisor::~Supervisor() = default;
 
-Supervisor::GenerationPointer Supervisor::Build(const std::optional<ConfigNode>& root) {
-  auto next = std::make_shared<Generation>(file_, root, options_, board_, events_);
+Supervisor::RunPointer Supervisor::Build(const std::optional<ConfigNode>& root) {
+  auto next = std::make_shared<ServedRun>(file_, root, options_, table_, events_);
   for (const auto& [name, keys] : added_) {
     try {
       next->Adopt(name, policy_.Check(name, keys));
@@ -65,7 +65,7 @@ Supervisor::GenerationPointer Supervisor::Build(const std::optional<ConfigNode>&
 
 void Supervisor::Start() {
   const std::scoped_lock changing(changing_);
-  const GenerationPointer first = Current();
+  const RunPointer first = Current();
   const auto store = std::ranges::find_if(first->EventStores(), [](const auto& path) { return exists(path); });
   if (store != first->EventStores().end()) {
     EventStore earlier(*store, {options_.outputFolder}, Database::Access::Inspect);
@@ -75,10 +75,10 @@ void Supervisor::Start() {
   SetState(Running);
 }
 
-void Supervisor::Launch(const GenerationPointer& next) {
+void Supervisor::Launch(const RunPointer& next) {
   next->Start();
-  std::erase_if(added_, [this](const auto& source) { return board_.OriginOf(source.first) != Origin::Api; });
-  GenerationPointer replaced;
+  std::erase_if(added_, [this](const auto& source) { return table_.OriginOf(source.first) != Origin::Api; });
+  RunPointer replaced;
   const std::scoped_lock lock(mutex_);
   replaced = std::exchange(current_, next);
   samples_.clear();
@@ -92,17 +92,17 @@ bool Supervisor::Tend() {
     samples_.push_back(current_->GetRunner().GetTimings());
     if (samples_.size() > kSamples) samples_.pop_front();
   }
-  previews_.Tend(Current()->GetRunner().GetBlueprint().place.device.Workers());
+  previews_.Tend(Current()->GetRunner().GetChecked().place.device.Workers());
   if (const std::unique_lock changing(changing_, std::try_to_lock); changing) {
-    board_.Prune(Current()->GetRunner().Sources());
-    std::erase_if(added_, [this](const auto& source) { return !board_.OriginOf(source.first); });
+    table_.Prune(Current()->GetRunner().Sources());
+    std::erase_if(added_, [this](const auto& source) { return !table_.OriginOf(source.first); });
   }
   return true;
 }
 
 void Supervisor::Stop() {
   SetState(Stopping);
-  GenerationPointer coming;
+  RunPointer coming;
   const std::scoped_lock lock(mutex_);
   current_->GetRunner().Stop();
   coming = coming_.lock();
@@ -138,24 +138,24 @@ void Supervisor::Reload() {
 }
 
 void Supervisor::Replace() {
-  const GenerationPointer old = Current();
+  const RunPointer old = Current();
   std::erase_if(added_, [&](const auto& source) {
-    return board_.HasClosed(source.first) && !IsOpen(old->GetRunner(), source.first);
+    return table_.HasClosed(source.first) && !IsOpen(old->GetRunner(), source.first);
   });
   // Outputs are tried on a copy, since what they learn of their files is stale once the old pipeline has finished.
-  GenerationPointer next = Build(std::nullopt);
+  RunPointer next = Build(std::nullopt);
   next->GetRunner().PrepareStages(&IsCheckableOutput);
   next = Build(next->Root());
-  std::ignore = next->GetRunner().GetBlueprint().place.ToRunOn();
+  std::ignore = next->GetRunner().GetChecked().place.ToRunOn();
   next->GetRunner().PrepareStages([](const Node& node) { return !node.stage->IsOutput(); });
 
   old->Finish();
-  const std::function<void()> restoreBoard = board_.Checkpoint();
+  const std::function<void()> restoreTable = table_.Checkpoint();
   try {
     Launch(next);
   } catch (...) {
     try {
-      restoreBoard();
+      restoreTable();
       Launch(Build(old->Root()));
     } catch (...) {
       Log(LogLevel::Error, "the old pipeline cannot start again either:\n{}", CurrentError().what());
@@ -175,21 +175,21 @@ std::unique_lock<std::mutex> Supervisor::BeginChange() {
 void Supervisor::AddSource(const std::string& name, const Params& keys) {
   const Params checked = policy_.Check(name, keys);
   const std::unique_lock changing = BeginChange();
-  const GenerationPointer generation = Current();
+  const RunPointer generation = Current();
   Runner& runner = generation->GetRunner();
-  if (board_.OriginOf(name)) Refuse(409, "there is a source named '{}' already", name);
+  if (table_.OriginOf(name)) Refuse(409, "there is a source named '{}' already", name);
   // The last frames of one that was just removed would count as the new one's.
   for (const auto until = std::chrono::steady_clock::now() + 10s; IsOpen(runner, name);) {
     if (std::chrono::steady_clock::now() > until) Refuse(409, "the source named '{}' is still closing", name);
     std::this_thread::sleep_for(10ms);
   }
   try {
-    std::vector<SourceSpec> sources = runner.GetBlueprint().ReadFurtherSources(name, checked);
-    board_.Declare({sources.at(0), Origin::Api});
-    if (generation->EventStores().empty()) runner.CarryOver(name, {});
+    std::vector<SourceSpec> sources = runner.GetChecked().ReadFurtherSources(name, checked);
+    table_.Declare({sources.at(0), Origin::Api});
+    if (generation->EventStores().empty()) runner.GoOnFrom(name, {});
     runner.AddSources(name, std::move(sources));
   } catch (const Error& error) {
-    board_.Remove(name);
+    table_.Remove(name);
     throw HttpError(422, error.what());
   }
   added_[name] = keys;
@@ -198,7 +198,7 @@ void Supervisor::AddSource(const std::string& name, const Params& keys) {
 
 void Supervisor::RemoveSource(const std::string& name) {
   const std::unique_lock changing = BeginChange();
-  const std::optional<Origin> origin = board_.OriginOf(name);
+  const std::optional<Origin> origin = table_.OriginOf(name);
   if (!origin) Refuse(404, "there is no source named '{}'", name);
   if (origin == Origin::Stage) Refuse(409, "a stage makes '{}', so it cannot be removed", name);
   try {
@@ -206,12 +206,12 @@ void Supervisor::RemoveSource(const std::string& name) {
   } catch (const Error& error) {
     if (error.Code() != ErrorCode::NotFound) throw;  // It has ended by itself.
   }
-  board_.Remove(name);
+  table_.Remove(name);
   added_.erase(name);
   Log(LogLevel::Info, "{}: removed over HTTP", name);
 }
 
-Supervisor::GenerationPointer Supervisor::Current() const {
+Supervisor::RunPointer Supervisor::Current() const {
   const std::scoped_lock lock(mutex_);
   return current_;
 }
@@ -230,8 +230,8 @@ void Supervisor::SetState(ServiceState state) {
 PipelineView Supervisor::View() const {
   const std::scoped_lock lock(mutex_);
   Runner& runner = current_->GetRunner();
-  const Blueprint& blueprint = runner.GetBlueprint();
-  const Device& device = blueprint.place.device;
+  const CheckedPipeline& checked = runner.GetChecked();
+  const Device& device = checked.place.device;
   PipelineView view{.file = std::filesystem::path(file_).filename(),
                     .state = state_,
                     .generation = generations_,
@@ -240,7 +240,7 @@ PipelineView Supervisor::View() const {
                     .workers = device.Workers(),
                     .devicePool = device.Statistics(MemoryKind::Device),
                     .hostPool = device.Statistics(MemoryKind::Host),
-                    .stages = StagesOf(blueprint.graph),
+                    .stages = StagesOf(checked.graph),
                     .total = runner.GetTimings()};
   view.total.stages.resize(view.stages.size());  // There are none while it starts.
   view.recent = samples_.empty() ? view.total : view.total.Since(samples_.front());
@@ -253,7 +253,7 @@ bool Supervisor::DiskIsLow() const {
 
 std::vector<SourceView> Supervisor::Sources() const {
   const bool reloading = State() == Reloading;
-  std::vector<SourceView> views = board_.Views(Current()->GetRunner().Sources());
+  std::vector<SourceView> views = table_.Views(Current()->GetRunner().Sources());
   for (SourceView& view : views) {
     if (reloading && view.state == SourceView::State::Done) view.state = SourceView::State::Pending;
   }

@@ -6,15 +6,15 @@
 
 #include "MxBase/Core/Config.h"
 #include "MxBase/Pipeline/Pipeline.h"
-#include "MxBase/Pipeline/Timings.h"
-#include "MxBase/Service/Board.h"
+#include "MxBase/Pipeline/Scheduler/Timings.h"
 #include "MxBase/Service/EventLog.h"
 #include "MxBase/Service/Previews.h"
 #include "MxBase/Service/SourcePolicy.h"
+#include "MxBase/Service/SourceTable.h"
 
 namespace MxBase::Service {
 
-class Generation;
+class ServedRun;
 
 enum class ServiceState { Starting, Running, Reloading, Stopping };
 
@@ -68,28 +68,28 @@ class Supervisor {
   std::vector<SourceView> Sources() const;
   const SourcePolicy& Policy() const { return policy_; }
   std::filesystem::path OutputFolder() const { return options_.outputFolder; }
-  const Board& GetBoard() const { return board_; }
+  const SourceTable& GetSourceTable() const { return table_; }
   const EventLog& Events() const { return events_; }
   Previews& GetPreviews() { return previews_; }
 
  private:
-  using GenerationPointer = std::shared_ptr<Generation>;
+  using RunPointer = std::shared_ptr<ServedRun>;
 
-  GenerationPointer Current() const;
+  RunPointer Current() const;
   /// Waits for another change of the sources, but not for a reload.
   std::unique_lock<std::mutex> BeginChange();
   void SetState(ServiceState state);
-  GenerationPointer Build(const std::optional<ConfigNode>& root);
+  RunPointer Build(const std::optional<ConfigNode>& root);
   void Replace();
-  void Launch(const GenerationPointer& next);
+  void Launch(const RunPointer& next);
 
   std::string file_;
   PipelineOptions options_;
   SourcePolicy policy_;
   Timestamp started_ = std::chrono::system_clock::now();
-  Board board_;
+  SourceTable table_;
   EventLog events_;
-  Previews previews_{board_};
+  Previews previews_{table_};
 
   /// Held while the pipeline or its sources change.
   std::mutex changing_;
@@ -103,8 +103,8 @@ class Supervisor {
   int64_t failedReloads_ = 0;
   std::deque<Timings> samples_;
   /// The one that is being loaded, so that a stop can cut its downloads short.
-  std::weak_ptr<Generation> coming_;
-  GenerationPointer current_;
+  std::weak_ptr<ServedRun> coming_;
+  RunPointer current_;
 };
 
 }  // namespace MxBase::Service

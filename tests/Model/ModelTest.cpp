@@ -2,7 +2,7 @@
 #include <future>
 #include <thread>
 
-#include "MxBase/Model/ModelFolders.h"
+#include "MxBase/Model/Cards/ModelFolders.h"
 #include "MxBase/Model/ModelSlots.h"
 #include "tests/Core/ExpectError.h"
 #include "tests/Support/Scratch.h"

@@ -1,4 +1,4 @@
-#include "MxBase/Model/NetworkOutputs.h"
+#include "MxBase/Model/Engines/NetworkOutputs.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "MxBase/Model/ModelCard.h"
+#include "MxBase/Model/Cards/ModelCard.h"
 #include "tests/PostProcess/Decoding.h"
 
 namespace MxBase {

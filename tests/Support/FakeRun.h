@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "MxBase/Pipeline/Scheduler.h"
+#include "MxBase/Pipeline/Scheduler/Scheduler.h"
 
 namespace MxBase {
 

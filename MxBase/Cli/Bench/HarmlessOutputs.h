@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "MxBase/Pipeline/Graph.h"
+#include "MxBase/Pipeline/Graph/Graph.h"
 
 namespace MxBase::Cli {
 

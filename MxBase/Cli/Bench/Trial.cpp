@@ -100,7 +100,7 @@ Trial::Trial(TrialSetup setup) : setup_(std::move(setup)) {
                     if (setup_.decodeOnly) stages.children.resize(1);
                     outputs_.Redirect(stages);
                   });
-  outputs_.Silence(runner_->GetBlueprint().graph);
+  outputs_.Silence(runner_->GetChecked().graph);
   runner_->TraceTo(setup_.trace);
   for (const SourceSpec& source : Sources()) {
     if (source.kind == SourceSpec::Kind::Pushed)
@@ -112,15 +112,15 @@ Trial::Trial(TrialSetup setup) : setup_(std::move(setup)) {
 
 void Trial::LoopFiles() {
   if (Sources().size() > kMostLoopingFiles) return;
-  for (SourceSpec& source : runner_->GetBlueprint().sources) {
+  for (SourceSpec& source : runner_->GetChecked().sources) {
     if (!source.files.empty()) source.keys.Set("loop", true);
   }
 }
 
 void Trial::MakeCameras() {
-  Blueprint& blueprint = runner_->GetBlueprint();
+  CheckedPipeline& checked = runner_->GetChecked();
   for (int i = 0; i < setup_.cameras; ++i) {
-    const SourceSpec& original = blueprint.sources[static_cast<size_t>(i) % blueprint.sources.size()];
+    const SourceSpec& original = checked.sources[static_cast<size_t>(i) % checked.sources.size()];
     SourceSpec& copy = joining_.emplace_back(original);
     copy.name = fmt::format("{}#{}", original.name, i + 1);
     copy.live = true;
@@ -131,19 +131,19 @@ void Trial::MakeCameras() {
     }
     copy.keys.Set("realtime", true);
     copy.keys.Set("loop", true);
-    for (Node& node : blueprint.graph) {
+    for (Node& node : checked.graph) {
       if (!node.sources.empty() && node.ActsOn(original)) node.sources.push_back(copy.name);
     }
   }
   Diagnostics diagnostics;
-  MeetNeeds(blueprint.graph, joining_, diagnostics);
+  MeetNeeds(checked.graph, joining_, diagnostics);
   diagnostics.ThrowIfAny();
-  blueprint.sources = {joining_.front()};
+  checked.sources = {joining_.front()};
   joining_.erase(joining_.begin());
 }
 
 Measurement Trial::Run() {
-  const Device& device = runner_->GetBlueprint().place.ToRunOn();
+  const Device& device = runner_->GetChecked().place.ToRunOn();
   Measurement measured{.workers = device.Workers(),
                        .sources = Sources().size() + joining_.size(),
                        .live = std::ranges::any_of(Sources(), &SourceSpec::live),

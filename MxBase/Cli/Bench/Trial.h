@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "MxBase/Cli/Bench/HarmlessOutputs.h"
-#include "MxBase/Pipeline/Runner.h"
+#include "MxBase/Pipeline/Scheduler/Runner.h"
 
 namespace MxBase::Cli {
 
@@ -51,7 +51,7 @@ class Trial {
   explicit Trial(TrialSetup setup);
 
   /// Until Run.
-  const std::vector<SourceSpec>& Sources() { return runner_->GetBlueprint().sources; }
+  const std::vector<SourceSpec>& Sources() { return runner_->GetChecked().sources; }
   Measurement Run();
 
  private:

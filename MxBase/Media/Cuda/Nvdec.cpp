@@ -14,7 +14,7 @@ extern "C" {
 #include "MxBase/Core/Log.h"
 #include "MxBase/Media/AvImage.h"
 #include "MxBase/Media/Cuda/PixelKernels.h"
-#include "MxBase/Media/HardwareDecoding.h"
+#include "MxBase/Media/Read/HardwareDecoding.h"
 #include "MxBase/Runtime/Cuda/Handles.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/PixelLayout.h"

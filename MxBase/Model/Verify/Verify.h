@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "MxBase/Model/ModelCard.h"
+#include "MxBase/Model/Cards/ModelCard.h"
 
 namespace MxBase {
 

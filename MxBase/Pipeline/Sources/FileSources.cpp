@@ -2,7 +2,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
-#include "MxBase/Media/StillImage.h"
+#include "MxBase/Media/Read/StillImage.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
 #include "MxBase/Pipeline/Sources/Sources.h"
 #include "MxBase/Pipeline/Sources/StartTime.h"

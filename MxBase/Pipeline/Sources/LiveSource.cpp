@@ -8,7 +8,7 @@ extern "C" {
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
-#include "MxBase/Pipeline/EventId.h"
+#include "MxBase/Pipeline/Results/EventId.h"
 #include "MxBase/Pipeline/Sources/DriftCorrector.h"
 #include "MxBase/Pipeline/Sources/Receiver.h"
 #include "MxBase/Pipeline/Sources/Sources.h"

@@ -5,7 +5,7 @@
 #include <deque>
 #include <optional>
 
-#include "MxBase/Media/FrameReader.h"
+#include "MxBase/Media/Read/FrameReader.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Pipeline/Sources/Waker.h"
 

@@ -5,7 +5,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Seconds.h"
-#include "MxBase/Media/StillImage.h"
+#include "MxBase/Media/Read/StillImage.h"
 #include "MxBase/Pipeline/Sources/Sources.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/TensorStorage.h"

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "MxBase/Pipeline/Push.h"
-#include "MxBase/Pipeline/Source.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 #include "MxBase/Pipeline/Sources/Waker.h"
 
 namespace MxBase {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "MxBase/Media/Connection.h"
-#include "MxBase/Pipeline/Source.h"
+#include "MxBase/Media/Connect/Connection.h"
 #include "MxBase/Pipeline/Sources/PacketQueue.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 
 namespace MxBase {
 

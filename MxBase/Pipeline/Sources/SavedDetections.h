@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "MxBase/Pipeline/Source.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 
 namespace MxBase {
 

@@ -7,7 +7,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Limits.h"
-#include "MxBase/Pipeline/Calendar.h"
+#include "MxBase/Pipeline/Results/Calendar.h"
 
 namespace MxBase {
 namespace {

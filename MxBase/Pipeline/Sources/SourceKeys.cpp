@@ -1,7 +1,7 @@
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
 
 #include "MxBase/Core/Limits.h"
-#include "MxBase/Media/Trust.h"
+#include "MxBase/Media/Connect/Trust.h"
 
 namespace MxBase {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "MxBase/Media/FrameReader.h"
-#include "MxBase/Pipeline/Source.h"
+#include "MxBase/Media/Read/FrameReader.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 
 // What the files that define sources share.
 namespace MxBase {

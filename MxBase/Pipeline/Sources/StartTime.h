@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "MxBase/Pipeline/Calendar.h"
+#include "MxBase/Pipeline/Results/Calendar.h"
 
 namespace MxBase {
 

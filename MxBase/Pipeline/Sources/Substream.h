@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "MxBase/Pipeline/Source.h"
 #include "MxBase/Pipeline/Sources/PacketQueue.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 
 // A camera whose frames come from its sub-stream, and whose clips come from its main stream.
 namespace MxBase {

@@ -1,8 +1,8 @@
 #include <cstdlib>
 
 #include "MxBase/Python/Binding.h"
-#include "MxBase/Python/Cluster/Division.h"
 #include "MxBase/Python/Cluster/ShareRun.h"
+#include "MxBase/Python/Cluster/SplitPipeline.h"
 
 namespace MxBase::Python {
 namespace {
@@ -19,44 +19,44 @@ PipelineOptions OptionsHere(const std::string& outputFolder, const Texts& overri
   return options;
 }
 
-void BindDivision(nb::module_& module) {
-  nb::class_<Division>(module, "Division")
+void BindSplitPipeline(nb::module_& module) {
+  nb::class_<SplitPipeline>(module, "SplitPipeline")
       .def(
           "__init__",
-          [](Division* self, const std::string& path, const Texts& inputs, const std::string& outputFolder,
+          [](SplitPipeline* self, const std::string& path, const Texts& inputs, const std::string& outputFolder,
              const Texts& overrides) {
             PipelineOptions options = OptionsHere(outputFolder, overrides);
             options.inputs = inputs;
-            new (self) Division(path, options);
+            new (self) SplitPipeline(path, options);
           },
           "path"_a, "inputs"_a, "output_folder"_a, "overrides"_a)
       .def("sources",
-           [](const Division& self) {
+           [](const SplitPipeline& self) {
              nb::list rows;
              for (const SourceSpec& source : self.Sources())
                rows.append(nb::make_tuple(source.name, source.live, source.CanQueue()));
              return rows;
            })
       .def("outputs",
-           [](const Division& self) {
+           [](const SplitPipeline& self) {
              nb::list rows;
-             for (const Division::Output& output : self.Outputs())
+             for (const SplitPipeline::Output& output : self.Outputs())
                rows.append(nb::make_tuple(output.name, output.type, output.path, output.appends, output.sources));
              return rows;
            })
       .def(
           "share",
-          [](const Division& self, size_t source) {
+          [](const SplitPipeline& self, size_t source) {
             const std::string bytes = Pack(self.ShareOf(source));
             return nb::bytes(bytes.data(), bytes.size());
           },
           "source"_a)
-      .def("begin", &Division::Begin, "summary_file"_a, "resume"_a)
-      .def("record_done", &Division::RecordDone, "source"_a, "summary"_a)
-      .def("record_failed", &Division::RecordFailed, "source"_a, "error"_a)
+      .def("begin", &SplitPipeline::Begin, "summary_file"_a, "resume"_a)
+      .def("record_done", &SplitPipeline::RecordDone, "source"_a, "summary"_a)
+      .def("record_failed", &SplitPipeline::RecordFailed, "source"_a, "error"_a)
       .def(
           "finish",
-          [](Division& self, double seconds, bool failed, bool interrupted, size_t earlier) {
+          [](SplitPipeline& self, double seconds, bool failed, bool interrupted, size_t earlier) {
             self.Finish({.seconds = seconds, .finishedEarlier = earlier, .failed = failed, .interrupted = interrupted});
           },
           "seconds"_a, "failed"_a, "interrupted"_a, "finished_earlier"_a);
@@ -82,7 +82,7 @@ void BindShareRun(nb::module_& module) {
 }  // namespace
 
 void BindCluster(nb::module_& module) {
-  BindDivision(module);
+  BindSplitPipeline(module);
   BindShareRun(module);
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "MxBase/Core/Config.h"
-#include "MxBase/Pipeline/Source.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 
 namespace MxBase {
 

@@ -6,7 +6,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
-#include "MxBase/Pipeline/LinesJson.h"
+#include "MxBase/Pipeline/Results/LinesJson.h"
 
 namespace MxBase {
 namespace {
@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kCountersVersion = 1;
 
-void SaveCounters(const Carryover& reached, const std::filesystem::path& path) {
+void SaveCounters(const Totals& reached, const std::filesystem::path& path) {
   const Json json{{"version", kCountersVersion},
                   {"last_track", reached.lastTrack},
                   {"lines", JsonOfLines<Json>(reached.lines)},
@@ -25,7 +25,7 @@ void SaveCounters(const Carryover& reached, const std::filesystem::path& path) {
   file.Commit();
 }
 
-Carryover ReadCounters(const std::filesystem::path& path) {
+Totals ReadCounters(const std::filesystem::path& path) {
   if (!exists(path)) return {};
   try {
     const Json json = Json::parse(ReadFile(path, Limits::kSummaryBytes));
@@ -47,15 +47,15 @@ ShareRun::ShareRun(Share share, PipelineOptions options) : source_(share.source.
   Diagnostics diagnostics;
   runner_ = std::make_unique<Runner>(std::move(share.root), share.path, options, diagnostics);
   runner_->LeaveFolderUnlocked();  // A predecessor on a node that hangs would keep it.
-  Blueprint& blueprint = runner_->GetBlueprint();
-  blueprint.sources = {std::move(share.source)};
-  MeetNeeds(blueprint.graph, blueprint.sources, diagnostics);
+  CheckedPipeline& checked = runner_->GetChecked();
+  checked.sources = {std::move(share.source)};
+  MeetNeeds(checked.graph, checked.sources, diagnostics);
   diagnostics.ThrowIfAny();
 }
 
 void ShareRun::KeepCounters(const std::filesystem::path& file) {
-  Carryover earlier = ReadCounters(file);
-  runner_->CarryOver(source_, earlier);
+  Totals earlier = ReadCounters(file);
+  runner_->GoOnFrom(source_, earlier);
   runner_->OnResult([file, reached = std::move(earlier)](const Result& result) mutable {
     const int64_t lastTrack = reached.lastTrack;
     for (const Object& object : result.objects)
@@ -72,7 +72,7 @@ void ShareRun::KeepCounters(const std::filesystem::path& file) {
     for (const auto& [name, zone] : result.zones) reached.zones[name] = zone.entered;
     SaveCounters(reached, file);
   });
-  runner_->GetBlueprint().showsPictures = false;
+  runner_->GetChecked().showsPictures = false;
 }
 
 std::string ShareRun::Run() {

@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "MxBase/Pipeline/Runner.h"
+#include "MxBase/Pipeline/Scheduler/Runner.h"
 #include "MxBase/Python/Cluster/Share.h"
 
 namespace MxBase {
 
-/// Runs one source of a Division, under the name that it has there.
+/// Runs one source of a SplitPipeline, under the name that it has there.
 class ShareRun {
  public:
   /// The share's overrides come before those of `options`.

@@ -3,8 +3,8 @@
 #include "MxBase/Analytics/Ballot.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Pipeline/Placing.h"
 #include "MxBase/Stages/Models/ModelStages.h"
-#include "MxBase/Stages/Placing.h"
 
 namespace MxBase {
 namespace {

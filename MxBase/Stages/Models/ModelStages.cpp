@@ -1,7 +1,7 @@
 #include "MxBase/Stages/Models/ModelStages.h"
 
 #include "MxBase/Core/Text.h"
-#include "MxBase/Model/Engines.h"
+#include "MxBase/Model/Engines/Engines.h"
 #include "MxBase/Model/ModelKeys.h"
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/Runtime/DeviceState.h"

@@ -1,6 +1,6 @@
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/Stages/Models/ModelStages.h"
-#include "MxBase/Stages/OperatorStage.h"
+#include "MxBase/Stages/Pictures/OperatorStage.h"
 
 namespace MxBase {
 

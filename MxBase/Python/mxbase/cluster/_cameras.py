@@ -55,7 +55,7 @@ def _start(plan: Plan, session: Session, index: int) -> Any:
     actor_class: Any = ray.remote(Camera)
     return actor_class.options(
         max_restarts=-1, max_task_retries=-1, max_concurrency=2, scheduling_strategy="SPREAD", **session.resources
-    ).remote(plan.sources[index].name, session.share(plan.division.share(index), plan.folder))
+    ).remote(plan.sources[index].name, session.share(plan.split.share(index), plan.folder))
 
 
 def run(plan: Plan, session: Session) -> int:

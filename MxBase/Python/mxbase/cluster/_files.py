@@ -43,7 +43,7 @@ def _outcomes(plan: Plan, session: Session, left: Sequence[int]) -> Iterator[tup
     submitted: dict[ray.ObjectRef[Outcome], int] = {}
     while not session.signal:
         for index in itertools.islice(waiting, _MOST_SUBMITTED - len(submitted)):
-            submitted[task.remote(session.share(plan.division.share(index), plan.folder), senders)] = index
+            submitted[task.remote(session.share(plan.split.share(index), plan.folder), senders)] = index
         if not submitted:
             return
         for finished in ray.wait(list(submitted), timeout=WAIT_SECONDS)[0]:
@@ -52,7 +52,7 @@ def _outcomes(plan: Plan, session: Session, left: Sequence[int]) -> Iterator[tup
 
 def _begin(plan: Plan, archive: Archive, resume: bool) -> list[int]:
     resumes = resume and archive.can_resume()
-    unfinished = set(plan.division.begin(str(archive.summary), resumes))
+    unfinished = set(plan.split.begin(str(archive.summary), resumes))
     archive.begin(resumes=resumes)
     left = [index for index, source in enumerate(plan.sources) if index in unfinished or archive.lacks(source.name)]
     for index in left:
@@ -69,9 +69,9 @@ def _record(plan: Plan, archive: Archive, index: int, outcome: Outcome) -> str:
         except OSError as error:
             failure = f"cannot move its outputs into place: {error}"
     if failure:
-        plan.division.record_failed(index, failure)
+        plan.split.record_failed(index, failure)
     else:
-        plan.division.record_done(index, outcome.summary)
+        plan.split.record_done(index, outcome.summary)
     return failure
 
 
@@ -105,7 +105,7 @@ def run(plan: Plan, session: Session, resume: bool) -> int:
         except OSError as error:
             say(f"error: cannot join the outputs that all files share; --resume tries again: {error}")
             failed = True
-        plan.division.finish(time.monotonic() - start, failed, counts["interrupted"] > 0, counts["done earlier"])
+        plan.split.finish(time.monotonic() - start, failed, counts["interrupted"] > 0, counts["done earlier"])
     others = "".join(f", {count} {state}" for state, count in counts.items() if count)
     say(f"sources: {done} done{others}{''.join(failures)}")
     return 128 + session.signal if counts["interrupted"] else int(failed)

@@ -38,9 +38,9 @@ class Output(NamedTuple):
 class Plan:
     def __init__(self, pipeline: str, inputs: Sequence[str], output_folder: str, overrides: Sequence[str]) -> None:
         self.folder = Path(output_folder).absolute()
-        self.division = _native.Division(pipeline, inputs, str(self.folder), overrides)
-        self.sources = [Source(*row) for row in self.division.sources()]
-        self.outputs = [Output(*row) for row in self.division.outputs()]
+        self.split = _native.SplitPipeline(pipeline, inputs, str(self.folder), overrides)
+        self.sources = [Source(*row) for row in self.split.sources()]
+        self.outputs = [Output(*row) for row in self.split.outputs()]
 
     @contextmanager
     def holding_folder(self) -> Iterator[None]:

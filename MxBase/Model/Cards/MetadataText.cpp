@@ -1,0 +1,74 @@
+#include "MxBase/Model/Cards/MetadataText.h"
+
+#include <fmt/core.h>
+
+#include "MxBase/Core/Error.h"
+#include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Core/Yaml.h"
+
+namespace MxBase {
+namespace {
+
+// Python's literals are YAML, except that YAML knows escapes only between double quotes.
+std::string WithDoubleQuotes(std::string_view python) {
+  std::string yaml;
+  char quote = 0;
+  for (size_t i = 0; i < python.size(); ++i) {
+    const char letter = python[i];
+    if (quote != 0 && letter == '\\' && i + 1 < python.size()) {
+      if (python[++i] != '\'') yaml += '\\';
+      yaml += python[i];
+    } else if (quote == 0 ? letter == '\'' || letter == '"' : letter == quote) {
+      quote = quote == 0 ? letter : '\0';
+      yaml += '"';
+    } else {
+      if (letter == '"') yaml += '\\';
+      yaml += letter;
+    }
+  }
+  return yaml;
+}
+
+}  // namespace
+
+std::optional<std::vector<std::string>> ReadPythonList(std::string_view text) {
+  if (text.size() > Limits::kTextFileBytes) return std::nullopt;
+  ConfigNode root;
+  try {
+    Diagnostics diagnostics;
+    root = ParseYaml(WithDoubleQuotes(text), "metadata", diagnostics);
+    diagnostics.ThrowIfAny();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  if (root.children.empty()) return std::nullopt;
+  std::vector<std::string> items(root.children.size());
+  for (size_t i = 0; i < items.size(); ++i) {
+    const ConfigNode& child = root.children[i];
+    const double place =
+        root.kind == ConfigNode::Kind::Map ? ParseNumber(child.key).value_or(-1) : static_cast<double>(i);
+    if (child.kind != ConfigNode::Kind::Scalar || place < 0 || place >= static_cast<double>(items.size())) {
+      return std::nullopt;
+    }
+    items[static_cast<size_t>(place)] = child.text;
+  }
+  return items;
+}
+
+std::string QuoteForYaml(std::string_view text) {
+  const bool utf8 = IsUtf8(text);
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte < 0x20 || byte == 0x7F || (byte > 0x7F && !utf8)) {
+      quoted += fmt::format("\\x{:02x}", byte);
+      continue;
+    }
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += letter;
+  }
+  return quoted + '"';
+}
+
+}  // namespace MxBase

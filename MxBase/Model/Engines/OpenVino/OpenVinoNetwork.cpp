@@ -1,0 +1,246 @@
+#include <algorithm>
+#include <mutex>
+#include <openvino/core/preprocess/pre_post_process.hpp>
+#include <openvino/op/constant.hpp>
+#include <openvino/runtime/core.hpp>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Model/Engines/Engines.h"
+#include "MxBase/Model/Engines/NetworkInputs.h"
+#include "MxBase/Model/Engines/NetworkOutputs.h"
+#include "MxBase/Model/Engines/OpenVino/CachedCompile.h"
+#include "MxBase/Model/Engines/OpenVino/DetrGraph.h"
+#include "MxBase/Model/Engines/OpenVino/Rewrites.h"
+
+namespace MxBase {
+namespace {
+
+// In the order of DataType.
+constexpr std::array kTypes{ov::element::Type_t::u8, ov::element::Type_t::i32, ov::element::Type_t::i64,
+                            ov::element::Type_t::f16, ov::element::Type_t::f32};
+
+Shape ShapeOf(const ov::PartialShape& partial) {
+  Shape shape;
+  for (const ov::Dimension& axis : partial) shape.Append(axis.is_static() ? axis.get_length() : -1);
+  return shape;
+}
+
+ov::Shape OpenVinoShape(const Shape& shape) {
+  return {shape.begin(), shape.end()};
+}
+
+std::string NameOf(const ov::Output<ov::Node>& port) {
+  return port.get_names().empty() ? "" : port.get_any_name();
+}
+
+std::vector<Port> PortsOf(const ov::OutputVector& all) {
+  std::vector<Port> ports;
+  for (const ov::Output<ov::Node>& port : all) {
+    const auto* found = std::ranges::find(kTypes, static_cast<ov::element::Type_t>(port.get_element_type()));
+    const DataType type = found == kTypes.end() ? DataType::Float32 : static_cast<DataType>(found - kTypes.begin());
+    ports.push_back({NameOf(port), {ShapeOf(port.get_partial_shape()), type}});
+  }
+  return ports;
+}
+
+ov::Tensor View(const Tensor& tensor, const ov::Shape& shape) {
+  return {kTypes.at(static_cast<size_t>(tensor.Type())), shape, tensor.Data<void>()};
+}
+
+// Whether the data can decide the length of some result.
+bool Selects(const ov::Model& model) {
+  return std::ranges::any_of(model.get_ops(), [](const std::shared_ptr<ov::Node>& node) {
+    const std::string type = Lowercase(node->get_type_name());
+    return type == "nonmaxsuppression" || type == "nonzero" || type == "unique" ||
+           type.find("nms") != std::string::npos;
+  });
+}
+
+// OpenVINO's messages open with a trail of its own source lines.
+std::string Reason(const ov::Exception& error) {
+  std::vector<std::string> lines;
+  for (const std::string& line : Split(error.what(), '\n')) {
+    if (!Trim(line).empty() && line.find("src/") == std::string::npos) lines.emplace_back(Trim(line));
+  }
+  return lines.empty() ? std::string(Trim(error.what())) : Join(lines, " ");
+}
+
+class InferenceKernel final : public Kernel {
+ public:
+  explicit InferenceKernel(ov::CompiledModel compiled)
+      : request_(compiled.create_infer_request()), input_(compiled.input().get_shape()) {
+    for (const auto& output : compiled.outputs()) outputs_.push_back(output.get_partial_shape());
+  }
+
+  // An output of a known shape is written straight into the command's tensor.
+  void Run(const Command& command) const override {
+    try {
+      request_.set_input_tensor(View(command.inputs[0], input_));
+      for (size_t i = 0; i < outputs_.size(); ++i) {
+        if (outputs_[i].is_static()) request_.set_output_tensor(i, View(command.outputs[i], outputs_[i].get_shape()));
+      }
+      request_.infer();
+      for (size_t i = 0; i < outputs_.size(); ++i) {
+        if (outputs_[i].is_static()) continue;
+        const ov::Tensor result = request_.get_output_tensor(i);
+        CopyPadded(result.data<const float>(), ShapeOf(result.get_shape()), command.outputs[i]);
+      }
+    } catch (const ov::Exception& error) {
+      Fail(ErrorCode::Model, "inference failed: {}", Reason(error));
+    }
+  }
+
+  std::vector<Shape> ShapesFor(const Tensor& batch) const {
+    request_.set_input_tensor(View(batch, input_));
+    request_.infer();
+    std::vector<Shape> shapes;
+    for (size_t i = 0; i < outputs_.size(); ++i) shapes.push_back(ShapeOf(request_.get_output_tensor(i).get_shape()));
+    return shapes;
+  }
+
+ private:
+  mutable ov::InferRequest request_;
+  ov::Shape input_;
+  std::vector<ov::PartialShape> outputs_;
+};
+
+class OpenVinoNetwork final : public Network {
+ public:
+  explicit OpenVinoNetwork(const NetworkSpec& spec)
+      : model_(spec.architecture.empty() ? core_.read_model(spec.weights.string())
+                                         : BuildDetr(spec.weights, {static_cast<int>(spec.picture.shape[2]),
+                                                                    static_cast<int>(spec.picture.shape[1])})) {
+    const NetworkInputs inputs = SettleInputs(PortsOf(model_->inputs()), spec);
+    input_ = inputs.batch;
+    FixInputs(inputs);
+    ov::preprocess::PrePostProcessor conversions(model_);
+    conversions.input().tensor().set_element_type(kTypes.at(static_cast<size_t>(spec.picture.type)));
+    for (size_t i = 0; i < model_->outputs().size(); ++i)
+      conversions.output(i).tensor().set_element_type(ov::element::f32);
+    model_ = conversions.build();
+    outputs_ = PortsOf(model_->outputs());
+    if (std::ranges::any_of(outputs_, [](const Port& port) { return IsOpen(port.desc.shape); })) {
+      const InferenceKernel kernel(CompileFor("fp32", 1));
+      outputs_ = SettleOutputs(outputs_, input_, Selects(*model_),
+                               [&](const Tensor& batch) { return kernel.ShapesFor(batch); });
+    }
+  }
+
+  OpenVinoNetwork(const OpenVinoNetwork& general, const Specialization& wanted)
+      : core_(general.core_), model_(general.Copy()), input_(general.input_) {
+    const int64_t batch = input_.shape[0];
+    const int64_t channels = input_.shape[wanted.channelsLast ? 3 : 1];
+    const auto [width, height] = wanted.size;
+    input_.shape = {batch, height, width, channels};
+    const Shape fed = wanted.channelsLast ? input_.shape : Shape{batch, channels, height, width};
+    if (!wanted.channelsLast && wanted.forYoloxDecoder && CutAtYoloxHeads(model_)) {
+      if (width % 32 != 0 || height % 32 != 0) ResizeWithPartialCells(*model_, wanted.size);
+      rewrites_.emplace_back(
+          "the closing sigmoids, concats and transpose are dropped; classes are read only where there is an object");
+    }
+    if (OpenVinoShape(fed) != model_->input().get_shape()) model_->reshape(ov::PartialShape(OpenVinoShape(fed)));
+    if (!wanted.channelsLast) {
+      if (FoldSpaceToDepth(*model_)) rewrites_.emplace_back("space-to-depth is folded into the first convolution");
+      ov::preprocess::PrePostProcessor layout(model_);
+      layout.input().tensor().set_layout("NHWC");
+      layout.input().model().set_layout("NCHW");
+      model_ = layout.build();
+      rewrites_.emplace_back("preprocess writes the engine's own layout, channels last");
+    }
+    outputs_ = PortsOf(model_->outputs());
+  }
+
+  const TensorDesc& Input() const override { return input_; }
+  const std::vector<Port>& Outputs() const override { return outputs_; }
+  std::string Engine() const override { return "OpenVINO " + Split(ov::get_openvino_version().buildNumber, '-')[0]; }
+
+  std::string ResolvePrecision(const std::string& precision) const override {
+    const std::vector<std::string> capabilities = core_.get_property("CPU", ov::device::capabilities);
+    const bool hasBf16 = std::ranges::find(capabilities, ov::device::capability::BF16) != capabilities.end();
+    return precision != "fp32" && hasBf16 ? "bf16" : "fp32";
+  }
+
+  std::shared_ptr<const Kernel> Compile(const std::string& precision, int threads) const override {
+    try {
+      return std::make_shared<InferenceKernel>(CompileFor(precision, threads));
+    } catch (const ov::Exception& error) {
+      Fail(ErrorCode::Model, "OpenVINO cannot compile it: {}", Reason(error));
+    }
+  }
+
+  std::unique_ptr<Network> Specialize(const Specialization& wanted) const override {
+    const auto isOpen = [](const Port& port) { return IsOpen(port.desc.shape); };
+    if (model_->input().get_shape() != OpenVinoShape(input_.shape)) return nullptr;
+    try {
+      auto network = std::make_unique<OpenVinoNetwork>(*this, wanted);
+      if (std::ranges::none_of(network->outputs_, isOpen)) return network;
+    } catch (const ov::Exception& error) {
+      Log(LogLevel::Debug, "a model does not take {}x{}: {}", wanted.size.width, wanted.size.height, Reason(error));
+    }
+    return nullptr;
+  }
+
+  std::vector<std::string> Rewrites() const override { return rewrites_; }
+
+ private:
+  // So that several can be compiled at once.
+  std::shared_ptr<ov::Model> Copy() const {
+    const std::scoped_lock lock(mutex_);
+    return model_->clone();
+  }
+
+  // With one stream and no pinning, a request runs on the thread that calls it: one of our workers.
+  ov::CompiledModel CompileFor(const std::string& precision, int threads) const {
+    return CompileCached(core_, Copy(),
+                         {ov::num_streams(1), ov::inference_num_threads(threads), ov::hint::enable_cpu_pinning(false),
+                          ov::hint::inference_precision(precision == "bf16" ? ov::element::bf16 : ov::element::f32)});
+  }
+
+  // Leaves the picture as the only input, with no axis open.
+  void FixInputs(const NetworkInputs& inputs) {
+    const ov::ParameterVector parameters = model_->get_parameters();
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (i == inputs.picture) continue;
+      parameters[i]->output(0).replace(ov::op::v0::Constant::create(parameters[i]->get_element_type(),
+                                                                    OpenVinoShape(inputs.shapes[i]), inputs.values[i]));
+      model_->remove_parameter(parameters[i]);
+    }
+    model_->reshape(ov::PartialShape(OpenVinoShape(inputs.shapes[inputs.picture])));
+  }
+
+  mutable std::mutex mutex_;
+  mutable ov::Core core_;
+  std::shared_ptr<ov::Model> model_;
+  TensorDesc input_;
+  std::vector<Port> outputs_;
+  std::vector<std::string> rewrites_;
+};
+
+}  // namespace
+
+ModelFileInfo InspectWithOpenVino(const std::filesystem::path& weights) {
+  try {
+    const ov::Core core;
+    const std::shared_ptr<ov::Model> model = core.read_model(weights.string());
+    ModelFileInfo info{PortsOf(model->inputs()), PortsOf(model->outputs())};
+    if (model->has_rt_info("framework")) {
+      for (const auto& [key, value] : model->get_rt_info<ov::AnyMap>("framework"))
+        info.metadata[key] = value.as<std::string>();
+    }
+    return info;
+  } catch (const ov::Exception& error) {
+    throw Error(ErrorCode::Model, Reason(error));
+  }
+}
+
+std::unique_ptr<Network> ReadWithOpenVino(const NetworkSpec& spec) {
+  try {
+    return std::make_unique<OpenVinoNetwork>(spec);
+  } catch (const ov::Exception& error) {
+    throw Error(ErrorCode::Model, Reason(error));
+  }
+}
+
+}  // namespace MxBase

@@ -1,0 +1,136 @@
+#include "MxBase/Pipeline/Graph/CheckedPipeline.h"
+
+#include <algorithm>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Core/Url.h"
+#include "MxBase/Model/Cards/Sha256.h"
+#include "MxBase/Pipeline/Graph/GraphBuilder.h"
+#include "MxBase/Pipeline/Graph/LeakCheck.h"
+#include "MxBase/Pipeline/Graph/Migration.h"
+#include "MxBase/Pipeline/Graph/StageCatalog.h"
+#include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Pipeline/Plugin.h"
+#include "MxBase/Pipeline/Sources/SourceList.h"
+
+namespace MxBase {
+namespace {
+
+// Joins the graph's leaves, so that the summary counts, and the application gets, each frame once.
+class ResultStage final : public Stage {
+ public:
+  explicit ResultStage(const bool& showsPictures) : showsPictures_(showsPictures) {}
+
+  Order GetOrder() const override { return Order::PerSource; }
+  void Process(Frame& frame, StageContext& context) override {
+    if (showsPictures_) frame.picture = PictureOnHost(frame, context.GetStream());
+  }
+
+ private:
+  const bool& showsPictures_;
+};
+
+void CheckVersion(const ConfigNode& root, const Params& keys, Diagnostics& diagnostics) {
+  if (const int version = keys.Int("version"); version != 1) {
+    diagnostics.Add(root.Where("version"),
+                    fmt::format("version {} is not supported; this release reads version 1", version));
+  }
+}
+
+void LoadPlugins(const ConfigNode& list, const Value::Texts& paths, const std::filesystem::path& folder,
+                 Diagnostics& diagnostics) {
+  const size_t mistakesBefore = diagnostics.Count();
+  for (size_t i = 0; i < paths.size(); ++i) {
+    try {
+      LoadPlugin(ResolvePath(folder, paths[i]));
+    } catch (const Error& error) {
+      diagnostics.Add(list.children.empty() ? list.where : list.children[i].where, error.what());
+    }
+  }
+  // Every stage of a missing plugin would be reported too.
+  if (diagnostics.Count() != mistakesBefore) diagnostics.ThrowIfAny();
+}
+
+bool IsSecret(const ConfigNode& node) {
+  return node.key == "password" || node.key == "token" || (node.key == "headers" && node.kind == ConfigNode::Kind::Map);
+}
+
+// The same for any layout of the file. Secrets stay out, since a checksum lets anyone test a guess.
+std::string CanonicalText(const ConfigNode& node) {
+  std::vector<std::string> parts;
+  for (const ConfigNode& child : node.children) {
+    if (!IsSecret(child)) parts.push_back(child.key + ":" + CanonicalText(child));
+  }
+  if (node.kind == ConfigNode::Kind::Map) std::ranges::sort(parts);
+  return fmt::format("{}[{}]", WithoutPasswords(Trim(node.text)), Join(parts));
+}
+
+}  // namespace
+
+const Schema& PipelineSchema() {
+  static const Schema schema{
+      "pipeline",
+      "Sources, and the stages that their frames go through.",
+      {Param("version", Param::Type::Int, "").Default(1),
+       Param("plugins", Param::Type::Texts, "Shared objects with further stages, relative to this file.")
+           .Items(0, 64)}};
+  return schema;
+}
+
+CheckedPipeline::CheckedPipeline(ConfigNode root, const std::string& path, const PipelineOptions& options,
+                                 Diagnostics& diagnostics, const Edit& edit)
+    : place(options.settings.device), models(ModelFolders(options.settings.modelFolders, options.decoders)) {
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  const bool replacesSources = !options.inputs.empty();
+  // Replaced sources go first, so that their variables need not be set.
+  if (replacesSources && root.kind == ConfigNode::Kind::Map) root.Set("sources", {});
+  ExpandVariables(root, diagnostics);
+  const Params keys = ReadParams(root, PipelineSchema(), diagnostics, {"sources", "stages"});
+  CheckVersion(root, keys, diagnostics);
+  if (keys.Has("plugins")) LoadPlugins(*root.Find("plugins"), keys.Texts("plugins"), folder, diagnostics);
+
+  ConfigNode stages = root.Find("stages") != nullptr ? *root.Find("stages") : ConfigNode{.where = root.where};
+  CompleteStageList(stages, options.overrides, StageCatalog(options.stages), diagnostics);
+  place.MoveToGpuIfAsked(stages, {});  // Before an edit can take out the stage that asks.
+  if (edit) edit(stages);
+  Diagnostics reportedWithTheGraph;
+  decodeKeys = ReadParams(stages.children.front(), FindStageType("decode").schema, reportedWithTheGraph);
+  if (replacesSources) {
+    sources = ReadSources(SourcesFromArguments(options.inputs), decodeKeys, {}, diagnostics);
+  } else if (const ConfigNode* listed = root.Find("sources")) {
+    sources = ReadSources(*listed, decodeKeys, folder, diagnostics);
+  }
+
+  place.MoveToGpuIfAsked({}, sources);
+  const std::vector<SourceSpec> anyMayCome;
+  graph = BuildGraph(
+      MigrateStages(stages), options.runUntilStopped ? anyMayCome : sources,
+      {place.device, models, folder, options.outputFolder, StageCatalog(options.stages), replacesSources}, diagnostics);
+  CheckFlow(graph, diagnostics);
+  CheckDerivedSources(graph, sources, diagnostics);
+  CheckForLeaks(graph, sources, diagnostics);
+  MeetNeeds(graph, sources, diagnostics);
+  diagnostics.ThrowIfAny();
+  MergeNeighbors(graph);
+  graph.push_back({"result", "result", root.where, Leaves(graph), {}, std::make_unique<ResultStage>(showsPictures)});
+
+  Sha256 checksum;
+  checksum.Add(CanonicalText(stages));
+  fingerprint = checksum.Finish();
+}
+
+std::vector<SourceSpec> CheckedPipeline::ReadFurtherSources(const std::string& name, const Params& keys) const {
+  if (name.empty()) Fail(ErrorCode::InvalidArgument, "a source that is added needs a name");
+  Diagnostics diagnostics;
+  std::vector<SourceSpec> further = ReadSources(SourceFromKeys(name, keys), decodeKeys, {}, diagnostics);
+  CheckDerivedSources(graph, further, diagnostics);
+  CheckForLeaks(graph, further, diagnostics);
+  MeetNeeds(graph, further, diagnostics);
+  diagnostics.ThrowIfAny();
+  place.CheckFurther(further);
+  return further;
+}
+
+}  // namespace MxBase

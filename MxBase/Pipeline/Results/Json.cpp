@@ -1,0 +1,164 @@
+#include "MxBase/Pipeline/Results/Json.h"
+
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Seconds.h"
+#include "MxBase/Pipeline/Results/Calendar.h"
+#include "MxBase/Pipeline/Results/LinesJson.h"
+#include "MxBase/Pipeline/Results/ObjectJson.h"
+
+namespace MxBase {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double Seconds(double value) {
+  return Rounded(value, 1e6);
+}
+
+// File names need not be UTF-8, but JSON must be.
+std::string Dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json JsonOf(const Value& value) {
+  if (const auto* flag = value.GetIf<bool>()) return *flag;
+  if (const auto* number = value.GetIf<double>()) {
+    return *number == std::floor(*number) && std::abs(*number) < 1e15 ? Json(static_cast<int64_t>(*number))
+                                                                      : Json(*number);
+  }
+  if (const auto* numbers = value.GetIf<Value::Numbers>()) return *numbers;
+  if (const auto* texts = value.GetIf<Value::Texts>()) return *texts;
+  return value.ToString();
+}
+
+void AddCounts(const std::map<std::string, LineCount>& lines, const std::map<std::string, ZoneCount>& zones,
+               Json& json) {
+  if (!lines.empty()) json["lines"] = JsonOfLines<Json>(lines);
+  for (const auto& [name, zone] : zones) json["zones"][name] = {{"count", zone.count}, {"entered", zone.entered}};
+}
+
+void ReadCounts(const Json& json, SourceSummary& source) {
+  source.lines = LinesOfJson(json.value("lines", Json::object()));
+  const Json zones = json.value("zones", Json::object());
+  for (const auto& [name, entry] : zones.items()) source.zones[name] = {entry.at("count"), entry.at("entered")};
+}
+
+Json JsonOf(const ResultEvent& event, const Result& result) {
+  Json json{
+      {"id", event.id}, {"type", event.type}, {"source", result.source}, {"time", Seconds(result.time - event.delay)}};
+  if (result.timestamp) json["timestamp"] = ToRfc3339(*result.timestamp - ToDuration(event.delay));
+  for (const auto& [key, value] : event.fields.All()) json[key] = JsonOf(value);
+  return json;
+}
+
+constexpr int kSummaryVersion = 1;
+constexpr std::array<std::string_view, 5> kStatuses{"done", "failed", "interrupted", "pending", "running"};
+
+Json JsonOf(const SourceSummary& source) {
+  Json json{{"name", source.name},
+            {"uri", source.uri},
+            {"status", kStatuses.at(static_cast<size_t>(source.status))},
+            {"frames", source.frames},
+            {"objects", source.objects}};
+  if (source.live) json.update({{"dropped", source.dropped}, {"outages", source.outages}});
+  if (source.smeared > 0) json["smeared"] = source.smeared;
+  if (!source.error.empty()) json["error"] = source.error;
+  AddCounts(source.lines, source.zones, json);
+  return json;
+}
+
+Json JsonOf(const Summary& summary) {
+  Json json{{"version", kSummaryVersion},
+            {"frames", summary.frames},
+            {"objects", summary.objects},
+            {"seconds", Seconds(summary.seconds)},
+            {"failed", summary.failed},
+            {"interrupted", summary.interrupted},
+            {"finished_earlier", summary.finishedEarlier},
+            {"device_allocations", summary.deviceAllocations},
+            {"last_allocation_frame", summary.lastAllocationFrame},
+            {"stages", Json::array()},
+            {"sources", Json::array()}};
+  std::map<std::string, LineCount> lines;
+  std::map<std::string, ZoneCount> zones;
+  for (const SourceSummary& source : summary.sources) {
+    for (const auto& [name, line] : source.lines)
+      lines[name] = {{lines[name].in + line.in, lines[name].out + line.out}};
+    for (const auto& [name, zone] : source.zones)
+      zones[name] = {zones[name].count + zone.count, zones[name].entered + zone.entered};
+  }
+  AddCounts(lines, zones, json);
+  for (const StageSummary& stage : summary.stages) {
+    json["stages"].push_back({{"name", stage.name}, {"frames", stage.frames}, {"seconds", Seconds(stage.seconds)}});
+  }
+  for (const SourceSummary& source : summary.sources) json["sources"].push_back(JsonOf(source));
+  return json;
+}
+
+}  // namespace
+
+std::string ToJson(const Result& result) {
+  Json json{{"source", result.source},
+            {"frame", result.frame ? Json(*result.frame) : Json()},
+            {"time", Seconds(result.time)}};
+  if (result.timestamp) json["timestamp"] = ToRfc3339(*result.timestamp);
+  if (result.frame) {
+    json["width"] = result.size.width;
+    json["height"] = result.size.height;
+  }
+  if (!result.file.empty()) json["file"] = result.file;
+  if (!result.tag.empty()) json["tag"] = result.tag;
+  if (result.error) json["error"] = result.error->what();
+  json["objects"] = JsonOf(result.objects);
+  AddAttributes(result.attributes, json);
+  Json& events = json["events"] = Json::array();
+  for (const ResultEvent& event : result.events) events.push_back(JsonOf(event, result));
+  AddCounts(result.lines, result.zones, json);
+  return Dump(json, -1);
+}
+
+std::string ToJson(const ResultEvent& event, const Result& result) {
+  return Dump(JsonOf(event, result), -1);
+}
+
+std::string ToJson(const Summary& summary) {
+  return Dump(JsonOf(summary), 1);
+}
+
+std::string ToJson(const StoredSummary& stored) {
+  Json json = JsonOf(stored.summary);
+  json["pipeline"] = stored.pipeline;
+  for (Json& source : json["sources"]) {
+    const auto bytes = stored.bytes.find(source["name"]);
+    source["bytes"] = bytes != stored.bytes.end() ? bytes->second : 0;
+  }
+  return Dump(json, 1);
+}
+
+StoredSummary ReadSummary(const std::string& text) {
+  try {
+    const Json json = Json::parse(text);
+    if (const int version = json.at("version"); version != kSummaryVersion) {
+      Fail(ErrorCode::Unsupported, "it has version {}, and this release reads {}", version, kSummaryVersion);
+    }
+    StoredSummary stored{{}, json.at("pipeline")};
+    for (const Json& source : json.at("sources")) {
+      // An unknown status counts as the last, which is not done.
+      const auto* status = std::find(kStatuses.begin(), kStatuses.end() - 1, source.at("status").get<std::string>());
+      stored.summary.sources.push_back({source.at("name"), source.at("uri"),
+                                        static_cast<SourceSummary::Status>(status - kStatuses.begin()),
+                                        source.value("error", ""), source.at("frames"), source.at("objects")});
+      ReadCounts(source, stored.summary.sources.back());
+      stored.bytes[source.at("name")] = source.at("bytes");
+    }
+    return stored;
+  } catch (const Json::exception& error) {
+    Fail(ErrorCode::Io, "it is damaged, or is no summary: {}", error.what());
+  }
+}
+
+}  // namespace MxBase

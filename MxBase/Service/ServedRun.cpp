@@ -1,0 +1,100 @@
+#include "MxBase/Service/ServedRun.h"
+
+#include <algorithm>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Core/Yaml.h"
+
+namespace MxBase::Service {
+
+ServedRun::ServedRun(const std::string& file, const std::optional<ConfigNode>& root, const PipelineOptions& options,
+                     SourceTable& table, EventLog& events)
+    : table_(table), events_(events) {
+  Diagnostics diagnostics;
+  root_ = root ? *root : ReadYamlFile(file, diagnostics);
+  Runner& runner = runner_.emplace(root_, file, options, diagnostics,
+                                   [&](const ConfigNode& stages) { NoteStores(stages, options.outputFolder); });
+  runner.ReportTo(this);
+  CheckedPipeline& checked = runner.GetChecked();
+  sourcesOfFile_ = checked.sources.size();
+  for (const SourceSpec& source : checked.sources) {
+    if (source.kind == SourceSpec::Kind::Pushed)
+      Fail(ErrorCode::InvalidArgument, "only an application can push pictures into '{}'", source.name);
+  }
+  // Whoever adds a source chooses its host, and must not be sent the login of the file's cameras.
+  const Params shared = std::exchange(checked.decodeKeys, {});
+  for (const auto& [key, value] : shared.All()) {
+    if (key != "username" && key != "password") checked.decodeKeys.Set(key, value);
+  }
+}
+
+ServedRun::~ServedRun() {
+  Finish();
+}
+
+void ServedRun::NoteStores(const ConfigNode& stages, const std::filesystem::path& outputFolder) {
+  for (const ConfigNode& stage : stages.children) {
+    const ConfigNode* type = stage.Find("type");
+    if (type == nullptr || Trim(type->text) != "store_events") continue;
+    const ConfigNode* path = stage.Find("path");
+    stores_.push_back(ResolvePath(outputFolder, path != nullptr ? std::string(Trim(path->text)) : "events.db"));
+  }
+}
+
+void ServedRun::Adopt(const std::string& name, const Params& keys) {
+  if (std::ranges::count(runner_->GetChecked().sources, name, &SourceSpec::name) == 0) runner_->AddSource(name, keys);
+}
+
+void ServedRun::Start() {
+  const CheckedPipeline& checked = runner_->GetChecked();
+  std::vector<SourceTable::Declaration> sources;
+  sources.reserve(checked.sources.size());
+  for (const SourceSpec& source : checked.sources)
+    sources.push_back({source, sources.size() < sourcesOfFile_ ? Origin::File : Origin::Api});
+  for (const Node& node : checked.graph) {
+    if (node.stage->MakesSource()) sources.push_back({DerivedSource(node), Origin::Stage});
+  }
+  for (auto& [name, reached] : table_.Renew(sources)) runner_->GoOnFrom(name, std::move(reached));
+  std::future<void> started = started_.get_future();
+  thread_ = std::thread([this] {
+    try {
+      runner_->Run({});
+    } catch (...) {
+      started_.set_exception(std::current_exception());  // A run throws only before it starts.
+    }
+  });
+  started.get();
+}
+
+void ServedRun::Finish() {
+  runner_->Stop();
+  if (thread_.joinable()) thread_.join();
+}
+
+// Not the last stage's: that may be drawn on, or cropped for a model, or come from a branch that hides nobody.
+bool ServedRun::WantsPictureOf(const Node& node) const {
+  if (!node.inputs.empty()) return node.stage->HidesObjects();
+  // What is hidden only in a mosaic must not show in its cameras.
+  const Graph& graph = runner_->GetChecked().graph;
+  const auto mosaic = std::ranges::find_if(graph, [](const Node& other) { return other.stage->MakesSource(); });
+  return std::none_of(mosaic, graph.end(), [](const Node& other) { return other.stage->HidesObjects(); });
+}
+
+void ServedRun::OnFrame(const Frame& frame, const Image& picture, const Mapping& toPicture) {
+  auto kept = std::make_shared<Frame>();
+  static_cast<Result&>(*kept) = static_cast<const Result&>(frame);
+  kept->picture = picture;
+  kept->toPicture = toPicture;
+  kept->tracked = frame.tracked;
+  kept->outlines = frame.outlines;
+  table_.NoteFrame(std::move(kept));
+}
+
+void ServedRun::OnEvents(const Result& result) {
+  table_.NoteEvents(result);
+  for (const ResultEvent& event : result.events) events_.Add(ToJson(event, result));
+}
+
+}  // namespace MxBase::Service

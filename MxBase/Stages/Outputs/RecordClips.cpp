@@ -1,0 +1,315 @@
+extern "C" {
+#include <libavcodec/codec_par.h>
+}
+
+#include <algorithm>
+#include <limits>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Media/Read/StillImage.h"
+#include "MxBase/Media/Write/ClipFile.h"
+#include "MxBase/Media/Write/VideoEncoder.h"
+#include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Stages/Builtins.h"
+#include "MxBase/Stages/Outputs/Retention.h"
+#include "MxBase/Stages/Outputs/SourceWriter.h"
+
+namespace MxBase {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t kAllPackets = std::numeric_limits<int64_t>::max();
+constexpr double kForever = std::numeric_limits<double>::infinity();
+// Less than any frame lasts, and more than rounding adds.
+constexpr double kSlack = 1e-4;
+// The tape is kept this much longer, for events that become certain only later.
+constexpr double kLatestEvent = 10;
+
+// Only offloaded work touches `file` and `failed`.
+struct ClipOutput {
+  // The first failure ends the file.
+  void Write(const std::vector<TapedPacket>& packets, bool last) {
+    if (std::exchange(failed, true)) return;
+    for (const TapedPacket& packet : packets) {
+      if (!file) file.emplace(path, packet, size);
+      file->Add(packet);
+    }
+    if (last && file) file->Finish();
+    failed = false;
+  }
+
+  fs::path path;
+  Size size;
+  std::optional<ClipFile> file;
+  bool failed = false;
+};
+
+// Times are the tape's.
+struct Clip {
+  /// Gives those of the next packets that belong in it.
+  std::vector<TapedPacket> Choose(std::vector<TapedPacket> packets) {
+    // After a longer pause the next frame would only stretch the clip.
+    constexpr double kLongestReach = 2;
+    std::vector<TapedPacket> chosen;
+    for (TapedPacket& packet : packets) {
+      // The frames up to the end may be predicted from one after it, so the cut comes after that one's group.
+      const bool past = packet.time > reached && (reached >= end - kSlack || packet.time > end + kLongestReach);
+      if (packet.connection != connection || past) break;
+      if (packet.index != next) keyTime.reset();
+      next = packet.index + 1;
+      if (!keyTime && packet.keyframe) keyTime = packet.time;
+      // What is shown before the first keyframe is predicted from packets that the clip lacks.
+      if (!keyTime || packet.time < *keyTime) continue;
+      reached = std::max(reached, packet.time);
+      chosen.push_back(std::move(packet));
+    }
+    return chosen;
+  }
+
+  std::shared_ptr<ClipOutput> output;
+  int64_t connection = 0;
+  int64_t next = 0;
+  double firstEvent = 0;
+  double end = 0;
+  double reached = 0;
+  std::optional<double> keyTime;
+};
+
+// The source's own packets show everything, so redacted pictures are encoded onto a tape of their own.
+class RedactedTape {
+ public:
+  PacketTape& Tape() { return tape_; }
+
+  TapeMark Add(Frame& frame, Stream& stream) {
+    if (!encoder_) {
+      encoder_.emplace(frame.picture.Desc(), EncoderOptions{.frameInterval = frame.interval});
+      track_->parameters = AvOwn(avcodec_parameters_alloc());
+      AvCheck(avcodec_parameters_copy(track_->parameters.get(), &encoder_->Parameters()), "cannot encode");
+      track_->secondsPerTick = 1.0 / VideoEncoder::kTicksPerSecond;
+      track_->frameInterval = frame.interval;
+    }
+    for (const auto& packet : encoder_->Encode(PictureOnHost(frame, stream), frame.time))
+      mark_ = tape_.Add(track_, *packet);
+    return mark_;
+  }
+
+ private:
+  std::optional<VideoEncoder> encoder_;
+  std::shared_ptr<VideoTrack> track_ = std::make_shared<VideoTrack>();
+  PacketTape tape_;
+  TapeMark mark_;
+};
+
+struct Recording {
+  /// Two at most: one that was full, and the next.
+  std::vector<Clip> clips;
+  bool warned = false;
+  std::optional<RedactedTape> redacted;
+};
+
+class RecordClips final : public SourceWriter {
+ public:
+  explicit RecordClips(const StageSetup& setup)
+      : SourceWriter(setup, {"frame", "time"}),
+        name_(setup.name),
+        folder_((setup.outputFolder / ".").lexically_normal()),
+        types_(setup.keys.Has("events") ? setup.keys.Texts("events") : Value::Texts()),
+        before_(setup.keys.Number("before")),
+        after_(setup.keys.Number("after")),
+        longest_(setup.keys.Has("max_duration") ? setup.keys.Number("max_duration")
+                                                : std::max(120.0, before_ + 2 * after_)),
+        unredacted_(setup.keys.Flag("unredacted")),
+        snapshots_(setup.keys.Flag("snapshot")),
+        retention_(setup, path_, {".mkv", ".jpg"}) {
+    const auto refuse = [&](const char* key, const std::string& why) {
+      setup.diagnostics.Add(setup.node.Where(key), why);
+    };
+    const fs::path typed = path_.Typed();
+    if (typed.is_absolute() || path_.Typed().starts_with("~/") || std::ranges::count(typed, fs::path("..")) > 0)
+      refuse("path", fmt::format("'{}' must stay inside the output folder, which -o sets", path_.Typed()));
+    if (typed.extension() != ".mp4" || !path_.Uses("frame"))
+      refuse("path", fmt::format("'{}' must hold {{frame}} and end in .mp4", path_.Typed()));
+    // With less, a run of events would start clips faster than they end.
+    if (const double least = before_ + 2 * after_; longest_ < least)
+      refuse("max_duration", fmt::format("'max_duration' must be at least {}: 'before' plus twice 'after'", least));
+    if (std::ranges::count(types_, "source_down") + std::ranges::count(types_, "source_up") > 0)
+      refuse("events", "source_down and source_up belong to no frame, so they cannot start a clip");
+  }
+
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
+    SourceWriter::Admit(sources);
+    retention_.Admit(sources);
+  }
+
+  void Finish() override { retention_.Sweep(); }
+
+  void Process(Frame& frame, StageContext& context) override {
+    retention_.Tend(context);
+    if (!frame.redacted || unredacted_ || !context.GetSource().tapes.contains(name_)) return Record(frame, context);
+    context.GetSource().tapes.at(name_)->Forget(kForever, frame.tapePackets);
+    std::optional<RedactedTape>& redacted = context.SourceState<Recording>().redacted;
+    const TapeMark mark = (redacted ? *redacted : redacted.emplace()).Add(frame, context.GetStream());
+    const int64_t packets = std::exchange(frame.tapePackets, mark.packets);
+    const double time = std::exchange(frame.tapeTime, mark.reached);
+    Record(frame, context);
+    frame.tapePackets = packets;
+    frame.tapeTime = time;
+  }
+
+  void Record(Frame& frame, StageContext& context) {
+    const std::optional<Moments> events = path_.IsPaused() ? std::nullopt : MomentsOf(frame);
+    if (PacketTape* tape = TapeOf(context)) {
+      std::vector<Clip>& clips = context.SourceState<Recording>().clips;
+      if (!clips.empty() && !Reaches(*tape, frame, clips.back().connection)) Write(kAllPackets, kForever, context);
+      const bool extends = events && !clips.empty() && frame.tapeTime <= clips.back().end + kSlack &&
+                           events->first + kSlack >= clips.back().keyTime.value_or(0) &&
+                           before_ + events->last - clips.back().firstEvent + after_ <= longest_ + kSlack;
+      if (extends) clips.back().end = std::max(clips.back().end, events->last + after_);
+      Write(frame.tapePackets, frame.tapeTime, context);
+      tape->Forget(frame.tapeTime - kLatestEvent - before_ + kSlack, frame.tapePackets);
+      if (extends || (events && Start(frame, *events, *tape, context))) Note(frame, "clip", clips.back().output->path);
+    }
+    if (events && snapshots_) Snapshot(frame, context);
+  }
+
+  void OnEvents(const Result& result, StageContext& context) override {
+    if (std::ranges::count(result.events, "source_down", &ResultEvent::type) > 0) Write(kAllPackets, kForever, context);
+  }
+
+  void OnSourceEnd(StageContext& context) override { Write(kAllPackets, kForever, context); }
+
+ private:
+  /// When the first and the last of a frame's wanted events happened, on the tape.
+  struct Moments {
+    double first;
+    double last;
+  };
+
+  std::optional<Moments> MomentsOf(const Frame& frame) const {
+    std::optional<Moments> moments;
+    for (const ResultEvent& event : frame.events) {
+      if (!Wants(event)) continue;
+      const double time = frame.tapeTime - std::min(event.delay, kLatestEvent);
+      moments = moments ? Moments{std::min(moments->first, time), std::max(moments->last, time)} : Moments{time, time};
+    }
+    return moments;
+  }
+
+  bool Wants(const ResultEvent& event) const { return types_.empty() || std::ranges::count(types_, event.type) > 0; }
+
+  PacketTape* TapeOf(StageContext& context) const {
+    if (auto& redacted = context.SourceState<Recording>().redacted) return &redacted->Tape();
+    const auto found = context.GetSource().tapes.find(name_);
+    return found != context.GetSource().tapes.end() ? found->second.get() : nullptr;
+  }
+
+  // Frames from a sub-stream go on while the tape's own stream is down, and when it has come back.
+  static bool Reaches(const PacketTape& tape, const Frame& frame, int64_t connection) {
+    const std::vector<TapedPacket> last = tape.Read(frame.tapePackets - 1, frame.tapePackets);
+    return frame.tapePackets > 0 && (last.empty() || last[0].connection == connection);
+  }
+
+  fs::path PathFor(const Frame& frame, const char* ending) const {
+    return path_.FreshPath(path_
+                               .Resolve({.source = frame.source,
+                                         .frame = frame.frame.value_or(0),
+                                         .time = frame.timestamp.value_or(Timestamp())})
+                               .replace_extension(ending));
+  }
+
+  void Note(Frame& frame, const std::string& field, const fs::path& path) const {
+    for (ResultEvent& event : frame.events) {
+      if (Wants(event)) event.fields.Set(field, path.lexically_relative(folder_).string());
+    }
+  }
+
+  bool Start(const Frame& frame, const Moments& events, const PacketTape& tape, StageContext& context) const {
+    if (frame.tapePackets == 0) return false;  // The main stream is down, as its source has said.
+    auto& [clips, warned, redacted] = context.SourceState<Recording>();
+    const std::vector<TapedPacket> history = tape.Read(0, frame.tapePackets);
+    auto key = history.end();
+    for (auto packet = history.begin(); packet != history.end(); ++packet) {
+      if (packet->keyframe && (key == history.end() || packet->time <= events.first - before_ + kSlack)) key = packet;
+    }
+    if (key == history.end()) {
+      if (!std::exchange(warned, true))
+        Log(LogLevel::Warning, "{}: {}: no clip, since no keyframe is within the limit on memory", frame.source, name_);
+      return false;
+    }
+    const auto output = std::make_shared<ClipOutput>();
+    output->path = PathFor(frame, ClipFile::EndingFor(*key->track));
+    output->size = frame.size;
+    clips.push_back(
+        {output, key->connection, key->index, events.first, std::max(frame.tapeTime, events.last + after_)});
+    Write(frame.tapePackets, frame.tapeTime, context);
+    return true;
+  }
+
+  // The source may have read further than `packets`, but how far depends on timing.
+  void Write(int64_t packets, double now, StageContext& context) const {
+    std::vector<Clip>& clips = context.SourceState<Recording>().clips;
+    const auto isOver = [now](const Clip& clip) { return now > clip.end + kSlack; };
+    for (Clip& clip : clips) {
+      context.Offload([output = clip.output, chosen = clip.Choose(TapeOf(context)->Read(clip.next, packets)),
+                       last = isOver(clip)] { output->Write(chosen, last); });
+    }
+    std::erase_if(clips, isOver);
+  }
+
+  void Snapshot(Frame& frame, StageContext& context) {
+    constexpr int kQuality = 90;
+    const fs::path path = PathFor(frame, ".jpg");
+    const Image picture = OnHost(ToBgr(frame.picture, plans_, context.GetStream()), context.GetStream());
+    context.Offload([path, bytes = EncodeImage(picture, ".jpg", kQuality)] {
+      AtomicFile file(path);
+      file.File().Write(bytes);
+      file.Commit();
+    });
+    Note(frame, "snapshot", path);
+  }
+
+  std::string name_;
+  fs::path folder_;
+  Value::Texts types_;
+  double before_;
+  double after_;
+  double longest_;
+  bool unredacted_;
+  bool snapshots_;
+  Retention retention_;
+  PlanCache plans_;
+};
+
+}  // namespace
+
+StageType RecordClipsStageType() {
+  using enum Param::Type;
+  return {
+      .schema = {"record_clips",
+                 "Saves the source's own video around events, with no re-encoding, and a snapshot. The events get "
+                 "the fields `clip` and `snapshot`. After `redact` it encodes the redacted pictures instead.",
+                 {EventsParam("The types of event to record; by default all that come with a frame."),
+                  Param("before", Number, "Seconds before the event. A clip starts at the keyframe before that.")
+                      .Range(0, 600)
+                      .Default(5),
+                  Param("after", Number, "Seconds after the event.").Range(0, 3600).Default(5),
+                  Param("max_duration", Number,
+                        "Further events extend a clip up to this many seconds; by default 120, or `before` plus "
+                        "twice `after` if that is more.")
+                      .Range(0, 7200),
+                  Param("snapshot", Flag, "Whether to save, as a JPEG, the frame that brings the event.").Default(true),
+                  OutputPath::PathParam("Inside the output folder. It must hold {frame}, and may hold {source} "
+                                        "and {time}. Snapshots end in .jpg instead.")
+                      .Default("clips/{source}/{frame:06}.mp4"),
+                  OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4"),
+                  UnredactedParam(), RetentionLimits::KeepParam("clips and snapshots"),
+                  RetentionLimits::SizeParam("clips and snapshots")}},
+      .create = &Create<RecordClips>,
+      .needsPixels = true,
+      .needsPackets = true};
+}
+
+}  // namespace MxBase

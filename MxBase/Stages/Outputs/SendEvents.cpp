@@ -1,0 +1,194 @@
+// publish_mqtt and webhook, which differ only in their couriers.
+#include <algorithm>
+#include <atomic>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Core/Text.h"
+#include "MxBase/Delivery/Outbox.h"
+#include "MxBase/Delivery/Sender.h"
+#include "MxBase/Pipeline/Results/OutputClaims.h"
+#include "MxBase/Stages/Builtins.h"
+
+namespace MxBase {
+namespace {
+
+using Clock = Connection::Clock;
+using enum Param::Type;
+
+constexpr auto kDrainAfterStop = std::chrono::milliseconds(500);
+
+class SendEvents final : public Stage {
+ public:
+  /// `topic` is empty for a server that has none.
+  SendEvents(const StageSetup& setup, const Url& url, Courier::Maker connect, std::string topic = {})
+      // A webhook's path is often its secret.
+      : options_{setup.name,
+                 url.scheme + "://" + url.host,
+                 ResolvePath(setup.outputFolder,
+                             setup.keys.Has("outbox") ? setup.keys.Text("outbox") : setup.name + ".outbox"),
+                 static_cast<int64_t>(setup.keys.Number("outbox_mb") * 1e6),
+                 setup.keys.Number("patience"),
+                 std::move(connect)},
+        topic_(std::move(topic)),
+        drainSeconds_(setup.keys.Number("drain")) {
+    if (setup.keys.Has("events")) types_ = setup.keys.Texts("events");
+    if (!setup.keys.Has("outbox")) return;
+    if (Trim(setup.keys.Text("outbox")).empty())
+      setup.diagnostics.Add(setup.node.Where("outbox"), "'outbox' must name a file");
+    if (setup.keys.Text("outbox").find("{source}") != std::string::npos)
+      setup.diagnostics.Add(setup.node.Where("outbox"), "all sources share the outbox, so it takes no placeholder");
+  }
+
+  Order GetOrder() const override { return Order::PerSource; }
+  bool IsOutput() const override { return true; }
+  double TimerSeconds() const override { return live_ ? 1 : 0; }
+
+  std::vector<std::string> Describe(FrameShape&) override {
+    return {fmt::format("sends {} to {}{}{}", types_.empty() ? "all events" : Join(types_), options_.server,
+                        topic_.empty() ? "" : " under ", topic_),
+            fmt::format("keeps up to {} MB in {}", static_cast<double>(options_.mostBytes) / 1e6,
+                        options_.outbox.string())};
+  }
+
+  void Prepare(const RunSetup& setup) override {
+    setup.outputs.Claim(options_.outbox, fmt::format("'{}'", options_.name));
+    Outbox::Inspect(options_.outbox);
+    live_ = setup.live;
+    stop_ = setup.stop;
+    // Counted from the stop itself, so that several of these stages wait at once.
+    onStop_.emplace(stop_, [this] { stoppedAt_ = Clock::now(); });
+  }
+
+  // What an earlier run left must not wait for the first event, nor for the first frame.
+  void OnSourceStart(StageContext& context) override { OnTimer(context); }
+  void OnTimer(StageContext& context) override {
+    context.Offload([this] { Started(); });
+  }
+
+  void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }
+
+  void OnEvents(const Result& result, StageContext& context) override {
+    std::vector<Message> messages;
+    for (const ResultEvent& event : result.events) {
+      if (!types_.empty() && std::ranges::count(types_, event.type) == 0) continue;
+      messages.push_back(
+          {event.id, topic_.empty() ? "" : MqttTopic(topic_, result.source, event.type), ToJson(event, result)});
+    }
+    if (!messages.empty()) context.Offload([this, messages = std::move(messages)] { Started().Add(messages); });
+  }
+
+  void Finish() override {
+    Sender& sender = Started();
+    sender.Drain(Clock::now() + ToDuration(drainSeconds_), stop_);
+    if (stop_.stop_requested()) sender.Drain(std::min(stoppedAt_.load(), Clock::now()) + kDrainAfterStop);
+    const auto [waiting, dropped, refused] = sender.Close();
+
+    std::vector<std::string> failures;
+    if (dropped > 0) failures.push_back(fmt::format("{} event(s) found no room in the outbox", dropped));
+    if (refused > 0) failures.push_back(fmt::format("{} event(s) were refused by {}", refused, options_.server));
+    if (waiting > 0) {
+      const std::string rest =
+          fmt::format("{} event(s) remain in '{}' for the next run", waiting, options_.outbox.string());
+      stop_.stop_requested() ? Log(LogLevel::Warning, "{}: {}", options_.name, rest) : failures.push_back(rest);
+    }
+    if (!failures.empty()) throw Error(ErrorCode::Io, Join(failures, "; "));
+  }
+
+ private:
+  // Only offloaded work and Finish call it.
+  Sender& Started() { return sender_ ? *sender_ : sender_.emplace(options_); }
+
+  Sender::Options options_;
+  std::string topic_;
+  double drainSeconds_;
+  std::vector<std::string> types_;
+  bool live_ = false;
+  std::stop_token stop_;
+  std::atomic<Clock::time_point> stoppedAt_ = Clock::time_point::max();
+  std::optional<std::stop_callback<std::function<void()>>> onStop_;
+  std::optional<Sender> sender_;
+};
+
+// An address without a scheme gets `usualScheme`.
+Server ServerOf(const StageSetup& setup, const std::string& usualScheme) {
+  const std::string typed(Trim(setup.keys.Text("url")));
+  Server server{Url::Parse(Url::Is(typed) ? typed : usualScheme + "://" + typed)};
+  if (setup.keys.Has("username")) server.url.username = setup.keys.Text("username");
+  if (setup.keys.Has("password")) server.url.password = setup.keys.Text("password");
+  for (const char* key : {"ca_file", "fingerprint", "cert_file", "key_file"}) {
+    if (!setup.keys.Has(key)) continue;
+    setup.Attempt(key, [&] {
+      if (!server.url.scheme.ends_with('s')) Fail(ErrorCode::InvalidArgument, "'{}' needs an https or mqtts URL", key);
+      server.trust = Trust::Read(setup.keys, setup.BaseFolderOf(key));
+    });
+    break;
+  }
+  return server;
+}
+
+std::unique_ptr<Stage> CreatePublishMqtt(const StageSetup& setup) {
+  const Server server = ServerOf(setup, "mqtt");
+  const std::string& topic = setup.keys.Text("topic");
+  Courier::Maker connect;
+  setup.Attempt("url", [&] { connect = MqttCouriers(server, setup.keys.Text("protocol") == "5"); });
+  setup.Attempt("topic", [&] { MqttTopic(topic, "source", "type"); });
+  return std::make_unique<SendEvents>(setup, server.url, std::move(connect), topic);
+}
+
+std::unique_ptr<Stage> CreateWebhook(const StageSetup& setup) {
+  const Server server = ServerOf(setup, "");
+  std::vector<std::string> headers;
+  const auto add = [&](std::string_view key, const std::string& name, const std::string& value) {
+    setup.Attempt(key, [&] { headers.push_back(HeaderLine(name, value)); });
+  };
+  if (const ConfigNode* map = setup.node.Find("headers")) {
+    for (const ConfigNode& header : map->children) add("headers", header.key, header.text);
+  }
+  if (setup.keys.Has("token")) add("token", "Authorization", "Bearer " + setup.keys.Text("token"));
+  Courier::Maker connect;
+  setup.Attempt("url", [&] { connect = WebhookCouriers(server, headers); });
+  return std::make_unique<SendEvents>(setup, server.url, std::move(connect));
+}
+
+std::vector<Param> WithSharedParams(std::vector<Param> params) {
+  params.insert(
+      params.end(),
+      {Param("username", Text, "It overrules one in the URL itself."),
+       Param("password", Text, "Any character will do, unescaped."), Trust::Declare().front(),
+       EventsParam("The types to send. By default all."),
+       Param("outbox", Text, "The file in which events wait. By default the stage's name, with `.outbox`."),
+       Param("outbox_mb", Number, "Past this much, the oldest events go.").Range(0.001, 1e6).Default(64),
+       Param("drain", Number, "Seconds to wait for the outbox to empty when the sources have ended.")
+           .Range(0, 86400)
+           .Default(5),
+       Param("patience", Number, "Seconds for which the server may fail on one event before the others go first.")
+           .Range(0, 1e8)
+           .Default(300)});
+  return params;
+}
+
+}  // namespace
+
+StageType PublishMqttStageType() {
+  return {
+      {"publish_mqtt", "Publishes each event to an MQTT broker, at least once, through an outbox on disk.",
+       WithSharedParams(
+           {Param("url", Text, "`HOST`, `mqtt://HOST:PORT` or, for TLS, `mqtts://HOST:PORT`.").Required(),
+            Param("topic", Text, "It may hold {source} and {type}.").Default("mxbase/{source}/{type}"),
+            Param("protocol", Text, "The version of MQTT.").OneOf({"5", "3.1.1"}).Default("5"), Trust::Declare().back(),
+            Param("cert_file", Text, "A PEM file with our own certificate, for a broker that asks for one."),
+            Param("key_file", Text, "Its private key, with no passphrase, unless that is in `cert_file`.")})},
+      &CreatePublishMqtt};
+}
+
+StageType WebhookStageType() {
+  return {{"webhook", "Posts each event as JSON to a URL, at least once, through an outbox on disk.",
+           WithSharedParams({Param("url", Text, "An http or https URL. Redirects are not followed.").Required(),
+                             Param("token", Text, "It is sent as `Authorization: Bearer TOKEN`."),
+                             Param("headers", Map, "Further headers, as in `{X-Site: north}`.")})},
+          &CreateWebhook};
+}
+
+}  // namespace MxBase

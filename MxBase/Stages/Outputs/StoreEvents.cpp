@@ -1,0 +1,203 @@
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Delivery/EventStore.h"
+#include "MxBase/Delivery/RetryQueue.h"
+#include "MxBase/Pipeline/Results/EventId.h"
+#include "MxBase/Pipeline/Results/OutputPath.h"
+#include "MxBase/Stages/Builtins.h"
+
+namespace MxBase {
+namespace {
+
+constexpr size_t kMostWaitingBytes = size_t{64} << 20U;
+// How long a file waits for a database that is locked or full, and how long the end of a run does.
+constexpr double kFilePatience = 10;
+constexpr double kClosingPatience = 5;
+// Another `max_fps` gives another last frame.
+constexpr double kReachSlack = 1;
+constexpr auto kTrimInterval = std::chrono::minutes(1);
+
+// Empty for a source that never gives the same frames twice.
+std::string RecordingOf(const SourceSpec& source) {
+  return source.CanQueue() ? EventSeed(source) : "";
+}
+
+class StoreEvents final : public Stage {
+ public:
+  explicit StoreEvents(const StageSetup& setup)
+      : path_(setup), key_{setup.outputFolder}, name_(setup.name), limits_(setup.keys) {
+    if (path_.Typed() == "-") setup.diagnostics.Add(setup.node.Where("path"), "a database needs the path of a file");
+  }
+
+  Order GetOrder() const override { return Order::PerSource; }
+  bool IsOutput() const override { return true; }
+  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
+
+  std::filesystem::path FileOf(const SourceSpec& source) const override { return path_.OnlyFileOf(source.name); }
+
+  void Prepare(const RunSetup& setup) override {
+    path_.Prepare(setup);
+    earlierTotals_ = &setup.earlier;
+    key_.resumes = setup.resumes;
+    stop_ = setup.stop;
+    queue_.emplace(name_, kMostWaitingBytes);
+  }
+
+  void Admit(const std::vector<const SourceSpec*>& sources) override {
+    std::optional<EventStore> earlier;
+    for (const SourceSpec* source : sources) {
+      const std::filesystem::path path = path_.Resolve({source->name});
+      path_.Claim(path, path_.Uses("source") ? source->name : "");
+      const std::string recording = RecordingOf(*source);
+      const bool returns = admitted_.contains(source->name);
+      std::optional<double> reach;
+      if (exists(path) && !(returns && recording.empty())) {
+        if (!earlier || path_.Uses("source")) earlier.emplace(path, key_, Database::Access::Inspect);
+        reach = earlier->ReachOf(source->name, recording);
+        // One that comes back goes on from where OnSourceEnd leaves it, which may not be on the disk yet.
+        if (!returns) earlierTotals_->Set(source->name, earlier->TotalsOf(source->name, recording));
+      }
+      const bool seen = !admitted_[source->name].insert(recording).second && !recording.empty();
+      const std::scoped_lock lock(mutex_);
+      plans_[source->name] = {recording, returns, returns && (seen || reach), returns ? std::nullopt : reach};
+    }
+  }
+
+  void OnSourceStart(StageContext& context) override {
+    const std::string& source = context.GetSource().name;
+    auto& state = context.SourceState<State>();
+    state.reached = earlierTotals_->Of(source);
+    const std::scoped_lock lock(mutex_);
+    const Plan& plan = state.plan = plans_.at(source);
+    if (plan.storedAlready) return Log(LogLevel::Info, "{}: {}: this recording is stored already", source, name_);
+    if (plan.returns) return queue_->Add({[this, source] { StoreOf(source).NoteSeveralRecordings(source); }});
+    if (!plan.earlierReach)
+      queue_->Add({[this, source, recording = plan.recording] { StoreOf(source).Begin(source, recording); }});
+  }
+
+  void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }
+
+  void OnEvents(const Result& result, StageContext& context) override {
+    auto& [plan, reached, unsaved] = context.SourceState<State>();
+    if (plan.storedAlready) return;
+    const int64_t lastTrack = reached.lastTrack;
+    for (const Object& object : result.objects)
+      reached.lastTrack = std::max(reached.lastTrack, object.track.value_or(0));
+    if (result.events.empty() && reached.lastTrack == lastTrack) return;
+    for (const auto& [name, line] : result.lines) reached.lines[name] = line;
+    for (const auto& [name, zone] : result.zones) reached.zones[name] = zone.entered;
+    for (const ResultEvent& event : result.events) unsaved.push_back(ToJson(event, result));
+    if (plan.earlierReach) return;
+    Save(result.source, std::exchange(unsaved, {}), reached);
+    // A file can wait, and so loses nothing.
+    if (!context.GetSource().live) context.Offload([this] { queue_->Await(kMostWaitingBytes / 2, kFilePatience); });
+  }
+
+  void OnSourceEnd(StageContext& context) override {
+    const std::string& source = context.GetSource().name;
+    auto& [plan, reached, unsaved] = context.SourceState<State>();
+    if (plan.earlierReach && context.GetFrame().time + kReachSlack < *plan.earlierReach) {
+      Log(LogLevel::Warning, "{}: {}: an earlier run got further in this recording, so its events stay", source, name_);
+    } else if (plan.earlierReach) {
+      // As one write, which nothing drops.
+      queue_->Add({[this, source, recording = plan.recording, events = std::move(unsaved), totals = reached] {
+        StoreOf(source).Begin(source, recording);
+        StoreOf(source).Save(source, events, totals);
+      }});
+    }
+    earlierTotals_->Set(source, reached);
+    if (path_.Uses("source")) queue_->Add({[this, path = path_.Resolve({source})] { Close(path); }});
+    // It must not be listed as done before that is so.
+    if (!context.GetSource().live)
+      context.Offload([this] { queue_->Await(0, stop_.stop_requested() ? 0 : kFilePatience); });
+  }
+
+  void Finish() override {
+    queue_->Add({[this] {
+      while (!stores_.empty()) Close(stores_.begin()->first);
+    }});
+    queue_->Close(kClosingPatience);
+  }
+
+ private:
+  struct Plan {
+    std::string recording;
+    /// Whether the run has had a source of this name before.
+    bool returns = false;
+    bool storedAlready = false;
+    /// How far an earlier run got in the same recording. Its events stay until this one has ended, no earlier.
+    std::optional<double> earlierReach;
+  };
+
+  struct State {
+    Plan plan;
+    Totals reached;
+    std::vector<std::string> unsaved;
+  };
+
+  struct Store {
+    Store(const std::filesystem::path& path, const EventStore::RunKey& key)
+        : events(path, key, Database::Access::Write) {}
+
+    EventStore events;
+    std::chrono::steady_clock::time_point nextTrim;
+  };
+
+  void Save(const std::string& source, std::vector<std::string> events, const Totals& reached) {
+    size_t bytes = sizeof reached;
+    for (const std::string& event : events) bytes += event.size();
+    const int64_t count = std::ssize(events);
+    queue_->Add({[this, source, events = std::move(events), reached] { StoreOf(source).Save(source, events, reached); },
+                 count, bytes});
+  }
+
+  EventStore& StoreOf(const std::string& source) {
+    const std::filesystem::path path = path_.Resolve({source});
+    if (const auto open = stores_.find(path); open != stores_.end() && open->second.events.HasMoved()) {
+      Log(LogLevel::Warning, "'{}' was deleted or moved away, and is begun anew", path.string());
+      stores_.erase(open);
+    }
+    Store& store = stores_.try_emplace(path, path, key_).first->second;
+    if (const auto now = std::chrono::steady_clock::now(); limits_.Any() && now >= store.nextTrim) {
+      store.events.Trim(limits_);
+      store.nextTrim = now + kTrimInterval;
+    }
+    return store.events;
+  }
+
+  void Close(const std::filesystem::path& path) {
+    const auto open = stores_.find(path);
+    if (open == stores_.end()) return;
+    open->second.events.Trim(limits_);
+    stores_.erase(open);
+  }
+
+  OutputPath path_;
+  EventStore::RunKey key_;
+  std::string name_;
+  RetentionLimits limits_;
+  EarlierTotals* earlierTotals_ = nullptr;
+  /// The recordings of each source.
+  std::map<std::string, std::set<std::string>> admitted_;
+  std::mutex mutex_;
+  std::map<std::string, Plan> plans_;
+  std::stop_token stop_;
+  std::map<std::filesystem::path, Store> stores_;  // Only the queue touches it.
+  std::optional<RetryQueue> queue_;
+};
+
+}  // namespace
+
+StageType StoreEventsStageType() {
+  return {{"store_events",
+           "Keeps events in an SQLite database, from which counters and track numbers go on in the next run.",
+           {OutputPath::PathParam("It may hold {source}. A database that exists is added to.").Default("events.db"),
+            RetentionLimits::KeepParam("events"), RetentionLimits::SizeParam("events")}},
+          &Create<StoreEvents>};
+}
+
+}  // namespace MxBase
