@@ -13,7 +13,7 @@
 
 namespace MxBase {
 
-/// Takes a checked through its one run. Pipeline.h describes the methods.
+/// Takes a checked pipeline through its one run. Pipeline.h describes the methods.
 class Runner {
  public:
   Runner(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,

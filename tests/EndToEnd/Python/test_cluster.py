@@ -17,7 +17,7 @@ def test_mxcluster(tmp_path):
     options = [
         "-q",
         "-o",
-        f"pythonpath='{ROOT}/benchmarks'",
+        f"pythonpath='{ROOT}/benchmarks' '{ROOT}/tests/EndToEnd/Support'",
         "-p",
         "no:cacheprovider",
         "--basetemp",
