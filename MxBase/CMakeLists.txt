@@ -70,6 +70,7 @@ set_target_properties(MxBase PROPERTIES SOVERSION ${PROJECT_VERSION} DEFINE_SYMB
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 target_link_options(MxBase PRIVATE "LINKER:--version-script=${exports}" LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 target_include_directories(MxBase PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_include_directories(MxBase SYSTEM PRIVATE "${MXBASE_PROTOZERO_HEADERS}")
 target_compile_features(MxBase PUBLIC cxx_std_20)
 target_precompile_headers(MxBase PRIVATE ${standard_headers})
 # These layers only hand work on, so more optimization would lengthen the build and gain nothing.

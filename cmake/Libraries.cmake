@@ -10,6 +10,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(SQLite3 3.38 REQUIRED)
 pkg_check_modules(MOSQUITTO REQUIRED IMPORTED_TARGET libmosquitto>=2.0)
 find_library(MXBASE_CCTZ cctz REQUIRED)
+find_path(MXBASE_PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 
 # Where `./mx` keeps what it has fetched. An empty variable counts as unset.
 set(mxbase_cache "$ENV{XDG_CACHE_HOME}/mxbase")

@@ -1,5 +1,5 @@
 # `mxpipe serve`. It is part of the program, so the library needs no HTTP server.
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib>=0.11)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 set(service "${PROJECT_SOURCE_DIR}/MxBase/Service")
@@ -14,9 +14,8 @@ add_custom_command(OUTPUT EmbeddedFiles.cpp
 
 mxbase_sources(service_sources Service)
 set_source_files_properties(${service_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-# A target apart, since httplib's definitions would otherwise reach every file of the program.
 add_library(MxBaseService OBJECT ${service_sources} "${CMAKE_CURRENT_BINARY_DIR}/EmbeddedFiles.cpp")
 target_precompile_headers(MxBaseService PRIVATE ${standard_headers})
 target_link_libraries(MxBaseService PRIVATE MxBase fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto
-                      PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
+                      PkgConfig::MICROHTTPD PkgConfig::PROMETHEUS)
 target_link_libraries(mxpipe PRIVATE MxBaseService)

@@ -63,7 +63,7 @@ Json ListOf(const Json& item, size_t fewest, size_t most) {
 }
 
 Json ValueOf(const Param& param) {
-  if (param.type == Type::Map) return {{"type", "object"}};
+  if (param.byName) return {{"type", "object"}, {"additionalProperties", ValueOf(param.OfEntry(param.name))}};
   Json item = Scalar(param);
   if (!param.IsList()) return item;
   if (param.type == Type::Points) return ListOf(ListOf(item, 2, 2), param.fewestItems, param.mostItems);
@@ -106,13 +106,11 @@ class Choice {
 Json StageOf(const StageType& type) {
   std::vector<Param> params = CommonStageSchema().params;
   params.insert(params.end(), type.schema.params.begin(), type.schema.params.end());
-  if (type.schema.name != "op") return MapOf(type.schema.summary, params);
-  Choice operators(*type.schema.Find("op"));
+  if (!type.furtherKeys || !type.builtIn) return MapOf(type.schema.summary, params);
+  Choice operators(type.schema.params.front());
   for (const Operator& op : Operators().operators) {
     if (op.bendsLines) continue;
-    ConfigNode stage{.kind = ConfigNode::Kind::Map};
-    stage.Set("op", {.kind = ConfigNode::Kind::Scalar, .text = op.schema.name});
-    std::vector<Param> all = type.furtherKeys(stage);
+    std::vector<Param> all = type.furtherKeys(op.schema.name);
     all.insert(all.begin(), params.begin(), params.end());
     operators.Add(op.schema.name, MapOf(op.schema.summary, all));
   }

@@ -19,24 +19,33 @@ Value ToValue(const ConfigNode& node, const Param& param) {
   const auto isPoint = [&](const ConfigNode& item) {
     return item.kind == Kind::List && item.children.size() == 2 && std::ranges::all_of(item.children, isScalar);
   };
-  if (node.kind == (param.type == Param::Type::Map ? Kind::Map : Kind::Scalar)) return node.text;
+  if (node.kind == Kind::Scalar) return node.text;
   if (node.kind == Kind::List && param.type == Param::Type::Points && std::ranges::all_of(node.children, isPoint)) {
     Value::Texts numbers;
     for (const ConfigNode& point : node.children)
       numbers.insert(numbers.end(), {point.children[0].text, point.children[1].text});
     return numbers;
   }
-  if (node.kind == Kind::List && param.IsList() && param.type != Param::Type::Points &&
+  if (node.kind == Kind::List && param.IsList() && (param.type != Param::Type::Points || node.fromCode) &&
       std::ranges::all_of(node.children, isScalar)) {
     Value::Texts items;
     for (const ConfigNode& item : node.children) items.push_back(item.text);
     return items;
   }
-  const char* found = node.kind == Kind::Null     ? "but it is empty"
-                      : node.kind == Kind::List   ? "not this list"
-                      : node.kind == Kind::Scalar ? "not text"
-                                                  : "not a map; put text that starts with '{' in quotes";
+  const char* found = node.kind == Kind::Null   ? "but it is empty"
+                      : node.kind == Kind::List ? "not this list"
+                                                : "not a map; put text that starts with '{' in quotes";
   Fail(ErrorCode::InvalidArgument, "'{}' must be {}, {}", param.name, param.Expectation(), found);
+}
+
+Value ReadEntries(const ConfigNode& map, const Param& param, Diagnostics& diagnostics) {
+  if (map.kind != Kind::Map) Fail(ErrorCode::InvalidArgument, "'{}' must be {}", param.name, param.Expectation());
+  Value::Entries entries;
+  for (const ConfigNode& entry : map.children) {
+    const Param one = param.OfEntry(entry.key);
+    diagnostics.Attempt(entry.keyWhere, [&] { entries.push_back({entry.key, one.Check(ToValue(entry, one))}); });
+  }
+  return entries;
 }
 
 std::string Expand(const ConfigNode& node, Diagnostics& diagnostics) {
@@ -88,6 +97,16 @@ void Diagnostics::AddCurrentError(const Location& where) {
   }
 }
 
+bool Diagnostics::Attempt(const Location& where, const std::function<void()>& step) {
+  try {
+    step();
+    return true;
+  } catch (...) {
+    AddCurrentError(where);
+    return false;
+  }
+}
+
 void Diagnostics::AddEntry(Entry entry) {
   ++count_;
   // The stages that one shorthand expands to find the same mistake.
@@ -104,6 +123,22 @@ void Diagnostics::ThrowIfAny() const {
   for (Entry& entry : sorted) lines.push_back(std::move(entry.text));
   if (lines.size() == kMostMistakesListed) lines.emplace_back("(further mistakes are not listed)");
   throw Error(ErrorCode::Config, Join(lines, "\n"));
+}
+
+ConfigNode ConfigNode::Of(const Value& value, const Location& where) {
+  ConfigNode node{.kind = Kind::List, .where = where, .fromCode = true};
+  if (const auto* numbers = value.GetIf<Value::Numbers>()) {
+    for (const double number : *numbers) node.children.push_back(Of(number, where));
+  } else if (const auto* texts = value.GetIf<Value::Texts>()) {
+    for (const std::string& text : *texts) node.children.push_back(Of(text, where));
+  } else if (const auto* entries = value.GetIf<Value::Entries>()) {
+    node.kind = Kind::Map;
+    for (const auto& [name, entry] : *entries) node.Set(name, Of(entry, where));
+  } else {
+    node.kind = Kind::Scalar;
+    node.text = value.ToString();
+  }
+  return node;
 }
 
 const ConfigNode* ConfigNode::Find(std::string_view name) const {
@@ -154,11 +189,9 @@ Params ReadParams(const ConfigNode& map, const Schema& schema, Diagnostics& diag
   keys.insert(keys.end(), nestedKeys.begin(), nestedKeys.end());
   for (const ConfigNode& child : map.children) {
     if (const Param* param = schema.Find(child.key)) {
-      try {
-        params.Set(child.key, ReadValue(child, *param));
-      } catch (const Error& error) {
-        diagnostics.Add(child.kind == Kind::Null ? child.keyWhere : child.where, error.what());
-      }
+      diagnostics.Attempt(child.kind == Kind::Null ? child.keyWhere : child.where, [&] {
+        params.Set(child.key, param->byName ? ReadEntries(child, *param, diagnostics) : ReadValue(child, *param));
+      });
     } else if (std::ranges::find(nestedKeys, child.key) == nestedKeys.end()) {
       // In `{password: ab,cd}` the rest of the password reads as a key.
       const ConfigNode* password = map.Find("password");
@@ -176,7 +209,7 @@ Params ReadParams(const ConfigNode& map, const Schema& schema, Diagnostics& diag
 }
 
 void ExpandVariables(ConfigNode& node, Diagnostics& diagnostics) {
-  if (node.kind == Kind::Scalar) node.text = Expand(node, diagnostics);
+  if (node.kind == Kind::Scalar && !node.fromCode) node.text = Expand(node, diagnostics);
   for (ConfigNode& child : node.children) ExpandVariables(child, diagnostics);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,8 @@ class Diagnostics {
   void Add(const Location& where, const std::string& message);
   /// Adds the exception being handled. One that is itself a list of located mistakes keeps its own locations.
   void AddCurrentError(const Location& where);
+  /// Runs `step`, and adds what it throws. Returns whether it went well.
+  bool Attempt(const Location& where, const std::function<void()>& step);
   size_t Count() const { return count_; }
   /// Throws one Error with a `file:line:column: message` line per mistake.
   void ThrowIfAny() const;
@@ -48,6 +51,10 @@ struct ConfigNode {
   /// Set on the children of a map.
   std::string key;
   Location keyWhere;
+  /// An application gave it as a Value, so it holds no variables, and its points are one flat list.
+  bool fromCode = false;
+
+  static ConfigNode Of(const Value& value, const Location& where);
 
   const ConfigNode* Find(std::string_view name) const;
   ConfigNode* Find(std::string_view name);

@@ -16,8 +16,8 @@ void CheckExtension(std::string_view kind, const std::string& name, const std::v
     try {
       CheckPlainName("key", key.name);
       if (std::ranges::count(takenKeys, key.name) > 0) Fail(ErrorCode::InvalidArgument, "'{}' is taken", key.name);
-      if (key.type == Param::Type::Map) Fail(ErrorCode::InvalidArgument, "'{}' cannot be a map", key.name);
-      if (key.isPath && key.type != Param::Type::Text)
+
+      if (key.isPath && (key.type != Param::Type::Text || key.byName))
         Fail(ErrorCode::InvalidArgument, "'{}' must be text to be a path", key.name);
       if (key.fallback) key.Check(*key.fallback);
     } catch (const Error& error) {

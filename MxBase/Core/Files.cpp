@@ -21,6 +21,11 @@ namespace fs = std::filesystem;
 
 namespace {
 
+// A lock on a byte that no file reaches marks it as being written, and hinders no reader even where locks are binding.
+struct flock WritersMark() {
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = off_t{1} << 62, .l_len = 1};
+}
+
 // A service may start without HOME.
 fs::path HomeFolder() {
   if (const char* home = std::getenv("HOME"); home != nullptr && *home != '\0') return home;
@@ -78,6 +83,13 @@ OutputFile::OutputFile(fs::path path, Mode mode, const fs::path& shownPath)
   descriptor_ =
       open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND | (mode == Mode::Replace ? O_TRUNC : 0), 0666);
   if (descriptor_ < 0) FailToWrite(SystemErrorText());
+  struct flock mark = WritersMark();
+  fcntl(descriptor_, F_OFD_SETLK, &mark);
+}
+
+bool OutputFile::IsBeingWritten(int descriptor) {
+  struct flock mark = WritersMark();
+  return fcntl(descriptor, F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK;
 }
 
 OutputFile OutputFile::StandardOutput() {

@@ -33,6 +33,8 @@ class OutputFile {
 
   /// All of `bytes` or none: after a failure a regular file is cut back to where it ended before.
   void Write(std::string_view bytes);
+  /// Whether an OutputFile, of any process, holds the file that `descriptor` reads.
+  static bool IsBeingWritten(int descriptor);
   /// Whether the file has been deleted since it was opened.
   bool IsDeleted() const;
   /// If the file was deleted or moved away, as when logs are rotated, goes on in a new one at its path. With

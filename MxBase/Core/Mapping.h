@@ -34,6 +34,8 @@ struct Mapping {
             -yx / determinant, xx / determinant,  (yx * dx - xx * dy) / determinant};
   }
 
+  bool operator==(const Mapping&) const = default;
+
   double X(double x, double y) const { return xx * x + xy * y + dx; }
   double Y(double x, double y) const { return yx * x + yy * y + dy; }
 

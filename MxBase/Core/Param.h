@@ -11,8 +11,8 @@ namespace MxBase {
 
 /// Declares one parameter. Validation, defaults and the reference pages all come from it.
 struct Param {
-  /// Points are [x, y] pairs, and are kept as one list of numbers. A Map is for the library's own stages.
-  enum class Type { Flag, Int, Number, Text, Map, Ints, Numbers, Points, Texts };
+  /// Points are [x, y] pairs, and are kept as one list of numbers.
+  enum class Type { Flag, Int, Number, Text, Ints, Numbers, Points, Texts };
 
   std::string name;
   Type type = Type::Text;
@@ -26,6 +26,8 @@ struct Param {
   std::vector<std::string> choices;
   /// It names a file to read, so in a pipeline file it is relative to that file.
   bool isPath = false;
+  /// It holds a map from names to such values, as in `{person: 0.5, dog: 0.2}`.
+  bool byName = false;
 
   Param(std::string key, Type valueType, std::string description);
 
@@ -36,9 +38,13 @@ struct Param {
   Param&& Items(size_t fewest, size_t most) &&;
   Param&& OneOf(std::vector<std::string> names) &&;
   Param&& IsPath() &&;
+  Param&& ByName() &&;
 
   /// The rest is for the library's own use.
   bool IsList() const { return type >= Type::Ints; }
+
+  /// For one that holds a map: what the value under `key` must be.
+  Param OfEntry(const std::string& key) const;
 
   /// As in "a number from 0 to 1".
   std::string Expectation() const;

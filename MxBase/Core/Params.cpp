@@ -17,12 +17,24 @@ const T& Lookup(const Params::Map& values, std::string_view name) {
 
 }  // namespace
 
+Value::Value(Entries entries) : value_(std::move(entries)) {}
+
+Value::Value(const Params& map) : value_(Entries()) {
+  for (const auto& [name, value] : map.All()) std::get<Entries>(value_).push_back({name, value});
+}
+
+bool Value::operator==(const Value& other) const = default;
+
 std::string Value::ToString() const {
   if (const auto* flag = GetIf<bool>()) return *flag ? "true" : "false";
   if (const auto* number = GetIf<double>()) return fmt::format("{}", *number);
   if (const auto* text = GetIf<std::string>()) return *text;
   if (const auto* texts = GetIf<Texts>()) return fmt::format("[{}]", Join(*texts));
   Texts items;
+  if (const auto* entries = GetIf<Entries>()) {
+    for (const auto& [name, value] : *entries) items.push_back(name + ": " + value.ToString());
+    return fmt::format("{{{}}}", Join(items));
+  }
   for (const double number : std::get<Numbers>(value_)) items.push_back(fmt::format("{}", number));
   return fmt::format("[{}]", Join(items));
 }
@@ -45,6 +57,10 @@ const std::string& Params::Text(std::string_view name) const {
 
 const Value::Numbers& Params::Numbers(std::string_view name) const {
   return Lookup<Value::Numbers>(values_, name);
+}
+
+const Value::Entries& Params::Entries(std::string_view name) const {
+  return Lookup<Value::Entries>(values_, name);
 }
 
 const Value::Texts& Params::Texts(std::string_view name) const {

@@ -11,11 +11,16 @@
 
 namespace MxBase {
 
+class Params;
+
 /// The value of an operator's attribute or of a stage's key.
 class Value {
  public:
   using Numbers = std::vector<double>;
   using Texts = std::vector<std::string>;
+  /// Those of a map, in the order in which they were written.
+  struct Entry;
+  using Entries = std::vector<Entry>;
 
   Value(bool flag) : value_(flag) {}
   template <typename Number>
@@ -27,18 +32,26 @@ class Value {
   Value(std::initializer_list<double> numbers) : value_(Numbers(numbers)) {}
   Value(Numbers numbers) : value_(std::move(numbers)) {}
   Value(Texts texts) : value_(std::move(texts)) {}
+  Value(Entries entries);
+  Value(const Params& map);
 
-  /// T is bool, double, std::string, Numbers or Texts. Null if the value is of another type.
+  /// T is bool, double, std::string, Numbers, Texts or Entries. Null if the value is of another type.
   template <typename T>
   const T* GetIf() const {
     return std::get_if<T>(&value_);
   }
 
   std::string ToString() const;
-  bool operator==(const Value&) const = default;
+  bool operator==(const Value& other) const;
 
  private:
-  std::variant<bool, double, std::string, Numbers, Texts> value_;
+  std::variant<bool, double, std::string, Numbers, Texts, Entries> value_;
+};
+
+struct Value::Entry {
+  std::string name;
+  Value value;
+  bool operator==(const Entry&) const = default;
 };
 
 /// Named values. Each getter throws if the name is absent or holds another type.
@@ -59,6 +72,9 @@ class Params {
   const std::string& Text(std::string_view name) const;
   const Value::Numbers& Numbers(std::string_view name) const;
   const Value::Texts& Texts(std::string_view name) const;
+  const Value::Entries& Entries(std::string_view name) const;
+  /// Empty if the name is absent.
+  Value::Texts TextsOrNone(std::string_view name) const { return Has(name) ? Texts(name) : Value::Texts(); }
 
  private:
   Map values_;

@@ -132,7 +132,20 @@ Param&& Param::IsPath() && {
   return std::move(*this);
 }
 
+Param&& Param::ByName() && {
+  byName = true;
+  return std::move(*this);
+}
+
+Param Param::OfEntry(const std::string& key) const {
+  Param entry = *this;
+  entry.name = key;
+  entry.byName = false;
+  return entry;
+}
+
 std::string Param::Expectation() const {
+  if (byName) return "a map, with " + OfEntry(name).Expectation() + " for each name";
   switch (type) {
     case Type::Flag:
       return "true or false";
@@ -147,8 +160,7 @@ std::string Param::Expectation() const {
       return fmt::format("a list of {} whole numbers{}", CountText(*this), RangeText(*this));
     case Type::Numbers:
       return fmt::format("a list of {} numbers{}", CountText(*this), RangeText(*this));
-    case Type::Map:
-      return "a map";
+
     case Type::Points:
       return fmt::format("a list of {} [x, y] points", CountText(*this));
     case Type::Texts:
@@ -158,7 +170,13 @@ std::string Param::Expectation() const {
 }
 
 Value Param::Check(const Value& given) const {
-  if (type == Type::Map) return given;
+  if (byName) {
+    const auto* entries = given.GetIf<Value::Entries>();
+    if (entries == nullptr) Fail(ErrorCode::InvalidArgument, "'{}' must be {}", name, Expectation());
+    Value::Entries checked = *entries;
+    for (auto& [key, value] : checked) value = OfEntry(key).Check(value);
+    return checked;
+  }
   if (IsList()) return CheckList(*this, given);
   if (type == Type::Flag) return CheckFlag(*this, given);
   if (type == Type::Text) return CheckText(*this, given);

@@ -110,11 +110,17 @@ void Outbox::Remove(const Entry& entry) {
 }
 
 void Outbox::SetBack(const Entry& entry) {
-  if (entry.place < 0) return;
+  if (entry.place == firstInMemory_) {
+    PopFromMemory();
+    bytesInMemory_ += BytesOf(inMemory_.emplace_back(entry.message));
+  }
+  if (entry.place < 0 || !database_) return;
+  // Places start again in a file that was begun anew.
   database_->Transact([&] {
-    database_->Run("INSERT INTO messages SELECT NULL, id, topic, body, bytes, 1 FROM messages WHERE place = ?",
-                   {entry.place});
-    database_->Run("DELETE FROM messages WHERE place = ?", {entry.place});
+    database_->Run(
+        "INSERT INTO messages SELECT NULL, id, topic, body, bytes, 1 FROM messages WHERE place = ? AND id = ?",
+        {entry.place, entry.message.id});
+    database_->Run("DELETE FROM messages WHERE place = ? AND id = ?", {entry.place, entry.message.id});
   });
 }
 

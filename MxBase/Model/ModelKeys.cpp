@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "MxBase/Core/Error.h"
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Model/Engines/Engines.h"
 
 namespace MxBase {
 
@@ -11,19 +13,21 @@ using enum Param::Type;
 
 std::vector<Param> EngineParams() {
   return {Param("engine", Text,
-                "The library that runs the model. By default `openvino` on the CPU, and `onnxruntime` on a GPU.")
-              .OneOf({"openvino", "onnxruntime"}),
+                fmt::format("The library that runs the model. By default `{}` on the CPU, and `{}` on a GPU.",
+                            EngineOf({}, false), EngineOf({}, true)))
+              .OneOf(EngineNames()),
           Param("precision", Text, "`auto` is bf16 where the CPU and the engine have it, and TF32 on a GPU.")
               .OneOf({"auto", "fp32", "bf16"})
               .Default("auto")};
 }
 
 std::string EngineOf(const Params& keys, bool onGpu) {
-  if (!keys.Has("engine")) return onGpu ? "onnxruntime" : "openvino";
-  if (onGpu && keys.Text("engine") == "openvino") {
-    throw Error(ErrorCode::InvalidArgument,
-                "'engine: openvino' runs only with 'device: cpu'; on a GPU the engine is onnxruntime");
-  }
+  const auto fits = [&](const Engine& engine) { return !onGpu || engine.checkGpu != nullptr; };
+  const std::string& usual = std::ranges::find_if(Engines(), fits)->name;
+  if (!keys.Has("engine")) return usual;
+  if (!fits(FindEngine(keys.Text("engine"))))
+    Fail(ErrorCode::InvalidArgument, "'engine: {}' runs only with 'device: cpu'; on a GPU the engine is {}",
+         keys.Text("engine"), usual);
   return keys.Text("engine");
 }
 

@@ -5,6 +5,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Model/Engines/Engines.h"
 #include "MxBase/Model/ModelTime.h"
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/Runtime/Cpu/Cores.h"
@@ -67,7 +68,7 @@ bool SharedModel::MayShrink() const {
   const std::string& family = card_.decoder.keys.Text("type");
   return !card_.decoder.custom && (family.starts_with("yolo") || family == "yunet") &&
          card_.preprocessing.Text("fit") == "letterbox" && card_.constants.empty() && network_->BatchSize() == 1 &&
-         engine_ == "openvino";
+         FindEngine(engine_).specializes;
 }
 
 SharedModel& SharedModel::Specialized(Size used) {

@@ -11,7 +11,7 @@ struct Crossings {
   int64_t out = 0;
 };
 
-/// Since the source began or, with `store_events`, since its first run.
+/// Since the source began or, where events are stored, since its first run.
 struct LineCount : Crossings {
   std::map<std::string, Crossings> byLabel;
 };

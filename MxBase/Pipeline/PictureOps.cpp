@@ -8,6 +8,17 @@
 
 namespace MxBase {
 
+namespace {
+
+// An attachment: one picture in both memories, so that it crosses to or from a separate card only once. It goes stale
+// when a stage replaces the frame's picture.
+struct Mirror {
+  Tensor firstPlaneOnCard;
+  Image onHost;
+};
+
+}  // namespace
+
 std::shared_ptr<const Plan> PlanCache::For(const Device& device, const ImageDesc& picture, const Operators& operators) {
   return ofPictures_.Get(picture, [&] { return Plan(device, ResolveChain(picture.Planes(), operators())); });
 }
@@ -20,13 +31,13 @@ Image AlreadyOnHost(const Frame& frame) {
   if (frame.picture.Empty()) return {};
   const Tensor& plane = frame.picture.Planes()[0];
   if (plane.Memory() == MemoryKind::Host || plane.GetDevice().State().SharesHostMemory()) return frame.picture;
-  return TensorInternals::SameView(plane, frame.mirror.firstPlaneOnCard) ? frame.mirror.onHost : Image();
+  const auto& mirror = frame.attachments.Get<Mirror>();
+  return TensorInternals::SameView(plane, mirror.firstPlaneOnCard) ? mirror.onHost : Image();
 }
 
 Image PictureOnHost(Frame& frame, Stream& stream) {
   if (Image known = AlreadyOnHost(frame); !known.Empty() || frame.picture.Empty()) return known;
-  frame.mirror = {frame.picture.Planes()[0], OnHost(frame.picture, stream)};
-  return frame.mirror.onHost;
+  return (frame.attachments.Edit<Mirror>() = {frame.picture.Planes()[0], OnHost(frame.picture, stream)}).onHost;
 }
 
 void UploadPicture(Frame& frame, Stream& stream) {
@@ -34,7 +45,7 @@ void UploadPicture(Frame& frame, Stream& stream) {
   if (device.State().SharesHostMemory() || frame.picture.Planes()[0].Memory() == MemoryKind::Device) return;
   const Image onCard(frame.picture.Desc(), device);
   for (size_t i = 0; i < onCard.Planes().size(); ++i) stream.Copy(frame.picture.Planes()[i], onCard.Planes()[i]);
-  frame.mirror = {onCard.Planes()[0], std::exchange(frame.picture, onCard)};
+  frame.attachments.Edit<Mirror>() = {onCard.Planes()[0], std::exchange(frame.picture, onCard)};
 }
 
 Image ToBgr(const Image& picture, PlanCache& plans, Stream& stream) {

@@ -6,6 +6,7 @@
 #include "MxBase/Core/RecentCache.h"
 #include "MxBase/Media/AvImage.h"
 #include "MxBase/Pipeline/Frame.h"
+#include "MxBase/Runtime/Stream.h"
 #include "MxBase/SingleOp/Launch.h"
 #include "MxBase/SingleOp/Plan.h"
 

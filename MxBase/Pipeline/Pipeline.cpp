@@ -1,7 +1,9 @@
 #include "MxBase/Pipeline/Pipeline.h"
 
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Yaml.h"
+#include "MxBase/Pipeline/PipelineBuilder.h"
 #include "MxBase/Pipeline/Scheduler/Runner.h"
 #include "MxBase/Pipeline/Sources/PushQueue.h"
 
@@ -21,6 +23,27 @@ Pipeline Pipeline::FromFile(const std::string& path, const PipelineOptions& opti
 Pipeline Pipeline::FromText(const std::string& yaml, const PipelineOptions& options) {
   Diagnostics diagnostics;
   return Pipeline(std::make_unique<Impl>(ParseYaml(yaml, "<text>", diagnostics), "", options, diagnostics));
+}
+
+PipelineBuilder& PipelineBuilder::AddSource(const std::string& name, const Params& keys) {
+  if (std::ranges::count(sources_, name, &Value::Entry::name) > 0)
+    Fail(ErrorCode::InvalidArgument, "there is a source named '{}' already", name);
+  sources_.push_back({name, keys});
+  return *this;
+}
+
+PipelineBuilder& PipelineBuilder::AddStage(const std::string& type, Params keys) {
+  stages_.emplace_back(std::move(keys)).Set("type", type);
+  return *this;
+}
+
+Pipeline PipelineBuilder::Build(const PipelineOptions& options) const {
+  ConfigNode root = ConfigNode::Of(Params{{"sources", sources_}, {"stages", Value::Texts()}}, {"<builder>"});
+  std::vector<ConfigNode>& stages = root.Find("stages")->children;
+  for (const Params& keys : stages_)
+    stages.push_back(ConfigNode::Of(keys, {fmt::format("stage {} ({})", stages.size() + 1, keys.Text("type"))}));
+  Diagnostics diagnostics;
+  return Pipeline(std::make_unique<Pipeline::Impl>(std::move(root), "", options, diagnostics));
 }
 
 Pipeline::Pipeline(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "MxBase/Pipeline/CustomStage.h"
 #include "MxBase/Pipeline/Push.h"
 #include "MxBase/Pipeline/Result.h"
 #include "MxBase/Pipeline/Settings.h"
+#include "MxBase/Pipeline/Stage.h"
 #include "MxBase/Pipeline/Summary.h"
 #include "MxBase/PostProcess/CustomDecoder.h"
 #include "MxBase/SingleOp/Tuner.h"
@@ -29,6 +29,7 @@ struct PipelineOptions {
   /// For this pipeline alone. They hide registered ones of the same name.
   std::vector<CustomStage> stages;
   std::vector<CustomDecoder> decoders;
+  std::vector<StageType> stageTypes;
 };
 
 struct RunOptions {
@@ -79,11 +80,12 @@ class Pipeline {
   /// The expanded graph with its tensors and fusions, for the first source's picture. Call it before Run.
   std::string Explain() const;
 
-  /// Tunes each operator of the `preprocess` and `op` stages, for the first pictures of the first 16 sources. For a
+  /// Tunes each operator that its stages launch, for the first pictures of the first 16 sources. For a
   /// live one it assumes 1080p. Call it before Run.
   std::vector<Tuning> Tune(int runs = 15) const;
 
  private:
+  friend class PipelineBuilder;
   class Impl;
   explicit Pipeline(std::unique_ptr<Impl> impl);
 

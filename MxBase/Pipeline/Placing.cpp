@@ -5,8 +5,8 @@
 
 #include "MxBase/Analytics/Counting/Figures.h"
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {
 
@@ -16,19 +16,19 @@ Param ClassChoice::Declare(const std::string& help) {
   return Param("classes", Texts, help).Items(1, 4096);
 }
 
-void ClassChoice::Check(const FrameShape& shape) const {
+void ClassChoice::Check(const Contents& contents) const {
   for (const std::string& name : names_) {
     const double id = ParseNumber(name).value_or(-1);
-    if (id < 0 || id != std::floor(id)) CheckLabels(shape, {name});
+    if (id < 0 || id != std::floor(id)) contents.CheckLabels({name});
   }
 }
 
-std::vector<std::string> ClassChoice::Among(const FrameShape& shape) const {
+std::vector<std::string> ClassChoice::Among(const Contents& contents) const {
   std::vector<std::string> labels;
-  std::ranges::copy_if(shape.labels, std::back_inserter(labels), [&](const std::string& label) {
-    const auto [first, last] = shape.classIds.equal_range(label);
-    return std::any_of(first, last, [&](const auto& id) { return Has({.classId = id.second, .label = label}); });
-  });
+  for (const auto& entry : contents.classes) {
+    if (std::ranges::any_of(entry.second.ids, [&](int id) { return Has({.classId = id, .label = entry.first}); }))
+      labels.push_back(entry.first);
+  }
   return labels;
 }
 
@@ -51,6 +51,10 @@ std::vector<Param> Placing::Declare(bool withMargin) {
             .Range(0, 2)
             .Default(0.15));
   return params;
+}
+
+Param Placing::PolygonParam(const std::string& name, const std::string& help) {
+  return Param(name, Points, help).Items(3, Limits::kPolygonCorners);
 }
 
 Placing::Placing(const Params& keys)
@@ -94,8 +98,8 @@ float Placing::MarginOf(const Box& box) const {
   return margin_ * std::sqrt(box.Area());
 }
 
-void NeedTracks(const FrameShape& shape, const char* type) {
-  if (!shape.tracked) Fail(ErrorCode::InvalidArgument, "{} follows tracks: put a 'track' stage before it", type);
+float Placing::DepthOf(const Box& box, const std::vector<Point>& polygon, Size picture) const {
+  return Depth(polygon, AnchorOf(box), picture);
 }
 
 }  // namespace MxBase

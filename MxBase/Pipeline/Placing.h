@@ -8,13 +8,12 @@ namespace MxBase {
 class ClassChoice {
  public:
   static Param Declare(const std::string& help);
-  explicit ClassChoice(const Params& keys, const char* key = "classes")
-      : names_(keys.Has(key) ? keys.Texts(key) : Value::Texts()) {}
+  explicit ClassChoice(const Params& keys, const char* key = "classes") : names_(keys.TextsOrNone(key)) {}
 
   /// Throws if no object of such a frame can be of one of them.
-  void Check(const FrameShape& shape) const;
+  void Check(const Contents& contents) const;
   /// Those of its labels that are chosen.
-  std::vector<std::string> Among(const FrameShape& shape) const;
+  std::vector<std::string> Among(const Contents& contents) const;
   /// All are chosen if the key is absent.
   bool Has(const Object& object) const;
 
@@ -26,6 +25,7 @@ class ClassChoice {
 class Placing {
  public:
   static std::vector<Param> Declare(bool withMargin);
+  static Param PolygonParam(const std::string& name, const std::string& help);
   explicit Placing(const Params& keys);
 
   /// From x, y, x, y... Throws if they are far outside the picture, as pixels taken for fractions are.
@@ -36,14 +36,14 @@ class Placing {
 
   Point AnchorOf(const Box& box) const;
   float MarginOf(const Box& box) const;
+  /// How far the anchor lies inside a polygon in pixels; negative outside. Edges on the border of `picture` do not
+  /// count.
+  float DepthOf(const Box& box, const std::vector<Point>& polygon, Size picture) const;
 
  private:
   bool pixels_;
   bool bottom_;
   float margin_;
 };
-
-/// Throws unless a tracker comes before.
-void NeedTracks(const FrameShape& shape, const char* type);
 
 }  // namespace MxBase

@@ -1,27 +1,39 @@
 #include "MxBase/Pipeline/Stage.h"
 
-#include "MxBase/Core/Error.h"
-#include "MxBase/Core/Text.h"
+#include "MxBase/Core/Config.h"
+#include "MxBase/Pipeline/Results/OutputPath.h"
 
 namespace MxBase {
 
+void StageSetup::Refuse(std::string_view key, const std::string& message) const {
+  diagnostics.Add(node.Where(key), message);
+}
+
 bool StageSetup::Attempt(std::string_view key, const std::function<void()>& step) const {
-  try {
-    step();
-    return true;
-  } catch (...) {
-    diagnostics.AddCurrentError(node.Where(key));
-    return false;
+  return diagnostics.Attempt(node.Where(key), step);
+}
+
+void StageSetup::ForEachEntry(std::string_view key,
+                              const std::function<void(const std::string&, const Value&)>& step) const {
+  if (!keys.Has(key)) return;
+  const Value::Entries& entries = keys.Entries(key);
+  const ConfigNode* map = node.Find(key);
+  for (size_t i = 0; i < entries.size(); ++i) {
+    diagnostics.Attempt(map != nullptr ? map->children.at(i).keyWhere : node.where,
+                        [&] { step(entries[i].name, entries[i].value); });
   }
 }
 
-const StageType& FindStageType(std::string_view name, const std::vector<StageType>& types) {
-  std::vector<std::string> names;
-  for (const StageType& type : types) {
-    if (type.schema.name == name) return type;
-    names.push_back(type.schema.name);
-  }
-  throw Error(ErrorCode::NotFound, UnknownName("stage type", name, names));
+bool StageSetup::IsGiven(std::string_view key) const {
+  return node.Find(key) != nullptr;
+}
+
+std::filesystem::path StageSetup::BaseFolderOf(std::string_view key) const {
+  return node.Where(key).line == 0 ? "" : fileFolder;
+}
+
+OutputPath& StageSetup::Output(std::vector<std::string> placeholders) const {
+  return *(output = std::make_shared<OutputPath>(*this, std::move(placeholders)));
 }
 
 }  // namespace MxBase

@@ -8,16 +8,17 @@ TrackReader::Reading TrackReader::Read(Frame& frame, const ClassChoice& classes)
     if (auto held = held_.extract(track); held && held.mapped().chosen)
       reading.passages.push_back(std::move(held.mapped().passage));
   }
+  const auto& allNews = frame.attachments.Get<NewsOfTracks>().tracks;
   for (Object& object : frame.objects) {
     if (!object.track) continue;
     Passage passage{*object.track, object.label, {}, &object};
     if (auto held = held_.extract(passage.track)) passage.path = std::move(held.mapped().passage.path);
-    const auto news = frame.trackNews.find(passage.track);
-    if (news != frame.trackNews.end())
+    const auto news = allNews.find(passage.track);
+    if (news != allNews.end())
       passage.path.insert(passage.path.end(), news->second.earlier.begin(), news->second.earlier.end());
     Extend(passage.path, {frame.time, object.box});
 
-    if (news != frame.trackNews.end() && news->second.labelInDoubt) {
+    if (news != allNews.end() && news->second.labelInDoubt) {
       held_[*object.track] = {std::move(passage), classes.Has(object)};
     } else if (classes.Has(object)) {
       reading.passages.push_back(std::move(passage));

@@ -3,9 +3,16 @@
 #include <map>
 #include <vector>
 
+#include "MxBase/Analytics/Waypoint.h"
 #include "MxBase/Pipeline/Placing.h"
 
 namespace MxBase {
+
+/// An attachment: the news of the few tracks that have any.
+struct NewsOfTracks {
+  std::map<int64_t, TrackNews> tracks;
+  void Join(const NewsOfTracks& other) { tracks.insert(other.tracks.begin(), other.tracks.end()); }
+};
 
 /// A stretch of one track's way.
 struct Passage {

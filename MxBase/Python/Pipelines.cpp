@@ -34,7 +34,7 @@ void MakePipeline(PythonPipeline* self, const std::string& path, const std::opti
     options.runUntilStopped = runUntilStopped;
     if (!settings.empty()) options.settings = Settings::FromFile(settings);
     if (threads > 0) options.settings.device.workers = threads;
-    for (const PythonStage& stage : stages) options.stages.push_back(stage.definition);
+    for (const PythonStage& stage : stages) options.stageTypes.push_back(stage.type);
     new (self) PythonPipeline{text ? Pipeline::FromText(*text, options) : Pipeline::FromFile(path, options),
                               {summaryFile, resume}};
   });

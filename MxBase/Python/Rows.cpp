@@ -41,6 +41,11 @@ nb::object ValueRow(const Value& value) {
   }
   if (const auto* numbers = value.GetIf<Value::Numbers>()) return nb::cast(*numbers);
   if (const auto* texts = value.GetIf<Value::Texts>()) return nb::cast(*texts);
+  if (const auto* entries = value.GetIf<Value::Entries>()) {
+    nb::dict rows;
+    for (const auto& [name, entry] : *entries) rows[nb::cast(name)] = ValueRow(entry);
+    return rows;
+  }
   return nb::cast(value.ToString());
 }
 

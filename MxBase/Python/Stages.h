@@ -1,10 +1,6 @@
 #pragma once
 
-#include <condition_variable>
-#include <memory>
-#include <mutex>
-
-#include "MxBase/Pipeline/CustomStage.h"
+#include "MxBase/Pipeline/Stage.h"
 #include "MxBase/Python/Mailbox.h"
 
 namespace MxBase::Python {
@@ -19,18 +15,22 @@ class StageDesk {
     std::optional<Attributes> attributes;
     Image picture;
     std::vector<ResultEvent> events;
+    std::string text;
   };
 
   /// It has a copy of the frame, so the run can end while the function is still busy with it.
   struct Request {
-    Result frame;
+    Frame frame;
+    std::string stage;
     Params keys;
     Device device;
+    /// Unset for a frame to process.
+    std::optional<Notice> notice;
     std::optional<Answer> answer{};
   };
 
   /// Throws if it is closed before the answer comes.
-  void Process(Result& frame, const Params& keys, StageCall& call);
+  Answer Ask(Request asked);
   std::shared_ptr<Request> Next(double seconds) { return requests_.Take(seconds).value_or(nullptr); }
   void Reply(Request& request, Answer answer);
   void Close();
@@ -44,7 +44,7 @@ class StageDesk {
 
 struct PythonStage {
   std::shared_ptr<StageDesk> desk;
-  CustomStage definition;
+  StageType type;
 };
 
 }  // namespace MxBase::Python

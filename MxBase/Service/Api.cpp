@@ -32,7 +32,7 @@ EventLog::Filter FilterOf(const Request& request) {
   return {request.Parameter("source"), request.Parameter("type")};
 }
 
-Reply StreamReply(std::string type, std::function<void(Sink&)> stream) {
+Reply StreamReply(std::string type, Reply::Stream stream) {
   // The header keeps nginx from holding the stream back.
   return {.type = std::move(type), .headers = {{"X-Accel-Buffering", "no"}}, .stream = std::move(stream)};
 }
@@ -172,9 +172,7 @@ Reply Api::StreamPreviews(const Request& request, const std::optional<std::strin
     if (key == "source" && !name) sources.push_back(value);
   }
   return StreamReply(fmt::format("multipart/{}; boundary=frame", name ? "x-mixed-replace" : "mixed"),
-                     [this, sources, width, single = name.has_value()](Sink& sink) {
-                       supervisor_.GetPreviews().Stream(sources, width, single, sink);
-                     });
+                     supervisor_.GetPreviews().Stream(sources, width, name.has_value()));
 }
 
 Reply Api::GetCounts(const Request& request) const {
@@ -196,8 +194,7 @@ Reply Api::StreamEvents(const Request& request) const {
   const EventLog& events = supervisor_.Events();
   const int64_t after = ParseInteger(request.Header("last-event-id"))
                             .value_or(request.Integer("after", 0, kLastSequence).value_or(events.LastSequence()));
-  return StreamReply("text/event-stream",
-                     [&events, after, filter = FilterOf(request)](Sink& sink) { events.Stream(after, filter, sink); });
+  return StreamReply("text/event-stream", events.Stream(after, FilterOf(request)));
 }
 
 }  // namespace MxBase::Service

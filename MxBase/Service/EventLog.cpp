@@ -38,24 +38,26 @@ int64_t EventLog::LastSequence() const {
   return last_;
 }
 
-void EventLog::Stream(int64_t after, const Filter& filter, Sink& sink) const {
+Reply::Stream EventLog::Stream(int64_t from, const Filter& filter) const {
   using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
   constexpr size_t kBatchBytes = size_t{64} * 1024;
-  after = std::min(after, LastSequence());
-  auto lastSent = std::chrono::steady_clock::now();
-  for (std::string text = "retry: 1000\n\n"; sink.Write(text) && sink.Sleep(0);) {
-    text.clear();
+  return [this, filter, after = std::min(from, LastSequence()),
+          lastSent = Clock::time_point()](std::string& text) mutable {
+    if (lastSent == Clock::time_point()) text = "retry: 1000\n\n";
     std::unique_lock lock(mutex_);
-    added_.wait_for(lock, 250ms, [&] { return !events_.empty() && events_.back().sequence > after; });
+    added_.wait_for(lock, text.empty() ? 250ms : 0ms,
+                    [&] { return !events_.empty() && events_.back().sequence > after; });
     for (auto event = std::ranges::upper_bound(events_, after, {}, &Event::sequence);
          event != events_.end() && text.size() < kBatchBytes; ++event) {
       after = event->sequence;
       if (filter.Takes(*event)) text += fmt::format("id: {}\ndata: {}\n\n", event->sequence, event->json);
     }
-    const auto now = std::chrono::steady_clock::now();
+    const auto now = Clock::now();
     if (text.empty() && now - lastSent > 10s) text = ":\n\n";  // Proxies close what stays silent.
     if (!text.empty()) lastSent = now;
-  }
+    return true;
+  };
 }
 
 std::map<std::string, int64_t> EventLog::Totals() const {

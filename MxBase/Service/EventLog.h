@@ -40,8 +40,8 @@ class EventLog {
   /// As JSON, newest first.
   std::vector<std::string> Before(int64_t sequence, const Filter& filter, size_t limit) const;
   int64_t LastSequence() const;
-  /// Sends server-sent events until the client goes.
-  void Stream(int64_t after, const Filter& filter, Sink& sink) const;
+  /// As server-sent events.
+  Reply::Stream Stream(int64_t after, const Filter& filter) const;
   /// By type, without the restored ones.
   std::map<std::string, int64_t> Totals() const;
 

@@ -1,8 +1,9 @@
 #include "MxBase/Service/Files.h"
 
 #include <algorithm>
-#include <fstream>
 #include <memory>
+
+#include "MxBase/Core/Files.h"
 
 namespace MxBase::Service {
 namespace {
@@ -44,24 +45,6 @@ std::optional<ByteRange> RangeOf(std::string_view header, int64_t size) {
   return ByteRange{size - std::clamp<int64_t>(last.value_or(0), 0, size), size};
 }
 
-// A clip is written in place. The link of a descriptor has the permissions with which it was opened.
-bool IsBeingWritten(const fs::path& path) {
-  std::error_code ignored;
-  return std::ranges::any_of(fs::directory_iterator("/proc/self/fd", ignored), [&](const fs::directory_entry& link) {
-    return fs::read_symlink(link, ignored) == path &&
-           (fs::symlink_status(link, ignored).permissions() & fs::perms::owner_write) != fs::perms::none;
-  });
-}
-
-void Copy(std::ifstream& file, ByteRange range, Sink& sink) {
-  std::string block(size_t{64} * 1024, '\0');
-  file.seekg(range.first);
-  for (int64_t left = range.end - range.first; left > 0; left -= file.gcount()) {
-    file.read(block.data(), std::min<int64_t>(left, std::ssize(block)));
-    if (!file || !sink.Write({block.data(), static_cast<size_t>(file.gcount())})) return;
-  }
-}
-
 }  // namespace
 
 std::optional<Reply> EmbeddedFileReply(const std::string& path) {
@@ -79,13 +62,16 @@ Reply MediaFileReply(const fs::path& folder, const std::string& path, const std:
   const fs::path root = fs::canonical(folder, error);
   const fs::path real = fs::canonical(root / path, error);
   const auto type = MediaTypes().find(real.extension());
-  const auto file = std::make_shared<std::ifstream>();
+  std::shared_ptr<FILE> file;
   const bool plain = path.find('\0') == std::string::npos && !path.starts_with('/');
-  if (plain && !root.empty() && IsInside(real, root) && type != MediaTypes().end() && fs::is_regular_file(real, error))
-    file->open(real, std::ios::binary);
-  if (!file->is_open()) Refuse(404, "the output folder has no such clip or snapshot");
+  if (plain && !root.empty() && IsInside(real, root) && type != MediaTypes().end() &&
+      fs::is_regular_file(real, error)) {
+    if (FILE* opened = std::fopen(real.c_str(), "rbe")) file = {opened, &std::fclose};
+  }
+  if (!file) Refuse(404, "the output folder has no such clip or snapshot");
 
-  const int64_t size = IsBeingWritten(real) ? 0 : std::streamoff(file->seekg(0, std::ios::end).tellg());
+  const int64_t size =
+      OutputFile::IsBeingWritten(fileno(file.get())) ? 0 : static_cast<int64_t>(fs::file_size(real, error));
   if (size <= 0) Refuse(404, "that file is still being written");
   const std::optional<ByteRange> asked = RangeOf(range, size);
   if (asked && asked->first >= asked->end) {
@@ -97,7 +83,8 @@ Reply MediaFileReply(const fs::path& folder, const std::string& path, const std:
   Reply reply{.status = asked ? 206 : 200, .type = type->second, .headers = {{"Accept-Ranges", "bytes"}}};
   if (asked) reply.headers["Content-Range"] = fmt::format("bytes {}-{}/{}", sent.first, sent.end - 1, size);
   reply.length = sent.end - sent.first;
-  reply.stream = [file, sent](Sink& sink) { Copy(*file, sent, sink); };
+  reply.first = sent.first;
+  reply.file = std::move(file);
   return reply;
 }
 

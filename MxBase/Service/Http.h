@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -53,23 +55,19 @@ struct Request {
   int localPort = 0;
 };
 
-/// The client of a reply that is sent piece by piece.
-class Sink {
- public:
-  virtual ~Sink() = default;
-  /// Both give false once the client has gone or stalled, or the server stops.
-  virtual bool Write(std::string_view bytes) = 0;
-  virtual bool Sleep(double seconds) = 0;
-};
-
 struct Reply {
+  /// Gives what is ready to be sent, which may be nothing, within a fraction of a second. False at the end.
+  using Stream = std::function<bool(std::string& bytes)>;
+
   int status = 200;
   std::string type;
   std::string body;
   std::map<std::string, std::string> headers;
-  /// In place of `body`. Without a `length`, the connection ends when it returns.
-  std::function<void(Sink&)> stream;
-  std::optional<size_t> length;
+  /// In place of `body`: a stream, or a part of an open file.
+  Stream stream;
+  std::shared_ptr<FILE> file;
+  int64_t first = 0;
+  int64_t length = 0;
 };
 
 /// Its message holds no password.

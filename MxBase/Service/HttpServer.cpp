@@ -1,175 +1,184 @@
-// httplib binds, parses and formats. Its own connection handling is replaced, since there a stream holds one of eight
-// threads, headers and chunked bodies have no cap, and the body of a refused request is read as the next request.
 #include "MxBase/Service/HttpServer.h"
 
-#include <httplib.h>
+#include <microhttpd.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <list>
+#include <mutex>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
-#include "MxBase/Service/Connections.h"
 
 namespace MxBase::Service {
 namespace {
 
 constexpr size_t kLongestHead = size_t{32} * 1024;
-constexpr int64_t kLongestBody = int64_t{64} * 1024;
+constexpr size_t kLongestBody = size_t{64} * 1024;
+// A client that is still sending would not hear why it is refused, so this much is read and thrown away.
+constexpr size_t kLongestRefusedBody = 16 * kLongestBody;
+constexpr unsigned kMostConnections = 256;
+constexpr unsigned kMostStreams = kMostConnections / 2;
+constexpr unsigned kIdleSeconds = 10;
+constexpr unsigned kStalledSeconds = 30;
 
-const httplib::Headers& SafetyHeaders() {
-  static const httplib::Headers headers{
-      {"Content-Security-Policy",
-       "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self' blob: data:; "
-       "media-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
-      {"X-Content-Type-Options", "nosniff"},
-      {"Cross-Origin-Resource-Policy", "same-origin"},
-      {"Referrer-Policy", "same-origin"},
-      {"Cache-Control", "no-store"}};
-  return headers;
-}
+constexpr std::array<std::pair<const char*, const char*>, 5> kSafetyHeaders{
+    {{"Content-Security-Policy",
+      "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self' blob: data:; "
+      "media-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+     {"X-Content-Type-Options", "nosniff"},
+     {"Cross-Origin-Resource-Policy", "same-origin"},
+     {"Referrer-Policy", "same-origin"},
+     {"Cache-Control", "no-store"}}};
 
-/// One request and its reply.
-struct Exchange final : httplib::Stream {
-  explicit Exchange(Connection& from) : connection(from) {}
-
-  bool is_readable() const override { return true; }
-  bool is_writable() const override { return true; }
-  ssize_t read(char* into, size_t size) override { return connection.Read(into, size); }
-  ssize_t write(const char* bytes, size_t size) override {
-    return connection.Write({bytes, size}) ? static_cast<ssize_t>(size) : -1;
-  }
-  void get_remote_ip_and_port(std::string&, int&) const override {}
-  void get_local_ip_and_port(std::string&, int&) const override {}
-  // httplib only asks in order to refuse those above FD_SETSIZE, which a process with many cameras reaches.
-  socket_t socket() const override { return 0; }
-
-  Connection& connection;
-  Request request;
-  /// Whether the next byte is known to start another request.
-  bool reusable = false;
+struct Client {
+  int socket;
+  std::chrono::steady_clock::time_point lastRequest;
+  bool streams = false;
+  bool cut = false;
+  /// Only its own thread touches these two.
+  Request request{};
+  size_t bodyBytes = 0;
 };
 
-// httplib's handlers take no argument of ours.
-thread_local Exchange* current = nullptr;
-
-// Takes from `parsed` what httplib would act on: it checks no range against the size, and its Brotli takes seconds.
-Request TakeRequest(httplib::Request& parsed) {
-  Request request{.method = parsed.method == "HEAD" ? "GET" : parsed.method};
-  const std::string path = parsed.target.substr(0, parsed.target.find('?'));
-  if (path.starts_with('/')) {
-    for (const std::string& part : Split(path.substr(1), '/')) request.path.push_back(PercentDecoded(part));
+MHD_Result AddField(void* to, MHD_ValueKind kind, const char* name, const char* given) {
+  Request& request = *static_cast<Request*>(to);
+  const std::string value = given != nullptr ? given : "";
+  if (kind == MHD_GET_ARGUMENT_KIND) {
+    request.query.emplace(PercentDecoded(name), PercentDecoded(value));
+  } else if (const auto [entry, added] = request.headers.emplace(Lowercase(name), value); !added) {
+    entry->second += (entry->first == "cookie" ? "; " : ", ") + value;
   }
-  request.query = parsed.params;
-  for (const auto& [name, value] : std::exchange(parsed.headers, {})) {
-    const auto [entry, added] = request.headers.emplace(Lowercase(name), value);
-    if (!added) entry->second += (entry->first == "cookie" ? "; " : ", ") + value;
-  }
-  parsed.ranges.clear();
-  return request;
+  return MHD_YES;
 }
 
-void ReadBody(Request& request, Connection& connection) {
-  if (request.headers.contains("transfer-encoding"))
-    Refuse(411, "a body needs a Content-Length, and cannot be chunked");
-  if (request.headers.contains("content-encoding")) Refuse(415, "a body cannot be compressed");
-  if (!request.headers.contains("content-length")) return;
-  const int64_t length = ParseInteger(request.Header("content-length")).value_or(-1);
-  if (length < 0) Refuse(400, "the Content-Length is not a number of bytes");
-  if (length > kLongestBody) Refuse(413, "the body has {} bytes, and the limit is {}", length, kLongestBody);
-  if (Lowercase(request.Header("expect")) == "100-continue") connection.Write("HTTP/1.1 100 Continue\r\n\r\n");
-  connection.Allow(length);
-  request.body.resize(length);
-  for (ssize_t done = 0; done < length;) {
-    const ssize_t count = connection.Read(request.body.data() + done, length - done);
-    if (count < 0) Refuse(400, "the body is incomplete");
-    done += count;
+// A path is decoded once it has been split.
+size_t LeaveEscaped(void* /*server*/, MHD_Connection* /*connection*/, char* text) {
+  return std::strlen(text);
+}
+
+struct Streaming {
+  static ssize_t Read(void* self, uint64_t /*position*/, char* into, size_t size) try {
+    auto& [next, socket, unsent] = *static_cast<Streaming*>(self);
+    pollfd hungUp{socket, POLLRDHUP, 0};
+    if (poll(&hungUp, 1, 0) > 0) return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (unsent.empty() && !next(unsent)) return MHD_CONTENT_READER_END_OF_STREAM;
+    const size_t count = unsent.copy(into, size);
+    unsent.erase(0, count);
+    return static_cast<ssize_t>(count);
+  } catch (...) {
+    Log(LogLevel::Warning, "a stream failed: {}", CurrentError().what());
+    return MHD_CONTENT_READER_END_WITH_ERROR;
   }
+
+  Reply::Stream next;
+  int socket;
+  std::string unsent{};
+};
+
+MHD_Response* ResponseOf(Reply& reply, int socket) {
+  if (reply.file)
+    return MHD_create_response_from_fd_at_offset64(reply.length, dup(fileno(reply.file.get())), reply.first);
+  if (!reply.stream)
+    return MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY);
+  return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, kLongestHead, &Streaming::Read,
+                                           new Streaming{std::move(reply.stream), socket},
+                                           [](void* self) { delete static_cast<Streaming*>(self); });
 }
 
 }  // namespace
 
-class HttpServer::Impl final : public httplib::Server {
+class HttpServer::Impl {
  public:
-  Impl(const Endpoint& endpoint, HttpServer::Handler handler) : handler_(std::move(handler)) {
-    set_default_headers(SafetyHeaders());
-    // Its default is SO_REUSEPORT, with which a second server would silently share the port.
-    set_socket_options([](socket_t socket) {
-      const int on = 1;
-      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    });
-    set_pre_routing_handler([this](const httplib::Request&, httplib::Response& response) {
-      Send(Answer(*current), response);
-      return HandlerResponse::Handled;
-    });
-    set_error_handler(HandlerWithResponse([](const httplib::Request&, httplib::Response& response) {
-      if (!response.body.empty()) return HandlerResponse::Unhandled;
-      Send(ErrorReply(response.status, "the request is malformed, or its head is too long"), response);
-      response.set_header("Content-Length", std::to_string(response.body.size()));
-      return HandlerResponse::Unhandled;
-    }));
-    // It would announce limits that no longer apply.
-    set_post_routing_handler(
-        [](const httplib::Request&, httplib::Response& response) { response.headers.erase("Keep-Alive"); });
-    Listen(endpoint);
+  Impl(const Endpoint& endpoint, Handler handler) : handler_(std::move(handler)) {
+    const addrinfo hints{.ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &hints, &found) != 0)
+      Fail(ErrorCode::Io, "cannot listen on {}: the host is unknown", endpoint.ToString());
+    const std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses(found, &freeaddrinfo);
+    for (; found != nullptr && !daemon_; found = found->ai_next) {
+      const unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+                             (found->ai_family == AF_INET6 ? MHD_USE_DUAL_STACK : MHD_NO_FLAG);
+      daemon_.reset(MHD_start_daemon(flags, 0, nullptr, nullptr, &OnRequest, this, MHD_OPTION_SOCK_ADDR, found->ai_addr,
+                                     MHD_OPTION_CONNECTION_LIMIT, 2 * kMostConnections, MHD_OPTION_CONNECTION_TIMEOUT,
+                                     kIdleSeconds, MHD_OPTION_CONNECTION_MEMORY_LIMIT, kLongestHead,
+                                     MHD_OPTION_UNESCAPE_CALLBACK, &LeaveEscaped, nullptr, MHD_OPTION_NOTIFY_CONNECTION,
+                                     &OnConnection, this, MHD_OPTION_END));
+    }
+    if (!daemon_) Fail(ErrorCode::Io, "cannot listen on {}: {}", endpoint.ToString(), SystemErrorText());
   }
 
-  Impl(const Impl&) = delete;
-  Impl& operator=(const Impl&) = delete;
-  ~Impl() override {
-    listener_.request_stop();
-    shutdown(svr_sock_, SHUT_RDWR);
-    listener_.join();
-    close(svr_sock_);
-  }
-
-  int Port() const { return port_; }
+  static int PortOf(MHD_Daemon* daemon) { return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_BIND_PORT)->port; }
+  int Port() const { return PortOf(daemon_.get()); }
 
  private:
-  void Listen(const Endpoint& endpoint) {
-    errno = 0;
-    port_ = endpoint.port == 0                           ? bind_to_any_port(endpoint.host)
-            : bind_to_port(endpoint.host, endpoint.port) ? endpoint.port
-                                                         : -1;
-    if (port_ < 0) {
-      Fail(ErrorCode::Io, "cannot listen on {}: {}", endpoint.ToString(),
-           errno != 0 ? SystemErrorText() : "the host is unknown");
+  static void OnConnection(void* self, MHD_Connection* connection, void** client, MHD_ConnectionNotificationCode code) {
+    Impl& server = *static_cast<Impl*>(self);
+    const std::scoped_lock lock(server.mutex_);
+    if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
+      server.clients_.remove_if([&](const Client& other) { return &other == *client; });
+      return;
     }
-    ::listen(svr_sock_, SOMAXCONN);  // Its own backlog is 5.
-    listener_ = std::jthread([this](const std::stop_token& stop) {
-      while (!stop.stop_requested()) Accept();
-    });
+    const int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    // Otherwise the kernel would queue seconds of old pictures for a slow client.
+    const int mostUnsent = 32 * 1024;
+    setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &mostUnsent, sizeof mostUnsent);
+    server.MakeRoom();
+    *client = &server.clients_.emplace_back(Client{socket, std::chrono::steady_clock::now()});
   }
 
-  void Accept() {
-    const int socket = accept4(svr_sock_, nullptr, nullptr, SOCK_CLOEXEC);
-    // A failure, such as a lack of descriptors, may pass.
-    if (socket < 0) return std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    connections_.Add(socket, [this](Connection& connection) {
-      while (ServeOne(connection)) {
-      }
-      connection.Linger();
-    });
+  // The client that has waited longest goes, so that idle and slow ones cannot keep others out.
+  void MakeRoom() {
+    if (std::ranges::count(clients_, false, &Client::cut) < kMostConnections) return;
+    Client& oldest = *std::ranges::min_element(
+        clients_, {}, [](const Client& client) { return std::pair(client.cut || client.streams, client.lastRequest); });
+    oldest.cut = true;
+    shutdown(oldest.socket, SHUT_RDWR);
   }
 
-  bool ServeOne(Connection& connection) {
-    Exchange exchange(connection);
-    current = &exchange;
-    connection.Allow(kLongestHead);
-    bool closes = false;
-    const bool sent = process_request(exchange, false, closes,
-                                      [&](httplib::Request& parsed) { exchange.request = TakeRequest(parsed); });
-    current = nullptr;
-    connections_.EndStream(connection);
-    return sent && !closes && exchange.reusable;
+  // It comes for the head, for each piece of the body, and once more.
+  static MHD_Result OnRequest(void* self, MHD_Connection* connection, const char* path, const char* method,
+                              const char* /*version*/, const char* piece, size_t* pieceBytes, void** begun) try {
+    Impl& server = *static_cast<Impl*>(self);
+    Client& client =
+        *static_cast<Client*>(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context);
+    Request& request = client.request;
+    if (std::exchange(*begun, &client) == nullptr) {
+      server.NoteStreaming(client, false);
+      client.bodyBytes = 0;
+      request = {.method = std::string_view(method) == "HEAD" ? "GET" : method,
+                 .localPort = PortOf(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_DAEMON)->daemon)};
+      for (const std::string& part : *path == '/' ? Split(path + 1, '/') : std::vector<std::string>())
+        request.path.push_back(PercentDecoded(part));
+      for (const MHD_ValueKind kind : {MHD_HEADER_KIND, MHD_GET_ARGUMENT_KIND})
+        MHD_get_connection_values(connection, kind, &AddField, &request);
+      if (!request.headers.contains("content-length")) return MHD_YES;
+      const std::optional<int64_t> length = ParseInteger(request.Header("content-length"));
+      if (!length || request.headers.contains("transfer-encoding"))
+        return server.Send(ErrorReply(400, "the length of the body is unclear"), client, connection);
+      if (std::cmp_less_equal(*length, kLongestRefusedBody)) return MHD_YES;
+      client.bodyBytes = *length;
+    } else if (const size_t bytes = std::exchange(*pieceBytes, 0); bytes > 0) {
+      if ((client.bodyBytes += bytes) <= kLongestBody) request.body.append(piece, bytes);
+      return client.bodyBytes <= kLongestRefusedBody ? MHD_YES : MHD_NO;
+    }
+    return server.Send(server.Answer(client), client, connection);
+  } catch (...) {
+    Log(LogLevel::Warning, "a connection failed: {}", CurrentError().what());
+    return MHD_NO;
   }
 
-  Reply Answer(Exchange& exchange) {
+  Reply Answer(Client& client) {
     try {
-      ReadBody(exchange.request, exchange.connection);
-      exchange.reusable = true;
-      exchange.request.localPort = exchange.connection.LocalPort();
-      Reply reply = handler_(exchange.request);
-      if (reply.stream && !connections_.BeginStream(exchange.connection))
+      if (client.bodyBytes > kLongestBody)
+        Refuse(413, "the body has {} bytes, and the limit is {}", client.bodyBytes, kLongestBody);
+      if (client.request.headers.contains("content-encoding")) Refuse(415, "a body cannot be compressed");
+      Reply reply = handler_(client.request);
+      if ((reply.stream || reply.file) && !NoteStreaming(client, true))
         Refuse(503, "too many streams and downloads are open");
       return reply;
     } catch (const HttpError& error) {
@@ -181,29 +190,32 @@ class HttpServer::Impl final : public httplib::Server {
     }
   }
 
-  static void Send(Reply reply, httplib::Response& response) {
-    response.status = reply.status;
-    for (const auto& [name, value] : reply.headers) response.set_header(name, value);
-    // A stream that breaks off cannot say so in any other way.
-    if (reply.stream) current->reusable = false;
-    if (!current->reusable) response.set_header("Connection", "close");
-    if (!reply.stream) {
-      if (!reply.type.empty()) response.set_header("Content-Type", reply.type);
-      response.body = std::move(reply.body);
-      return;
-    }
-    const auto provide = [stream = std::move(reply.stream)](auto&&...) {
-      stream(current->connection);
-      return false;
-    };
-    if (reply.length) return response.set_content_provider(*reply.length, reply.type, provide);
-    response.set_content_provider(reply.type, provide);
+  // Gives whether it does now.
+  bool NoteStreaming(Client& client, bool streams) {
+    const std::scoped_lock lock(mutex_);
+    client.lastRequest = std::chrono::steady_clock::now();
+    return client.streams = streams && std::ranges::count(clients_, true, &Client::streams) < kMostStreams;
   }
 
-  HttpServer::Handler handler_;
-  int port_ = 0;
-  std::jthread listener_;
-  Connections connections_;
+  static MHD_Result Send(Reply reply, const Client& client, MHD_Connection* connection) {
+    if (reply.stream || reply.file) {
+      MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, kStalledSeconds);
+      reply.headers["Connection"] = "close";  // So that its place is free when it is over.
+    }
+    if (!reply.type.empty()) reply.headers["Content-Type"] = reply.type;
+    reply.headers.insert(kSafetyHeaders.begin(), kSafetyHeaders.end());
+    const std::unique_ptr<MHD_Response, void (*)(MHD_Response*)> response(ResponseOf(reply, client.socket),
+                                                                          &MHD_destroy_response);
+    if (!response) return MHD_NO;
+    for (const auto& [name, value] : reply.headers)
+      MHD_add_response_header(response.get(), name.c_str(), value.c_str());
+    return MHD_queue_response(connection, reply.status, response.get());
+  }
+
+  Handler handler_;
+  std::mutex mutex_;
+  std::list<Client> clients_;
+  std::unique_ptr<MHD_Daemon, void (*)(MHD_Daemon*)> daemon_{nullptr, &MHD_stop_daemon};
 };
 
 HttpServer::HttpServer(const Endpoint& endpoint, Handler handler)

@@ -7,7 +7,7 @@
 namespace MxBase::Service {
 
 /// Serves from its construction to its destruction, with a thread for each connection. It bounds what a client can
-/// take: the bytes and the time of a request, connections, and streams. docs/service.md lists the limits.
+/// take: the bytes of a request, idle time, connections, and streams. docs/service.md lists the limits.
 class HttpServer {
  public:
   /// It runs on many threads at once. What it throws becomes a reply.

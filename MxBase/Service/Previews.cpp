@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Seconds.h"
@@ -23,7 +24,7 @@ constexpr double kShortestInterval = 0.1;
 constexpr double kLongestInterval = 2;
 // A few percent of a core: two pictures of 640x360, ten times a second.
 constexpr double kPixelsPerWorkerSecond = 5e6;
-constexpr double kPollSeconds = 0.02;
+constexpr auto kPollPeriod = 20ms;
 
 // Few widths, so that clients share their pictures.
 int SharedWidth(int64_t asked) {
@@ -89,29 +90,26 @@ Previews::Jpeg Previews::Get(const std::string& source, int64_t width, bool anno
   return view->jpeg;
 }
 
-void Previews::Stream(const std::vector<std::string>& sources, int64_t width, bool endsWithSource, Sink& sink) {
+Reply::Stream Previews::Stream(const std::vector<std::string>& sources, int64_t width, bool endsWithSource) {
+  using Sent = std::map<std::string, std::weak_ptr<const std::string>>;
   ++streams_;
-  const std::shared_ptr<void> counted(nullptr, [this](void*) { --streams_; });
-  std::map<std::string, std::weak_ptr<const std::string>> sent;
-  Clock::time_point lastSent = Clock::now();
-  do {
-    std::map<std::string, std::weak_ptr<const std::string>> earlier = std::exchange(sent, {});
+  return [=, this, counted = std::shared_ptr<void>(nullptr, [this](void*) { --streams_; }), sent = Sent(),
+          lastSent = Clock::now()](std::string& bytes) mutable {
+    const bool quiet = Clock::now() - lastSent >= 1s;
+    Sent earlier = std::exchange(sent, {});
+    // A browser shows a part of Motion JPEG only when the next one starts, so there the last is sent again.
+    if (quiet && endsWithSource) earlier.clear();
     for (const std::string& source : sources.empty() ? table_.Names() : sources) {
-      if (endsWithSource && !table_.OriginOf(source)) return;
+      if (endsWithSource && !table_.OriginOf(source)) return false;
       const Jpeg jpeg = Get(source, width, true);
       if (!jpeg || !sent.emplace(source, jpeg).second || jpeg == earlier[source].lock()) continue;
-      const std::string part =
-          fmt::format("--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\nX-Source: {}\r\n\r\n{}\r\n",
-                      jpeg->size(), PercentEncoded(source), *jpeg);
-      if (!sink.Write(part)) return;
-      lastSent = Clock::now();
+      bytes += fmt::format("--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\nX-Source: {}\r\n\r\n{}\r\n",
+                           jpeg->size(), PercentEncoded(source), *jpeg);
     }
-    if (Clock::now() - lastSent < 1s) continue;
-    // A browser shows a part of Motion JPEG only when the next one starts, so there the last is sent again.
-    if (endsWithSource) sent.clear();
-    if (!endsWithSource && !sink.Write("\r\n")) return;
-    lastSent = Clock::now();
-  } while (sink.Sleep(kPollSeconds));
+    if (quiet && bytes.empty()) bytes = "\r\n";
+    bytes.empty() ? std::this_thread::sleep_for(kPollPeriod) : void(lastSent = Clock::now());
+    return true;
+  };
 }
 
 void Previews::Tend(int workers) {

@@ -22,8 +22,8 @@ class Previews {
 
   /// Null if the source has no picture.
   Jpeg Get(const std::string& source, int64_t width, bool annotated);
-  /// Sends the parts of a multipart reply until the client goes. No `sources` stands for all.
-  void Stream(const std::vector<std::string>& sources, int64_t width, bool endsWithSource, Sink& sink);
+  /// The parts of a multipart reply. No `sources` stands for all.
+  Reply::Stream Stream(const std::vector<std::string>& sources, int64_t width, bool endsWithSource);
   /// Call it about once a second. It forgets what nobody watches, and sets the rate by what is left.
   void Tend(int workers);
 

@@ -38,7 +38,7 @@ double Ratio(double value, double per) {
 
 Json FiguresOf(const Frame& frame) {
   Json figures = Json::array();
-  for (const auto& outlines : frame.outlines) {
+  for (const auto& outlines : frame.attachments.Get<Outlines>().ofStages) {
     for (const Outline& outline : *outlines) {
       Json points = Json::array();
       for (const Point& point : outline.points)

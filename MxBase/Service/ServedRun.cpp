@@ -6,6 +6,7 @@
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Yaml.h"
+#include "MxBase/Pipeline/Results/OutputPath.h"
 
 namespace MxBase::Service {
 
@@ -14,10 +15,12 @@ ServedRun::ServedRun(const std::string& file, const std::optional<ConfigNode>& r
     : table_(table), events_(events) {
   Diagnostics diagnostics;
   root_ = root ? *root : ReadYamlFile(file, diagnostics);
-  Runner& runner = runner_.emplace(root_, file, options, diagnostics,
-                                   [&](const ConfigNode& stages) { NoteStores(stages, options.outputFolder); });
+  Runner& runner = runner_.emplace(root_, file, options, diagnostics);
   runner.ReportTo(this);
   CheckedPipeline& checked = runner.GetChecked();
+  for (const Node& node : checked.graph) {
+    if (node.Is().storesEvents) stores_.push_back(node.output->Resolve({"{source}"}));
+  }
   sourcesOfFile_ = checked.sources.size();
   for (const SourceSpec& source : checked.sources) {
     if (source.kind == SourceSpec::Kind::Pushed)
@@ -34,15 +37,6 @@ ServedRun::~ServedRun() {
   Finish();
 }
 
-void ServedRun::NoteStores(const ConfigNode& stages, const std::filesystem::path& outputFolder) {
-  for (const ConfigNode& stage : stages.children) {
-    const ConfigNode* type = stage.Find("type");
-    if (type == nullptr || Trim(type->text) != "store_events") continue;
-    const ConfigNode* path = stage.Find("path");
-    stores_.push_back(ResolvePath(outputFolder, path != nullptr ? std::string(Trim(path->text)) : "events.db"));
-  }
-}
-
 void ServedRun::Adopt(const std::string& name, const Params& keys) {
   if (std::ranges::count(runner_->GetChecked().sources, name, &SourceSpec::name) == 0) runner_->AddSource(name, keys);
 }
@@ -53,9 +47,7 @@ void ServedRun::Start() {
   sources.reserve(checked.sources.size());
   for (const SourceSpec& source : checked.sources)
     sources.push_back({source, sources.size() < sourcesOfFile_ ? Origin::File : Origin::Api});
-  for (const Node& node : checked.graph) {
-    if (node.stage->MakesSource()) sources.push_back({DerivedSource(node), Origin::Stage});
-  }
+  for (const SourceSpec& made : DerivedSources(checked.graph)) sources.push_back({made, Origin::Stage});
   for (auto& [name, reached] : table_.Renew(sources)) runner_->GoOnFrom(name, std::move(reached));
   std::future<void> started = started_.get_future();
   thread_ = std::thread([this] {
@@ -75,11 +67,11 @@ void ServedRun::Finish() {
 
 // Not the last stage's: that may be drawn on, or cropped for a model, or come from a branch that hides nobody.
 bool ServedRun::WantsPictureOf(const Node& node) const {
-  if (!node.inputs.empty()) return node.stage->HidesObjects();
-  // What is hidden only in a mosaic must not show in its cameras.
+  if (!node.inputs.empty()) return node.Is().hidesPixels;
+  // What is hidden only in a source that a stage makes must not show in its cameras.
   const Graph& graph = runner_->GetChecked().graph;
-  const auto mosaic = std::ranges::find_if(graph, [](const Node& other) { return other.stage->MakesSource(); });
-  return std::none_of(mosaic, graph.end(), [](const Node& other) { return other.stage->HidesObjects(); });
+  const auto maker = std::ranges::find_if(graph, [](const Node& other) { return other.Is().makesSource; });
+  return std::none_of(maker, graph.end(), [](const Node& other) { return other.Is().hidesPixels; });
 }
 
 void ServedRun::OnFrame(const Frame& frame, const Image& picture, const Mapping& toPicture) {
@@ -88,7 +80,7 @@ void ServedRun::OnFrame(const Frame& frame, const Image& picture, const Mapping&
   kept->picture = picture;
   kept->toPicture = toPicture;
   kept->tracked = frame.tracked;
-  kept->outlines = frame.outlines;
+  kept->attachments.Edit<Outlines>() = frame.attachments.Get<Outlines>();
   table_.NoteFrame(std::move(kept));
 }
 

@@ -20,7 +20,7 @@ class ServedRun final : public RunObserver {
 
   Runner& GetRunner() { return *runner_; }
   const ConfigNode& Root() const { return root_; }
-  /// The databases of its `store_events` stages. One whose path holds {source} keeps that.
+  /// Its event databases. One whose path holds {source} keeps that.
   const std::vector<std::filesystem::path>& EventStores() const { return stores_; }
 
   /// Before Start. It does nothing if the file has a source of that name.
@@ -31,8 +31,6 @@ class ServedRun final : public RunObserver {
   void Finish();
 
  private:
-  void NoteStores(const ConfigNode& stages, const std::filesystem::path& outputFolder);
-
   void OnStart() override { started_.set_value(); }
   bool WantsPictureOf(const Node& node) const override;
   void OnFrame(const Frame& frame, const Image& picture, const Mapping& toPicture) override;

@@ -22,15 +22,15 @@ bool IsOpen(const Runner& runner, const std::string& name) {
 
 // The running pipeline has locked the outboxes.
 bool IsCheckableOutput(const Node& node) {
-  return node.stage->IsOutput() && node.type != "publish_mqtt" && node.type != "webhook";
+  return node.Is().IsOutput() && !node.Is().keepsOutbox;
 }
 
 std::vector<PipelineView::Stage> StagesOf(const Graph& graph) {
   std::vector<PipelineView::Stage> stages;
   for (size_t i = 0; i + 1 < graph.size(); ++i) {
     const Node& node = graph[i];
-    // Of a shorthand's parts, only the first names its type.
-    PipelineView::Stage stage{node.name, node.type.empty() && i > 0 ? stages.back().type : node.type, {}, node.sources};
+
+    PipelineView::Stage stage{node.name, node.type, {}, node.sources};
     for (const size_t input : node.inputs) stage.inputs.push_back(graph[input].name);
     stages.push_back(std::move(stage));
   }
@@ -147,7 +147,7 @@ void Supervisor::Replace() {
   next->GetRunner().PrepareStages(&IsCheckableOutput);
   next = Build(next->Root());
   std::ignore = next->GetRunner().GetChecked().place.ToRunOn();
-  next->GetRunner().PrepareStages([](const Node& node) { return !node.stage->IsOutput(); });
+  next->GetRunner().PrepareStages([](const Node& node) { return !node.Is().IsOutput(); });
 
   old->Finish();
   const std::function<void()> restoreTable = table_.Checkpoint();

@@ -1,27 +1,19 @@
 #include "MxBase/Stages/Builtins.h"
 
-#include "MxBase/Core/Text.h"
+#include "MxBase/Pipeline/Graph/StageCatalog.h"
 #include "MxBase/PostProcess/Decoder.h"
 
 namespace MxBase {
-namespace {
 
-StageType OnPixels(StageType type) {
-  type.needsPixels = true;
-  return type;
-}
-
-}  // namespace
-
-const std::vector<StageType>& StageTypes() {
+const std::vector<StageType>& BuiltInStageTypes() {
   static const std::vector<StageType> types{DecodeStageType(),
-                                            OnPixels(ShorthandStageType(Task::Detect)),
-                                            OnPixels(ShorthandStageType(Task::Classify)),
-                                            OnPixels(ShorthandStageType(Task::Embed)),
-                                            OnPixels(ShorthandStageType(Task::Segment)),
-                                            OnPixels(ShorthandStageType(Task::ReadText)),
-                                            OnPixels(PreprocessStageType()),
-                                            OnPixels(OpStageType()),
+                                            ShorthandStageType(Task::Detect),
+                                            ShorthandStageType(Task::Classify),
+                                            ShorthandStageType(Task::Embed),
+                                            ShorthandStageType(Task::Segment),
+                                            ShorthandStageType(Task::ReadText),
+                                            PreprocessStageType(),
+                                            OpStageType(),
                                             InferStageType(),
                                             PostprocessStageType(),
                                             TrackStageType(),
@@ -31,12 +23,12 @@ const std::vector<StageType>& StageTypes() {
                                             ZoneStageType(),
                                             PictureHealthStageType(),
                                             RedactStageType(),
-                                            OnPixels(DrawStageType()),
-                                            OnPixels(MosaicStageType()),
+                                            DrawStageType(),
+                                            MosaicStageType(),
                                             WriteJsonlStageType(),
-                                            OnPixels(WriteVideoStageType()),
-                                            OnPixels(WriteImagesStageType()),
-                                            OnPixels(PublishVideoStageType()),
+                                            WriteVideoStageType(),
+                                            WriteImagesStageType(),
+                                            PublishVideoStageType(),
                                             RecordClipsStageType(),
                                             WriteMotStageType(),
                                             WriteCountsStageType(),
@@ -46,27 +38,12 @@ const std::vector<StageType>& StageTypes() {
   return types;
 }
 
-void CheckLabels(const FrameShape& shape, const std::vector<std::string>& labels) {
-  for (const std::string& label : labels) {
-    if (shape.labels.empty() || std::ranges::count(shape.labels, label) > 0) continue;
-    if (std::ranges::count(shape.customLabels, label) > 0) continue;
-    throw Error(ErrorCode::InvalidArgument, UnknownName("class", label, shape.labels));
-  }
+const StageType& DecoderType() {
+  return BuiltInStageTypes().front();
 }
 
-std::vector<std::string> SourcesOf(const StageSetup& setup) {
-  return setup.keys.Has("sources") ? setup.keys.Texts("sources") : Value::Texts();
-}
-
-Param UnredactedParam() {
-  return Param("unredacted", Param::Type::Flag, "Lets it show what a `redact` stage hides.").Default(false);
-}
-
-Param EventsParam(const std::string& help) {
-  return Param("events", Param::Type::Texts, help)
-      .OneOf({"source_up", "source_down", "line_crossed", "zone_entered", "zone_left", "loitering", "speeding",
-              "occupancy_changed", "crowding", "crowding_ended", "picture_frozen", "picture_black", "picture_covered",
-              "picture_blurred", "picture_recovered", "disk_low", "disk_ok"});
+const StageType& TrackerType() {
+  return *std::ranges::find_if(BuiltInStageTypes(), [](const StageType& type) { return type.traits.givesTracks; });
 }
 
 }  // namespace MxBase

@@ -33,6 +33,27 @@ std::string Drain(Outbox& outbox) {
   return ids;
 }
 
+TEST(Outbox, ASetBackAfterItsFileWasDeletedTouchesNoOtherMessage) {
+  const Scratch scratch;
+  Outbox outbox("out/a.outbox", kRoomy);
+  outbox.Add(Letters("abc"));
+  outbox.Remove(outbox.Oldest().value());
+  const Outbox::Entry sent = outbox.Oldest().value();
+  std::filesystem::remove_all("out");
+  outbox.Add(Letters("d"));
+  outbox.SetBack(sent);
+  EXPECT_EQ(Drain(outbox), "bcd");
+}
+
+TEST(Outbox, AMessageInMemoryCanBeSetBack) {
+  const Scratch scratch;
+  scratch.Write("file", "");
+  Outbox outbox("file/a.outbox", kRoomy);
+  outbox.Add(Letters("ab"));
+  outbox.SetBack(outbox.Oldest().value());
+  EXPECT_EQ(Drain(outbox), "ba");
+}
+
 TEST(Outbox, WhatWasNotConfirmedGoesFirstAfterARestart) {
   const Scratch scratch;
   const std::string body("{\"a\":\0\xff'}", 9);

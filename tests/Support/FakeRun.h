@@ -9,17 +9,15 @@ namespace MxBase {
 
 /// A stage that does what the test says.
 struct FakeStage final : Stage {
-  Order GetOrder() const override { return order; }
-  bool IsOutput() const override { return output; }
   void Process(Frame& frame, StageContext& context) override { process(frame, context); }
-  void OnSourceStart(StageContext& context) override { notice("start", context); }
-  void OnDiscontinuity(StageContext& context) override { notice("jump", context); }
-  void OnEvents(const Result& /*events*/, StageContext& context) override { notice("events", context); }
-  void OnSourceEnd(StageContext& context) override { notice("end", context); }
+  void On(const Notice& heard, StageContext& context) override {
+    static const std::map<Notice::Kind, const char*> names{
+        {Notice::SourceStart, "start"}, {Notice::Gap, "jump"}, {Notice::Events, "events"}, {Notice::SourceEnd, "end"}};
+    if (names.contains(heard.kind)) notice(names.at(heard.kind), context);
+  }
   void Finish() override { finish(); }
 
-  Order order = Order::Any;
-  bool output = false;
+  Traits traits;
   std::function<void(Frame&, StageContext&)> process = [](Frame&, StageContext&) {};
   std::function<void(const char*, StageContext&)> notice = [](const char*, StageContext&) {};
   std::function<void()> finish = [] {};
@@ -33,18 +31,18 @@ class FakeRun {
   using Edit = std::function<void(Reading&)>;
 
   /// Node 0 stands for `decode`.
-  explicit FakeRun(int workers) : device_(Device::Open("cpu", {.workers = workers})) { AddStage(Stage::Order::Any); }
+  explicit FakeRun(int workers) : device_(Device::Open("cpu", {.workers = workers})) { AddStage(Traits::Order::Any); }
 
   void AddSource(const std::string& name, int frames, double interval = 1, Edit edit = nullptr) {
     scripts_.emplace(name, Script{frames, interval, std::move(edit)});
   }
 
   /// With no `inputs` it follows the stage before.
-  FakeStage& AddStage(Stage::Order order, Process process = nullptr, std::vector<size_t> inputs = {},
+  FakeStage& AddStage(Traits::Order order, Process process = nullptr, std::vector<size_t> inputs = {},
                       std::vector<std::string> sources = {}) {
     auto stage = std::make_unique<FakeStage>();
     FakeStage& added = *stage;
-    added.order = order;
+    added.traits.order = order;
     if (process) added.process = std::move(process);
     if (inputs.empty() && !graph_.empty()) inputs = {graph_.size() - 1};
     graph_.push_back({.name = "stage" + std::to_string(graph_.size()),
@@ -55,7 +53,8 @@ class FakeRun {
   }
 
   Summary Run() {
-    AddStage(Stage::Order::PerSource, nullptr, Leaves(graph_));
+    AddStage(Traits::Order::PerSource, nullptr, Leaves(graph_));
+    for (Node& node : graph_) node.contract.traits = static_cast<FakeStage&>(*node.stage).traits;
     scheduler_.emplace(
         graph_, device_, [this](const SourceSpec& spec) { return std::make_unique<Player>(scripts_.at(spec.name)); },
         [this](const Result& result) { results[result.source].push_back(result); });

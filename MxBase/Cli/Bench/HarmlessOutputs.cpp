@@ -2,39 +2,17 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Pipeline/Graph/StageCatalog.h"
 
 namespace MxBase::Cli {
 namespace {
-
-bool WritesForEachSource(std::string_view type) {
-  return type == "write_video" || type == "write_images" || type == "write_mot" || type == "record_clips";
-}
-
-// The types whose only output is their `path`. Any other output is silenced, so a new one is harmless until it is
-// listed.
-bool WritesFiles(std::string_view type) {
-  return WritesForEachSource(type) || type == "write_jsonl" || type == "write_counts" || type == "store_events";
-}
 
 class Idle final : public Stage {
  public:
   void Process(Frame& /*frame*/, StageContext& /*context*/) override {}
 };
-
-void SetText(ConfigNode& stage, const std::string& key, std::string text) {
-  stage.Set(key, {.kind = ConfigNode::Kind::Scalar, .where = stage.Where(key), .text = std::move(text)});
-}
-
-// Encoding is nearly all that publishing costs.
-void EncodeToFile(ConfigNode& stage) {
-  static const std::set<std::string> kept{"name", "input", "sources", "crf", "preset"};
-  std::erase_if(stage.children, [](const ConfigNode& child) { return !kept.contains(child.key); });
-  SetText(stage, "type", "write_video");
-  SetText(stage, "path", "published.mp4");
-}
 
 }  // namespace
 
@@ -53,23 +31,31 @@ HarmlessOutputs::~HarmlessOutputs() {
   std::filesystem::remove_all(folder_, ignored);
 }
 
-void HarmlessOutputs::Redirect(ConfigNode& stages) {
+void HarmlessOutputs::Redirect(ConfigNode& stages, const std::vector<StageType>& types) {
+  using enum Traits::Writes;
+  const auto typeOf = [&](const ConfigNode& stage) {
+    const auto found =
+        std::ranges::find(types, stage.TextOf("type"), [](const auto& type) { return type.schema.name; });
+    return found != types.end() ? *found : StageType();
+  };
   for (ConfigNode& stage : stages.children) {
-    if (stage.TextOf("type") == "publish_video") EncodeToFile(stage);
-    if (!WritesFiles(stage.TextOf("type"))) continue;
-    const bool forEachSource = WritesForEachSource(stage.TextOf("type"));
+    if (const auto rehearse = typeOf(stage).rehearse) rehearse(stage);
+    const Traits::Writes writes = typeOf(stage).traits.writes;
+    if (writes != SharedFile && writes != FilePerSource) continue;
     redirected_.push_back(stage.TextOf("name"));
     std::string path = stage.TextOf("path");
     if (path.empty()) continue;  // Every default is relative.
     // Only its placeholders and its ending matter.
     std::ranges::replace(path, '/', '_');
-    SetText(stage, "path", fmt::format("{}/{}_{}", redirected_.size(), forEachSource ? "{source}/" : "", path));
+    path = fmt::format("{}/{}_{}", redirected_.size(), writes == FilePerSource ? "{source}/" : "", path);
+    stage.Set("path", ConfigNode::Of(path, stage.Where("path")));
   }
 }
 
 void HarmlessOutputs::Silence(Graph& graph) {
   for (Node& node : graph) {
-    if (!node.stage->IsOutput() || WritesFiles(node.type)) continue;
+    if (node.Is().writes != Traits::Writes::Server) continue;
+    node.contract = {};
     node.stage = std::make_unique<Idle>();
     silenced_.push_back(node.name);
   }

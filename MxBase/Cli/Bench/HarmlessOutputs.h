@@ -19,8 +19,8 @@ class HarmlessOutputs {
 
   /// It must be the pipeline's output folder.
   const std::filesystem::path& Folder() const { return folder_; }
-  /// Before the graph is built: moves every writer's path into the folder, and has `publish_video` write there.
-  void Redirect(ConfigNode& stages);
+  /// Before the graph is built: moves every writer's path into the folder, and has those that can rehearse write there.
+  void Redirect(ConfigNode& stages, const std::vector<StageType>& types);
   /// After that: puts a stage that does nothing in the place of every other output.
   void Silence(Graph& graph);
 

@@ -13,6 +13,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Seconds.h"
 #include "MxBase/Core/Yaml.h"
+#include "MxBase/Pipeline/Graph/Contracts.h"
 
 namespace MxBase::Cli {
 namespace {
@@ -96,9 +97,9 @@ Trial::Trial(TrialSetup setup) : setup_(std::move(setup)) {
   setup_.options.outputFolder = outputs_.Folder();
   Diagnostics diagnostics;
   runner_.emplace(ReadYamlFile(setup_.pipelineFile, diagnostics), setup_.pipelineFile, setup_.options, diagnostics,
-                  [this](ConfigNode& stages) {
+                  [this](ConfigNode& stages, const std::vector<StageType>& types) {
                     if (setup_.decodeOnly) stages.children.resize(1);
-                    outputs_.Redirect(stages);
+                    outputs_.Redirect(stages, types);
                   });
   outputs_.Silence(runner_->GetChecked().graph);
   runner_->TraceTo(setup_.trace);
@@ -136,7 +137,7 @@ void Trial::MakeCameras() {
     }
   }
   Diagnostics diagnostics;
-  MeetNeeds(checked.graph, joining_, diagnostics);
+  CheckContracts(checked.graph, joining_, diagnostics);
   diagnostics.ThrowIfAny();
   checked.sources = {joining_.front()};
   joining_.erase(joining_.begin());

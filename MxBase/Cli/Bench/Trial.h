@@ -17,7 +17,7 @@ struct TrialSetup {
   /// Counted from the first frame. With 0, the whole run is measured.
   double warmup = 0;
   std::stop_token stop;
-  /// Leaves out every stage but `decode`.
+  /// Leaves out every stage but the first.
   bool decodeOnly = false;
   /// Above 0: that many real-time copies of the sources, taken in turn, run in their place.
   int cameras = 0;

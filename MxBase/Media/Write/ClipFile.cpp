@@ -9,8 +9,6 @@ extern "C" {
 #include <cmath>
 #include <cstring>
 
-#include "MxBase/Core/Files.h"
-
 namespace MxBase {
 namespace {
 
@@ -80,8 +78,7 @@ void ClipFile::Close::operator()(AVFormatContext* context) const {
 }
 
 ClipFile::ClipFile(const std::string& path, const TapedPacket& first, Size size)
-    : what_("cannot write '" + path + "'"), start_(first.time) {
-  OutputFile(path, OutputFile::Mode::Replace).Close();  // It makes the folders.
+    : what_("cannot write '" + path + "'"), held_(path, OutputFile::Mode::Replace), start_(first.time) {
   WatchFfmpegLog();
   AVFormatContext* context = nullptr;
   AvCheck(avformat_alloc_output_context2(&context, nullptr, FitsMp4(*first.track) ? "mp4" : "matroska", nullptr),
@@ -122,6 +119,7 @@ void ClipFile::Add(const TapedPacket& packet) {
 void ClipFile::Finish() {
   AvCheck(av_write_trailer(context_.get()), what_);
   AvCheck(avio_closep(&context_->pb), what_);
+  held_.Close();
 }
 
 }  // namespace MxBase

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "MxBase/Core/Files.h"
 #include "MxBase/Core/Geometry.h"
 #include "MxBase/Media/Read/PacketTape.h"
 
@@ -25,6 +26,8 @@ class ClipFile {
   };
 
   std::string what_;
+  /// It makes the folders, and marks the file as being written.
+  OutputFile held_;
   std::unique_ptr<AVFormatContext, Close> context_;
   double start_;
   /// The earliest of these times is the next decoding time.

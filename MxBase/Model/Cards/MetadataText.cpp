@@ -1,6 +1,7 @@
 #include "MxBase/Model/Cards/MetadataText.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "MxBase/Core/Error.h"
 #include "MxBase/Core/Limits.h"
@@ -57,18 +58,7 @@ std::optional<std::vector<std::string>> ReadPythonList(std::string_view text) {
 }
 
 std::string QuoteForYaml(std::string_view text) {
-  const bool utf8 = IsUtf8(text);
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte < 0x20 || byte == 0x7F || (byte > 0x7F && !utf8)) {
-      quoted += fmt::format("\\x{:02x}", byte);
-      continue;
-    }
-    if (letter == '"' || letter == '\\') quoted += '\\';
-    quoted += letter;
-  }
-  return quoted + '"';
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace MxBase

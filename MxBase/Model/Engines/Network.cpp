@@ -25,44 +25,55 @@ void CheckBatchAxes(const Network& network) {
 
 }  // namespace
 
+std::span<const Engine> Engines() {
 #ifndef MXBASE_WITH_ONNXRUNTIME
-bool OnnxRuntimeLoads() {
-  return false;
-}
-
-void CheckCudaProvider() {
-  ReadWithOnnxRuntime({});
-}
-
-ModelFileInfo InspectWithOnnxRuntime(const std::filesystem::path&) {
-  Fail(ErrorCode::Unsupported, "MxBase was built without ONNX Runtime");
-}
-
-std::unique_ptr<Network> ReadWithOnnxRuntime(const NetworkSpec&) {
-  Fail(ErrorCode::Unsupported, "MxBase was built without the headers of ONNX Runtime; './mx onnxruntime' adds them");
-}
+  static constexpr auto kRefuse = [] {
+    Fail(ErrorCode::Unsupported, "MxBase was built without the headers of ONNX Runtime; './mx onnxruntime' adds them");
+  };
 #endif
+  static const std::array engines{
+      Engine{"openvino", [] { return true; }, &InspectWithOpenVino, &ReadWithOpenVino, nullptr, true},
+#ifdef MXBASE_WITH_ONNXRUNTIME
+      Engine{"onnxruntime", &OnnxRuntimeLoads, &InspectWithOnnxRuntime, &ReadWithOnnxRuntime, &CheckCudaProvider}
+#else
+      Engine{"onnxruntime", [] { return false; }, [](const auto&) { return kRefuse(), ModelFileInfo(); },
+             [](const auto&) { return kRefuse(), std::unique_ptr<Network>(); }, kRefuse}
+#endif
+  };
+  return engines;
+}
 
+std::vector<std::string> EngineNames() {
+  std::vector<std::string> names;
+  for (const Engine& engine : Engines()) names.push_back(engine.name);
+  return names;
+}
+
+const Engine& FindEngine(std::string_view name) {
+  const auto found = std::ranges::find(Engines(), name, &Engine::name);
+  if (found == Engines().end()) throw Error(ErrorCode::InvalidArgument, UnknownName("engine", name, EngineNames()));
+  return *found;
+}
+
+// One engine may have operators that another lacks.
 ModelFileInfo InspectModelFile(const std::filesystem::path& weights) {
-  try {
-    return InspectWithOpenVino(weights);
-  } catch (const Error& error) {
+  std::optional<Error> first;
+  for (const Engine& engine : Engines()) {
     try {
-      return InspectWithOnnxRuntime(weights);  // It has operators that OpenVINO lacks.
-    } catch (const Error& second) {
-      Log(LogLevel::Debug, "ONNX Runtime cannot read '{}' either: {}", weights.string(), second.what());
+      return engine.inspect(weights);
+    } catch (const Error& error) {
+      Log(LogLevel::Debug, "{} cannot read '{}': {}", engine.name, weights.string(), error.what());
+      if (!first) first = error;
     }
-    FailToLoad(weights, error);
   }
+  FailToLoad(weights, first.value());
 }
 
 std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpec& spec) {
-  if (engine != "openvino" && engine != "onnxruntime") {
-    throw Error(ErrorCode::InvalidArgument, UnknownName("engine", engine, {"openvino", "onnxruntime"}));
-  }
-  if (spec.gpu) CheckCudaProvider();
+  const Engine& chosen = FindEngine(engine);
+  if (spec.gpu) chosen.checkGpu();
   try {
-    std::unique_ptr<Network> network = engine == "openvino" ? ReadWithOpenVino(spec) : ReadWithOnnxRuntime(spec);
+    std::unique_ptr<Network> network = chosen.read(spec);
     CheckBatchAxes(*network);
     return network;
   } catch (const Error& error) {

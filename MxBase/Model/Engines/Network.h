@@ -34,7 +34,7 @@ struct NetworkSpec {
   int batch = 1;
   /// By name, the values of every input but the picture. They are repeated for each picture of a batch.
   std::map<std::string, std::vector<double>> constants;
-  /// Where it runs, if not on the CPU. Only ONNX Runtime can.
+  /// Where it runs, if not on the CPU.  The engine must be one that can.
   std::optional<Device> gpu;
 };
 
@@ -78,7 +78,7 @@ class Network {
   virtual std::vector<std::string> Rewrites() const { return {}; }
 };
 
-/// `engine` is "openvino" or "onnxruntime". Throws, with both shapes, if the file cannot be fed so.
+///  Throws, with both shapes, if the file cannot be fed so.
 std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpec& spec);
 
 }  // namespace MxBase

@@ -1,67 +1,74 @@
 #include "MxBase/Model/Engines/OnnxFile.h"
 
-#include <fmt/core.h>
+#include <map>
+#include <protozero/pbf_reader.hpp>
+#include <set>
 
-#include <fstream>
-
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Text.h"
 
 namespace MxBase {
 namespace {
 
-// Protocol Buffers: a field opens with its number times eight, plus one of these.
-constexpr uint64_t kNumber = 0;
-constexpr uint64_t kBytes = 2;
-constexpr int kVersionTag = 1 * 8 + kNumber;
-constexpr char kOperatorTypeTag = 4 * 8 + kBytes;
+// Protocol Buffers allow no more.
+constexpr size_t kLargestFile = size_t{2} << 30;
 
-uint64_t ReadVarint(std::istream& file) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const int byte = file.get();
-    value |= static_cast<uint64_t>(byte & 0x7F) << shift;
-    if (byte < 0x80) break;
-  }
-  return value;
+enum class Message { Model, Graph, Function, Node, Attribute };
+constexpr protozero::pbf_tag_type kVersionOfModel = 1;
+constexpr protozero::pbf_tag_type kTypeOfNode = 4;
+
+bool IsOnnx(const std::filesystem::path& path) {
+  std::error_code error;
+  return Lowercase(path.extension().string()) == ".onnx" && file_size(path, error) <= kLargestFile;
 }
 
 }  // namespace
 
 std::optional<std::string> DamageOfOnnxFile(const std::filesystem::path& path) {
-  std::error_code error;
-  const uint64_t size = std::filesystem::file_size(path, error);
-  std::ifstream file(path, std::ios::binary);
-  if (error || !file || Lowercase(path.extension().string()) != ".onnx") return std::nullopt;
-  if (size == 0) return "the file is empty";
-  if (file.peek() != kVersionTag) return "it is not an ONNX model";
-  while (file.peek() != std::ifstream::traits_type::eof()) {
-    const uint64_t kind = ReadVarint(file) % 8;
-    const uint64_t value = ReadVarint(file);
-    if (!file) return fmt::format("it is cut short, after {} bytes", size);
-    if (kind == kNumber) continue;
-    if (kind != kBytes) return std::nullopt;
-    const auto start = static_cast<uint64_t>(file.tellg());
-    if (value > size - start)
-      return fmt::format("it is cut short: it has {} bytes of at least {}", size, start + value);
-    file.seekg(static_cast<std::streamoff>(value), std::ios::cur);
+  if (!IsOnnx(path)) return std::nullopt;
+  const std::string bytes = ReadFile(path, kLargestFile);
+  protozero::pbf_reader model(bytes);
+  bool begins = false;
+  try {
+    if (!model.next()) return "the file is empty";
+    begins = model.tag() == kVersionOfModel;
+    for (bool more = begins; more; more = model.next()) model.skip();
+  } catch (const protozero::end_of_buffer_exception&) {
+    if (begins) return fmt::format("it is cut short, after {} bytes", bytes.size());
+  } catch (const protozero::exception&) {
+    if (begins) return "it is damaged";
   }
-  return std::nullopt;
+  return begins ? std::nullopt : std::optional("it is not an ONNX model");
 }
 
-// Looks for the encoded field, which finds it in subgraphs and functions too.
-bool OnnxFileSelects(const std::filesystem::path& path) {
-  constexpr size_t kOverlap = 32;
-  bool found = false;
-  std::string window;
-  ReadBlocks(path, [&](std::string_view block) {
-    window.erase(0, window.size() - std::min(window.size(), kOverlap)).append(block);
-    for (const std::string_view type : {"NonMaxSuppression", "NonZero", "Compress", "Unique"}) {
-      found = found || window.find(std::string{kOperatorTypeTag, static_cast<char>(type.size())}.append(type)) !=
-                           std::string::npos;
+bool OnnxFileSelects(const std::filesystem::path& path) try {
+  using enum Message;
+  // The fields of onnx.proto that lead to nodes.
+  static const std::map<std::pair<Message, protozero::pbf_tag_type>, Message> children{
+      {{Model, 7}, Graph},    {{Model, 25}, Function}, {{Graph, 1}, Node},      {{Function, 7}, Node},
+      {{Node, 5}, Attribute}, {{Attribute, 6}, Graph}, {{Attribute, 11}, Graph}};
+  static const std::set<std::string> selecting{"NonMaxSuppression", "NonZero", "Compress", "Unique"};
+  const std::string bytes = ReadFile(path, kLargestFile);
+  std::vector open{std::pair(Model, protozero::pbf_reader(bytes))};
+  while (!open.empty()) {
+    auto& [kind, message] = open.back();
+    if (!message.next()) {
+      open.pop_back();
+      continue;
     }
-  });
-  return found;
+    const bool nests = message.wire_type() == protozero::pbf_wire_type::length_delimited;
+    if (const auto child = children.find({kind, message.tag()}); nests && child != children.end()) {
+      open.emplace_back(child->second, message.get_message());
+    } else if (nests && kind == Node && message.tag() == kTypeOfNode) {
+      if (selecting.contains(message.get_string())) return true;
+    } else {
+      message.skip();
+    }
+  }
+  return false;
+} catch (const protozero::exception&) {
+  return false;  // It is in another format, or the engine will say what is wrong.
 }
 
 }  // namespace MxBase

@@ -6,6 +6,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Model/Engines/Engines.h"
 
 namespace MxBase {
 namespace {
@@ -105,15 +106,19 @@ Verdict CheckOutputs(const RawOutputs& ours, const std::vector<NpyArray>& theirs
     return verdict;
   }
   const Params exact{{"precision", "fp32"}};
-  const std::string other = engine == "openvino" ? "onnxruntime" : "openvino";
-  for (const Params& changes : {exact, With(exact, {{"engine", other}})}) {
+  std::vector<Params> trials{exact};
+  for (const std::string& other : EngineNames()) {
+    if (other != engine) trials.push_back(With(exact, {{"engine", other}}));
+  }
+  for (const Params& changes : trials) {
     const std::optional<Gap> then = GapWith(changes, ours, theirs, rerun);
     if (!then || then->worst > kSame) continue;
     verdict.fixes = Changes(ours.keys, changes);
     verdict.causes.push_back(
-        {"precision", changes.Has("engine")
-                          ? fmt::format("{} rounds this model as your code does, and {} does not", other, engine)
-                          : fmt::format("we computed in {}; in fp32 the outputs are the same", precision)});
+        {"precision",
+         changes.Has("engine")
+             ? fmt::format("{} rounds this model as your code does, and {} does not", changes.Text("engine"), engine)
+             : fmt::format("we computed in {}; in fp32 the outputs are the same", precision)});
     return verdict;
   }
   if (gap.overall <= kRounding) {

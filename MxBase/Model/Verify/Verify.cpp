@@ -4,6 +4,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Media/ReadImage.h"
+#include "MxBase/Model/Engines/Engines.h"
 #include "MxBase/Model/ModelKeys.h"
 #include "MxBase/Model/Predictor.h"
 #include "MxBase/Model/Preprocessing.h"
@@ -49,7 +50,7 @@ class ReportWriter {
 Params CompleteKeys(const Params& given) {
   Schema schema{"option", "", EngineParams()};
   std::ranges::move(DecodeParams(), std::back_inserter(schema.params));
-  return schema.Complete(With({{"engine", "openvino"}, {"precision", "fp32"}}, given));
+  return schema.Complete(With({{"engine", Engines().front().name}, {"precision", "fp32"}}, given));
 }
 
 RawOutputs RunModel(const NetworkSpec& spec, const Params& keys, const Tensor& input) {

@@ -7,9 +7,8 @@
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Model/Cards/Sha256.h"
+#include "MxBase/Pipeline/Graph/Contracts.h"
 #include "MxBase/Pipeline/Graph/GraphBuilder.h"
-#include "MxBase/Pipeline/Graph/LeakCheck.h"
-#include "MxBase/Pipeline/Graph/Migration.h"
 #include "MxBase/Pipeline/Graph/StageCatalog.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Plugin.h"
@@ -23,7 +22,6 @@ class ResultStage final : public Stage {
  public:
   explicit ResultStage(const bool& showsPictures) : showsPictures_(showsPictures) {}
 
-  Order GetOrder() const override { return Order::PerSource; }
   void Process(Frame& frame, StageContext& context) override {
     if (showsPictures_) frame.picture = PictureOnHost(frame, context.GetStream());
   }
@@ -43,11 +41,8 @@ void LoadPlugins(const ConfigNode& list, const Value::Texts& paths, const std::f
                  Diagnostics& diagnostics) {
   const size_t mistakesBefore = diagnostics.Count();
   for (size_t i = 0; i < paths.size(); ++i) {
-    try {
-      LoadPlugin(ResolvePath(folder, paths[i]));
-    } catch (const Error& error) {
-      diagnostics.Add(list.children.empty() ? list.where : list.children[i].where, error.what());
-    }
+    diagnostics.Attempt(list.children.empty() ? list.where : list.children[i].where,
+                        [&] { LoadPlugin(ResolvePath(folder, paths[i])); });
   }
   // Every stage of a missing plugin would be reported too.
   if (diagnostics.Count() != mistakesBefore) diagnostics.ThrowIfAny();
@@ -92,11 +87,12 @@ CheckedPipeline::CheckedPipeline(ConfigNode root, const std::string& path, const
   if (keys.Has("plugins")) LoadPlugins(*root.Find("plugins"), keys.Texts("plugins"), folder, diagnostics);
 
   ConfigNode stages = root.Find("stages") != nullptr ? *root.Find("stages") : ConfigNode{.where = root.where};
-  CompleteStageList(stages, options.overrides, StageCatalog(options.stages), diagnostics);
+  const std::vector<StageType> types = StageCatalog(options);
+  CompleteStageList(stages, options.overrides, types, diagnostics);
   place.MoveToGpuIfAsked(stages, {});  // Before an edit can take out the stage that asks.
-  if (edit) edit(stages);
+  if (edit) edit(stages, types);
   Diagnostics reportedWithTheGraph;
-  decodeKeys = ReadParams(stages.children.front(), FindStageType("decode").schema, reportedWithTheGraph);
+  decodeKeys = ReadParams(stages.children.front(), DecoderType().schema, reportedWithTheGraph);
   if (replacesSources) {
     sources = ReadSources(SourcesFromArguments(options.inputs), decodeKeys, {}, diagnostics);
   } else if (const ConfigNode* listed = root.Find("sources")) {
@@ -105,16 +101,22 @@ CheckedPipeline::CheckedPipeline(ConfigNode root, const std::string& path, const
 
   place.MoveToGpuIfAsked({}, sources);
   const std::vector<SourceSpec> anyMayCome;
-  graph = BuildGraph(
-      MigrateStages(stages), options.runUntilStopped ? anyMayCome : sources,
-      {place.device, models, folder, options.outputFolder, StageCatalog(options.stages), replacesSources}, diagnostics);
+  graph = BuildGraph(stages, options.runUntilStopped ? anyMayCome : sources,
+                     {place.device, models, folder, options.outputFolder, types, replacesSources}, diagnostics);
+  BindStages(graph, diagnostics);
   CheckFlow(graph, diagnostics);
   CheckDerivedSources(graph, sources, diagnostics);
-  CheckForLeaks(graph, sources, diagnostics);
-  MeetNeeds(graph, sources, diagnostics);
+  CheckContracts(graph, sources, diagnostics);
   diagnostics.ThrowIfAny();
   MergeNeighbors(graph);
-  graph.push_back({"result", "result", root.where, Leaves(graph), {}, std::make_unique<ResultStage>(showsPictures)});
+  graph.push_back({"result",
+                   "result",
+                   root.where,
+                   Leaves(graph),
+                   {},
+                   {{Traits::Order::PerSource}},
+                   nullptr,
+                   std::make_unique<ResultStage>(showsPictures)});
 
   Sha256 checksum;
   checksum.Add(CanonicalText(stages));
@@ -126,8 +128,7 @@ std::vector<SourceSpec> CheckedPipeline::ReadFurtherSources(const std::string& n
   Diagnostics diagnostics;
   std::vector<SourceSpec> further = ReadSources(SourceFromKeys(name, keys), decodeKeys, {}, diagnostics);
   CheckDerivedSources(graph, further, diagnostics);
-  CheckForLeaks(graph, further, diagnostics);
-  MeetNeeds(graph, further, diagnostics);
+  CheckContracts(graph, further, diagnostics);
   diagnostics.ThrowIfAny();
   place.CheckFurther(further);
   return further;

@@ -12,8 +12,8 @@ const Schema& PipelineSchema();
 
 /// A pipeline file, checked and built, before anything runs.
 struct CheckedPipeline {
-  /// Changes the list of stages once it is complete: named, with `decode`, variables and overrides.
-  using Edit = std::function<void(ConfigNode& stages)>;
+  /// Changes the list of stages once it is complete: named, with the implied first stage, variables and overrides.
+  using Edit = std::function<void(ConfigNode& stages, const std::vector<StageType>& types)>;
 
   /// Throws one Error that lists every mistake, with those already in `diagnostics`. `path` may be empty.
   CheckedPipeline(ConfigNode root, const std::string& path, const PipelineOptions& options, Diagnostics& diagnostics,

@@ -4,7 +4,7 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Pipeline/Stage.h"
+#include "MxBase/Pipeline/Graph/StageCatalog.h"
 #include "MxBase/Runtime/DeviceState.h"
 
 namespace MxBase {
@@ -17,7 +17,7 @@ bool IsGpu(const Device& device) {
 // A key `device` of an application's stage is that stage's own affair.
 bool StageAsks(const ConfigNode& stage) {
   const auto isItsType = [&](const StageType& type) { return type.schema.name == stage.TextOf("type"); };
-  return Lowercase(stage.TextOf("device")) == "cuda" && std::ranges::any_of(StageTypes(), isItsType);
+  return Lowercase(stage.TextOf("device")) == "cuda" && std::ranges::any_of(BuiltInStageTypes(), isItsType);
 }
 
 bool SourceAsks(const SourceSpec& source) {

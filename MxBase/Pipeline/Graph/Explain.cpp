@@ -7,6 +7,7 @@
 
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/SingleOp/TuningStore.h"
 
@@ -26,7 +27,8 @@ Seen FirstPicture(const std::vector<SourceSpec>& sources, size_t index, const De
   try {
     const Frame frame = MakeSource(sources[index], device)->Read().frame;
     Stream stream(device);
-    const Image picture = frame.finishDecoding ? frame.finishDecoding(stream) : frame.picture;
+    const auto& finish = frame.attachments.Get<PendingDecode>().finish;
+    const Image picture = finish ? finish(stream) : frame.picture;
     stream.Synchronize();
     if (picture.Empty()) return {};
     return {picture.Desc(), true, !frame.picture.Empty() && frame.picture.Planes()[0].Memory() == MemoryKind::Device};
@@ -74,7 +76,7 @@ std::string ExplainPipeline(const Graph& graph, const std::vector<SourceSpec>& s
     std::vector<std::string> inputs;
     for (const size_t input : node.inputs) inputs.push_back(graph[input].name);
     text += fmt::format("  {}{}{}  ({}{}{})\n", node.name, inputs.empty() ? "" : " <- ", Join(inputs),
-                        kOrders.at(static_cast<size_t>(node.stage->GetOrder())), node.sources.empty() ? "" : "; only ",
+                        kOrders.at(static_cast<size_t>(node.Is().order)), node.sources.empty() ? "" : "; only ",
                         Join(node.sources));
     for (const std::string& line : descriptions[i].lines) text += fmt::format("      {}\n", line);
     if (!descriptions[i].mistake.empty()) text += fmt::format("      would fail: {}\n", descriptions[i].mistake);

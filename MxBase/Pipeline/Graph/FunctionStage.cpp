@@ -4,42 +4,10 @@
 #include <cmath>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Files.h"
 #include "MxBase/Pipeline/Graph/Graph.h"
-#include "MxBase/Pipeline/PictureOps.h"
 
 namespace MxBase {
 namespace {
-
-class Call final : public StageCall {
- public:
-  Call(const Frame& frame, StageContext& context, PlanCache& plans) : frame_(frame), context_(context), plans_(plans) {}
-
-  void Raise(const std::string& type, const Params& fields) override {
-    if (type.empty()) Fail(ErrorCode::InvalidArgument, "an event needs a type");
-    for (const char* own : {"id", "type", "source", "time", "timestamp"}) {
-      if (fields.Has(own)) Fail(ErrorCode::InvalidArgument, "the event '{}' cannot set the field '{}'", type, own);
-    }
-    context_.Announce(type, fields);
-  }
-
-  Image CopyPicture() override {
-    if (frame_.picture.Empty()) Fail(ErrorCode::Unsupported, "the source '{}' has no pictures", frame_.source);
-    Stream& stream = GetStream();
-    const Image bgr = ToBgr(frame_.picture, plans_, stream);
-    const bool shared = frame_.picture.Desc().format == PixelFormat::Bgr;
-    Image copy = shared ? PaintableCopy(bgr, plans_, stream) : OnHost(bgr, stream);
-    stream.Synchronize();
-    return copy;
-  }
-
-  Stream& GetStream() override { return context_.GetStream(); }
-
- private:
-  const Frame& frame_;
-  StageContext& context_;
-  PlanCache& plans_;
-};
 
 // Puts back what later stages rely on, even if the function throws.
 class KeptIdentity {
@@ -82,29 +50,16 @@ void Adopt(std::vector<Object>& objects, const std::string& stage) {
   }
 }
 
-Params OwnKeys(const CustomStage& definition, const StageSetup& setup) {
-  Params keys;
-  for (const Param& param : definition.keys) {
-    if (!setup.keys.Has(param.name)) continue;
-    const Value& value = setup.keys.All().at(param.name);
-    const std::filesystem::path base = setup.BaseFolderOf(param.name);
-    keys.Set(param.name, param.isPath ? Value(ResolvePath(base, value.ToString()).string()) : value);
-  }
-  return keys;
-}
-
 class FunctionStage final : public Stage {
  public:
-  FunctionStage(const CustomStage& definition, const StageSetup& setup)
-      : definition_(definition), name_(setup.name), keys_(OwnKeys(definition, setup)) {}
+  FunctionStage(CustomStage definition, const StageSetup& setup) : definition_(std::move(definition)) {
+    for (const auto& [key, value] : setup.keys.All()) {
+      if (std::ranges::count(definition_.keys, key, &Param::name) > 0) keys_.Set(key, value);
+    }
+  }
 
-  Order GetOrder() const override { return IsParallel() ? Order::Any : Order::PerSource; }
-  bool FindsObjects() const override { return true; }
-  bool Blocks() const override { return definition_.blocks; }
-
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    AddMissing(definition_.labels, shape.customLabels);
-    return {};
+  void Bind(const Contents& /*before*/, Contract& contract) override {
+    contract.gives = {.otherObjects = true, .otherLabels = {definition_.labels.begin(), definition_.labels.end()}};
   }
 
   void Prepare(const RunSetup& /*setup*/) override {
@@ -114,23 +69,14 @@ class FunctionStage final : public Stage {
   void Process(Frame& frame, StageContext& context) override {
     StageFunction& function = IsParallel() ? shared_ : context.SourceState<StageFunction>();
     if (!function) function = Make();
-    const Size before = frame.picture.Desc().size;
-    const KeptIdentity identity(frame);
-    Call call(frame, context, plans_);
-    function(frame, call);
-
-    if (const Size after = frame.picture.Desc().size; after != before) {
-      Fail(ErrorCode::InvalidArgument, "it replaced a picture of {}x{} by one of {}x{}; the size must stay",
-           before.width, before.height, after.width, after.height);
-    }
-    if (std::ranges::count(frame.events, "", &ResultEvent::id) > 0)
-      Fail(ErrorCode::InvalidArgument, "it added an event with no id; raise events through its StageCall");
-    CheckMasks(frame.attributes);
-    Adopt(frame.objects, name_);
+    function(frame, context);
   }
 
   // What the function holds may block as it goes, so it goes here and not under the scheduler's lock.
-  void OnSourceEnd(StageContext& context) override { context.SourceState<StageFunction>() = nullptr; }
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::SourceEnd) context.SourceState<StageFunction>() = nullptr;
+  }
+
   void Finish() override { shared_ = nullptr; }
 
  private:
@@ -143,16 +89,35 @@ class FunctionStage final : public Stage {
   }
 
   CustomStage definition_;
-  std::string name_;
+
   Params keys_;
   StageFunction shared_;
-  PlanCache plans_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> MakeFunctionStage(const CustomStage& definition, const StageSetup& setup) {
-  return std::make_unique<FunctionStage>(definition, setup);
+StageType TypeOf(const CustomStage& stage) {
+  if (!stage.make) Fail(ErrorCode::InvalidArgument, "the stage '{}' needs a 'make'", stage.name);
+  const bool parallel = stage.order == CustomStage::Order::Parallel;
+  return {{stage.name, stage.summary, stage.keys},
+          {.order = parallel ? Traits::Order::Any : Traits::Order::PerSource, .blocks = stage.blocks},
+          [stage](const StageSetup& setup) { return std::make_unique<FunctionStage>(stage, setup); },
+          stage.events};
+}
+
+void CallChecked(const std::string& stage, Frame& frame, const std::function<void()>& call) {
+  const Size before = frame.picture.Desc().size;
+  const Mapping toPicture = frame.toPicture;
+  const KeptIdentity identity(frame);
+  call();
+  if (const Size after = frame.picture.Desc().size; after != before && frame.toPicture == toPicture) {
+    Fail(ErrorCode::InvalidArgument, "it replaced a picture of {}x{} by one of {}x{}; the size must stay", before.width,
+         before.height, after.width, after.height);
+  }
+  if (std::ranges::count(frame.events, "", &ResultEvent::id) > 0)
+    Fail(ErrorCode::InvalidArgument, "it added an event with no id; raise events through its StageCall");
+  CheckMasks(frame.attributes);
+  Adopt(frame.objects, stage);
 }
 
 }  // namespace MxBase

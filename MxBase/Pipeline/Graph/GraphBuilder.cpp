@@ -5,10 +5,13 @@
 #include <set>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
+#include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Core/Yaml.h"
+#include "MxBase/Pipeline/Graph/StageCatalog.h"
 
 namespace MxBase {
 namespace {
@@ -43,18 +46,32 @@ void NameStages(ConfigNode& stages, Diagnostics& diagnostics) {
   }
 }
 
+std::vector<Param> KeysOf(const StageType& type, const ConfigNode& stage) {
+  std::vector<Param> keys = CommonStageSchema().params;
+  std::ranges::copy(type.schema.params, std::back_inserter(keys));
+  if (type.furtherKeys && stage.Find(type.schema.params.at(0).name) != nullptr)
+    std::ranges::move(type.furtherKeys(stage.TextOf(type.schema.params[0].name)), std::back_inserter(keys));
+  return keys;
+}
+
+void DropRetiredKeys(const StageType& type, ConfigNode& stage) {
+  std::erase_if(stage.children, [&](const ConfigNode& key) {
+    if (std::ranges::count(type.retiredKeys, key.key) == 0) return false;
+    Log(LogLevel::Warning, "{}: {} needs no '{}' any more; delete it", key.where.ToString(), type.schema.name, key.key);
+    return true;
+  });
+}
+
 // Whether the key holds several values. It is found by its stage's type, since a text may begin with a bracket too.
 bool IsCompound(const ConfigNode& stage, const std::string& key, const std::vector<StageType>& types) {
-  std::vector<Param> params = CommonStageSchema().params;
+  std::vector<Param> params;
   try {
-    const StageType& type = FindStageType(stage.TextOf("type"), types);
-    std::ranges::copy(type.schema.params, std::back_inserter(params));
-    if (type.furtherKeys) std::ranges::move(type.furtherKeys(stage), std::back_inserter(params));
+    params = KeysOf(FindStageType(stage.TextOf("type"), types), stage);
   } catch (const Error&) {
     return true;  // Building the stage reports it.
   }
   const auto param = std::ranges::find(params, key, &Param::name);
-  return param == params.end() || param->type != Param::Type::Text;
+  return param == params.end() || param->type != Param::Type::Text || param->byName;
 }
 
 void ApplyOverride(ConfigNode& stages, const std::string& text, const std::vector<StageType>& types,
@@ -100,27 +117,42 @@ class Builder {
   }
 
  private:
-  void Add(const ConfigNode& stage) {
+  void Add(ConfigNode stage) {
     const size_t mistakesBefore = diagnostics_.Count();
-    Schema schema = CommonStageSchema();
+    Schema schema;
     const StageType* type = ReadType(stage, schema);
+    if (type != nullptr) DropRetiredKeys(*type, stage);
     const Params keys = type != nullptr ? ReadParams(stage, schema, diagnostics_) : Params();
     const bool keysAreGood = diagnostics_.Count() == mistakesBefore;
-
     Node node{stage.TextOf("name"), stage.TextOf("type"), stage.where, ReadInputs(stage, keys),
               ReadSources(stage, keys)};
     if (type == nullptr) return graph_.push_back(std::move(node));
-    if (node.type == "decode" && (!graph_.empty() || !node.sources.empty())) {
-      diagnostics_.Add(stage.where, "'decode' can only be the first stage, and acts on every source");
+    if (node.type == DecoderType().schema.name && (!graph_.empty() || !node.sources.empty()))
+      diagnostics_.Add(stage.where,
+                       fmt::format("'{}' can only be the first stage, and acts on every source", node.type));
+    if (type->traits.makesSource && !sourceNames_.empty()) sourceNames_.insert(node.name);
+
+    StageSetup setup{node.name,  keys,         surroundings_.device, surroundings_.outputFolder,
+                     stage,      diagnostics_, surroundings_.models, surroundings_.fileFolder,
+                     node.output};
+    for (const Param& key : schema.params) {
+      if (key.isPath && keys.Has(key.name))
+        setup.keys.Set(key.name, ResolvePath(setup.BaseFolderOf(key.name), keys.Text(key.name)).string());
     }
-    std::vector<StagePart> parts = Create(*type, node.name, keys, stage, keysAreGood);
-    if (parts.empty()) return graph_.push_back(std::move(node));
+    std::vector<StagePart> parts = Create(*type, setup, keysAreGood);
+    if (parts.empty()) parts.push_back({"", type->traits, nullptr});
+    parts.front().traits.needsPixels |= type->traits.needsPixels;
     for (StagePart& part : parts) {
-      if (part.stage->MakesSource() && !sourceNames_.empty()) sourceNames_.insert(node.name);
-      // The first part stands for the type, so that what the type needs is asked for once.
+      if (part.traits.showsPixels && keys.Has("unredacted")) part.traits.showsPixels = !keys.Flag("unredacted");
       graph_.push_back({part.name.empty() ? node.name : fmt::format("{}.{}", node.name, part.name),
-                        std::exchange(node.type, ""), node.where, node.inputs, node.sources, std::move(part.stage)});
-      graph_.back().showsPictures = keys.Has("unredacted") && keys.All().at("unredacted") == Value(false);
+                        node.type,
+                        node.where,
+                        node.inputs,
+                        node.sources,
+                        {part.traits},
+                        node.output,
+                        std::move(part.stage),
+                        !type->builtIn});
       node.inputs = {graph_.size() - 1};
     }
   }
@@ -132,41 +164,29 @@ class Builder {
         const std::string guess = UnknownName("stage key", child.key, {"type"});
         if (child.key != "name" && child.key != "type" && guess.ends_with('?')) hint = "; " + guess;
       }
-      diagnostics_.Add(stage.where, "a stage needs a 'type', as in '{type: detect, model: yolox-nano}'" + hint);
+      diagnostics_.Add(stage.where, "a stage needs a 'type', one of those that 'mxpipe stages' lists" + hint);
       return nullptr;
     }
-    try {
-      const StageType& type = FindStageType(stage.TextOf("type"), surroundings_.types);
-      schema.name = type.schema.name;
-      schema.params.insert(schema.params.end(), type.schema.params.begin(), type.schema.params.end());
-      if (type.furtherKeys) std::ranges::move(type.furtherKeys(stage), std::back_inserter(schema.params));
-      return &type;
-    } catch (const Error&) {
-      diagnostics_.AddCurrentError(stage.Where(stage.TextOf("type") == "op" ? "op" : "type"));
+    const StageType* type = nullptr;
+    if (!diagnostics_.Attempt(stage.Where("type"),
+                              [&] { type = &FindStageType(stage.TextOf("type"), surroundings_.types); }))
       return nullptr;
-    }
+    const Location& where = type->furtherKeys ? stage.Where(type->schema.params.at(0).name) : stage.where;
+    return diagnostics_.Attempt(where, [&] { schema = {type->schema.name, "", KeysOf(*type, stage)}; }) ? type
+                                                                                                        : nullptr;
   }
 
   // A stage with a wrong key is still built, from the defaults, since that may bring further mistakes to light.
-  std::vector<StagePart> Create(const StageType& type, const std::string& name, const Params& keys,
-                                const ConfigNode& stage, bool keysAreGood) {
-    const auto missing = [&](const Param& param) { return param.required && !keys.Has(param.name); };
+  std::vector<StagePart> Create(const StageType& type, const StageSetup& setup, bool keysAreGood) {
+    const auto missing = [&](const Param& param) { return param.required && !setup.keys.Has(param.name); };
     if (std::ranges::any_of(type.schema.params, missing)) return {};
     const size_t mistakesBefore = diagnostics_.Count();
     std::vector<StagePart> parts;
     try {
-      const StageSetup setup{name,
-                             keys,
-                             stage,
-                             diagnostics_,
-                             surroundings_.device,
-                             surroundings_.models,
-                             surroundings_.fileFolder,
-                             surroundings_.outputFolder};
       if (type.expand) parts = type.expand(setup);
-      if (type.create) parts.push_back({"", type.create(setup)});
+      if (type.create) parts.push_back({"", type.traits, type.create(setup)});
     } catch (...) {
-      if (keysAreGood) diagnostics_.AddCurrentError(stage.where);
+      if (keysAreGood) diagnostics_.AddCurrentError(setup.node.where);
     }
     if (!keysAreGood || diagnostics_.Count() != mistakesBefore) parts.clear();
     return parts;
@@ -232,10 +252,10 @@ void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overr
     diagnostics.Add(stages.where, fmt::format("'stages' must be a list of at most {} stages", Limits::kStages));
     stages.children.clear();
   }
-  const auto isDecode = [](const ConfigNode& stage) { return stage.TextOf("type") == "decode"; };
-  if (stages.children.empty() || !isDecode(stages.children.front())) {
+  const std::string& decoder = DecoderType().schema.name;
+  if (stages.children.empty() || stages.children.front().TextOf("type") != decoder) {
     ConfigNode decode{.kind = Kind::Map, .where = stages.where};
-    decode.Set("type", Scalar("decode", stages.where));
+    decode.Set("type", Scalar(decoder, stages.where));
     stages.children.insert(stages.children.begin(), std::move(decode));
   }
   NameStages(stages, diagnostics);

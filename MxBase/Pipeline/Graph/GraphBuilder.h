@@ -18,7 +18,7 @@ struct Surroundings {
 /// The keys that every stage takes.
 const Schema& CommonStageSchema();
 
-/// Names the entries of a `stages` list, adds the implied `decode`, and applies overrides of the form STAGE.KEY=VALUE.
+/// Names the entries of a `stages` list, adds the implied first one, and applies overrides of the form STAGE.KEY=VALUE.
 void CompleteStageList(ConfigNode& stages, const std::vector<std::string>& overrides,
                        const std::vector<StageType>& types, Diagnostics& diagnostics);
 

@@ -1,42 +1,67 @@
 #include "MxBase/Pipeline/Graph/StageCatalog.h"
 
 #include "MxBase/Core/Extensions.h"
+#include "MxBase/Core/Text.h"
 #include "MxBase/Pipeline/Graph/FunctionStage.h"
 #include "MxBase/Pipeline/Graph/GraphBuilder.h"
 
 namespace MxBase {
 namespace {
 
-Extensions<CustomStage>& Registered() {
-  static auto* const stages = new Extensions<CustomStage>("stage", [](const CustomStage& stage) {
-    std::vector<std::string> taken{"result", "source", "all"};
-    for (const StageType& type : StageTypes()) taken.push_back(type.schema.name);
-    CheckExtension("stage", stage.name, stage.keys, taken, CommonStageSchema().Keys());
-    for (const std::string& event : stage.events) CheckPlainName("event", event);
-    if (!stage.make) Fail(ErrorCode::InvalidArgument, "the stage '{}' needs a 'make'", stage.name);
-  });
-  return *stages;
-}
+struct Named {
+  std::string name;
+  StageType type;
+};
 
-void AllowEvents(const std::vector<std::string>& events, Schema& builtin) {
-  const auto key = std::ranges::find(builtin.params, "events", &Param::name);
-  if (key != builtin.params.end() && !key->choices.empty()) AddMissing(events, key->choices);
+Extensions<Named>& Registered() {
+  static auto* const types = new Extensions<Named>("stage", [](const Named& own) {
+    std::vector<std::string> taken{"result", "source", "all"};
+    for (const StageType& type : BuiltInStageTypes()) taken.push_back(type.schema.name);
+    CheckExtension("stage", own.name, own.type.schema.params, taken, CommonStageSchema().Keys());
+    for (const std::string& event : own.type.events) CheckPlainName("event", event);
+    if (!own.type.create && !own.type.expand)
+      Fail(ErrorCode::InvalidArgument, "the stage '{}' needs a 'create'", own.name);
+  });
+  return *types;
 }
 
 }  // namespace
 
-void RegisterStage(const CustomStage& stage) {
-  Registered().Add(stage);
+void RegisterStageType(const StageType& type) {
+  Registered().Add({type.schema.name, type});
 }
 
-std::vector<StageType> StageCatalog(const std::vector<CustomStage>& own) {
-  std::vector<StageType> types = StageTypes();
-  for (const CustomStage& stage : Registered().With(own)) {
-    for (StageType& builtin : std::span(types).first(StageTypes().size())) AllowEvents(stage.events, builtin.schema);
-    types.push_back({{stage.name, stage.summary, stage.keys},
-                     [stage](const StageSetup& setup) { return MakeFunctionStage(stage, setup); }});
+void RegisterStage(const CustomStage& stage) {
+  RegisterStageType(TypeOf(stage));
+}
+
+std::vector<StageType> StageCatalog(const PipelineOptions& options) {
+  std::vector<Named> own;
+  for (const CustomStage& stage : options.stages) own.push_back({stage.name, TypeOf(stage)});
+  for (const StageType& type : options.stageTypes) own.push_back({type.schema.name, type});
+  std::vector<StageType> types = BuiltInStageTypes();
+  for (StageType& type : types) type.builtIn = true;
+  for (Named& named : Registered().With(own)) types.push_back(std::move(named.type));
+
+  std::vector<std::string> events;
+  for (const StageType& type : types) AddMissing(type.events, events);
+  for (StageType& type : types) {
+    std::vector<Param>& keys = type.schema.params;
+    const auto naming = std::ranges::find(keys, "events", &Param::name);
+    if (type.builtIn && naming != keys.end()) naming->choices = events;
+    if (type.traits.showsPixels)
+      keys.push_back(Param("unredacted", Param::Type::Flag, "Lets it show what other stages hide.").Default(false));
   }
   return types;
+}
+
+const StageType& FindStageType(std::string_view name, const std::vector<StageType>& types) {
+  std::vector<std::string> names;
+  for (const StageType& type : types) {
+    if (type.schema.name == name) return type;
+    names.push_back(type.schema.name);
+  }
+  throw Error(ErrorCode::NotFound, UnknownName("stage type", name, names));
 }
 
 }  // namespace MxBase

@@ -157,7 +157,8 @@ OutputPath::Family OutputPath::FamilyOf(const std::string& source, const std::ve
 }
 
 fs::path OutputPath::OnlyFileOf(const std::string& source) const {
-  return IsDevice(typed_) || Uses("frame") || Uses("segment") || Uses("time") ? fs::path() : Resolve({source});
+  return IsDevice(typed_) || Uses("frame") || Uses("stem") || Uses("segment") || Uses("time") ? fs::path()
+                                                                                              : Resolve({source});
 }
 
 bool OutputPath::IsInput(const fs::path& path) const {
@@ -185,6 +186,8 @@ void OutputPath::Prepare(const RunSetup& setup) {
 void OutputPath::Admit(const std::vector<const SourceSpec*>& sources) {
   const auto isLive = [](const SourceSpec* source) { return FollowsWallClock(*source); };
   if (!policyGiven_ && std::ranges::any_of(sources, isLive)) policy_ = IfExists::Append;
+  if (!oneForEach_) return;
+  for (const SourceSpec* source : sources) ClaimFirst(*source, source->name);
 }
 
 void OutputPath::Claim(const fs::path& path, const std::string& owner) const {
@@ -212,7 +215,7 @@ fs::path OutputPath::FreshPath(const fs::path& path) const {
   return fresh;
 }
 
-// A mosaic counts as live for the scheduler even in a run over files.
+// A source that a stage makes counts as live for the scheduler even in a run over files.
 bool FollowsWallClock(const SourceSpec& source) {
   return source.live && source.kind != SourceSpec::Kind::Derived;
 }

@@ -47,16 +47,21 @@ class OutputPath {
   };
   /// `endings` may stand in place of the path's own.
   Family FamilyOf(const std::string& source, const std::vector<std::string>& endings) const;
-  /// The one file of a source, for Stage::FileOf. Empty if there are several, or none.
+  /// The one file of a source, which a resumed run looks for. Empty if there are several, or none.
   std::filesystem::path OnlyFileOf(const std::string& source) const;
 
   bool Rotates() const { return segmentSeconds_ > 0; }
   /// Moments with the same period belong in the same file.
   int64_t PeriodOf(double seconds) const;
 
-  /// Call it first in the stage's Prepare.
+  /// Has Admit claim the first file of each source.
+  OutputPath& OneForEachSource() {
+    oneForEach_ = true;
+    return *this;
+  }
+
   void Prepare(const RunSetup& setup);
-  /// Call it first in the stage's Admit: a camera that joins a run over files makes it a live run.
+  /// A camera that joins a run over files makes it a live run.
   void Admit(const std::vector<const SourceSpec*>& sources);
   IfExists Policy() const { return policy_; }
   bool IsInput(const std::filesystem::path& path) const;
@@ -87,6 +92,7 @@ class OutputPath {
   std::vector<Part> parts_;
   double segmentSeconds_;
   bool policyGiven_;
+  bool oneForEach_ = false;
   std::atomic<IfExists> policy_ = IfExists::Replace;
   const std::atomic<DiskWatch::Room>* room_ = nullptr;
   OutputClaims* claims_ = nullptr;

@@ -6,21 +6,29 @@
 #include <vector>
 
 #include "MxBase/Pipeline/Graph/Graph.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 #include "MxBase/Pipeline/Summary.h"
+#include "MxBase/Runtime/StreamLease.h"
 
 namespace MxBase {
 
 /// A source while the scheduler runs it.
 struct Feed {
+  /// What one node keeps for it.
+  struct Seat {
+    std::map<std::type_index, std::shared_ptr<void>> states;
+    uint64_t eventsRaised = 0;
+    int64_t timerPeriod = 0;
+    /// The tracks that ended in failed frames, which the node has not seen.
+    std::vector<int64_t> missedEnds;
+  };
+
   size_t id = 0;
   SourceSpec spec;
   std::unique_ptr<Source> source;
   /// For each node.
   std::vector<bool> actedOn;
-  std::vector<std::shared_ptr<void>> stageStates;
-  std::vector<uint64_t> eventsAnnounced;
-  /// The tracks that ended in failed frames, which the node has not seen.
-  std::vector<std::vector<int64_t>> missedEnds;
+  std::vector<Seat> seats;
   std::string eventSeed;
 
   // The scheduler's mutex guards the rest.
@@ -50,12 +58,12 @@ class Job {
   void TakeInput(const Graph& graph);
   /// Keeps `frame` as the current node's output, and moves on to the next node.
   void GiveOutput();
-  /// For a node that is ordered per source. What ended in a failed frame goes to its next one, or it would count those
-  /// tracks for ever.
-  void CarryEndedTracks();
+  /// What the current node, an ordered one, must hear before the frame.
+  std::vector<Notice> TakeNotices(double timerSeconds);
   /// Whether the current node has a frame to process.
-  bool IsProcessed() const {
-    return kind == Reading::Kind::Frame && !failure && feed->actedOn[node] && (node < skipFrom || node >= skipTo);
+  bool IsProcessed() const { return IsProcessedAt(node); }
+  bool IsProcessedAt(size_t place) const {
+    return kind == Reading::Kind::Frame && !failure && feed->actedOn[place] && (place < skipFrom || place >= skipTo);
   }
 
   std::shared_ptr<Feed> feed;
@@ -71,6 +79,8 @@ class Job {
   std::vector<std::function<void()>> whenThrough;
   int mostFollowers = INT_MAX;
   Frame frame;
+  /// Between two stages it is set only while commands of the frame may still be running.
+  std::optional<StreamLease> stream;
   /// The picture that the run's observer will get, and where a point of the source lies in it.
   std::pair<Image, Mapping> observed;
   /// Set once a stage has failed it. It is what the application then gets.

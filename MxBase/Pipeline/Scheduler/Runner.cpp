@@ -6,8 +6,10 @@
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Pipeline/Graph/Contracts.h"
 #include "MxBase/Pipeline/Graph/Explain.h"
 #include "MxBase/Pipeline/Results/FolderLock.h"
+#include "MxBase/Pipeline/Results/OutputPath.h"
 #include "MxBase/Pipeline/Sources/PushQueue.h"
 
 namespace MxBase {
@@ -86,8 +88,7 @@ size_t Runner::OpenSummaryFile() {
     if (endless != checked_.sources.end())
       Fail(ErrorCode::InvalidArgument, "only a run over files can be resumed, and '{}' is live or loops",
            endless->name);
-    const auto mixing =
-        std::ranges::find_if(checked_.graph, [](const Node& node) { return node.stage->MakesSource(); });
+    const auto mixing = std::ranges::find_if(checked_.graph, [](const Node& node) { return node.Is().makesSource; });
     if (mixing != checked_.graph.end())
       Fail(ErrorCode::InvalidArgument, "this run cannot be resumed, since '{}' needs all its sources", mixing->name);
   }
@@ -101,7 +102,8 @@ size_t Runner::OpenSummaryFile() {
     const std::vector<bool> route = Route(checked_.graph, source);
     bool intact = true;
     for (size_t i = 0; i < route.size() && options_.resume; ++i) {
-      const std::filesystem::path file = route[i] ? checked_.graph[i].stage->FileOf(source) : "";
+      const OutputPath* output = checked_.graph[i].output.get();
+      const std::filesystem::path file = route[i] && output != nullptr ? output->OnlyFileOf(source.name) : "";
       intact &= file.empty() || exists(file);
     }
     return !summaryFile_->Enter(source, intact);
@@ -120,35 +122,31 @@ std::vector<std::vector<const SourceSpec*>> Runner::SourcesOfEachNode(const std:
 }
 
 void Runner::PrepareStages(const std::function<bool(const Node&)>& chosen) {
-  const Graph& graph = checked_.graph;
+  Graph& graph = checked_.graph;
   std::vector<SourceSpec> sources = checked_.sources;
-  for (const Node& node : graph) {
-    if (node.stage->MakesSource()) sources.push_back(DerivedSource(node));
-  }
+  std::ranges::move(DerivedSources(graph), std::back_inserter(sources));
   const std::vector<std::vector<const SourceSpec*>> sourcesOf = SourcesOfEachNode(sources);
   Diagnostics diagnostics;
   ready_.resize(graph.size());
   std::vector<bool> failed(graph.size());
   std::map<std::string, bool> madeLive;
   for (size_t i = 0; i < graph.size(); ++i) {
-    const Node& node = graph[i];
+    Node& node = graph[i];
     // A stage after a model that could not be fetched would only try again. Outputs are checked in any case.
-    failed[i] = !node.inputs.empty() && failed[node.inputs.front()] && !node.stage->IsOutput();
+    failed[i] = !node.inputs.empty() && failed[node.inputs.front()] && !node.Is().IsOutput();
     if (failed[i]) continue;
     const auto isLive = [&](const SourceSpec* source) {
       return source->kind == SourceSpec::Kind::Derived ? madeLive[source->name] : source->live;
     };
-    const bool live = madeLive[node.name] = runUntilStopped_ || std::ranges::any_of(sourcesOf[i], isLive);
+    node.live = madeLive[node.name] = runUntilStopped_ || std::ranges::any_of(sourcesOf[i], isLive);
     if (ready_[i] || !chosen(node)) continue;
-    try {
-      node.stage->Prepare(
-          {claims_, earlierTotals_, stop_.get_token(), live, options_.resume, live ? &disks_ : nullptr});
-      node.stage->Admit(sourcesOf[i]);
-      ready_[i] = true;
-    } catch (...) {
-      failed[i] = true;
-      diagnostics.AddCurrentError(node.where);
-    }
+    const auto contentsOf = [&graph, i](const SourceSpec& source) { return ContentsOf(graph, source)[i]; };
+    ready_[i] = diagnostics.Attempt(node.where, [&] {
+      node.Prepare({stop_.get_token(), node.live, options_.resume, earlierTotals_, contentsOf, node.batching, claims_,
+                    node.live ? &disks_ : nullptr});
+      node.Admit(sourcesOf[i]);
+    });
+    failed[i] = !ready_[i];
   }
   diagnostics.ThrowIfAny();
 }
@@ -176,7 +174,7 @@ void Runner::AddSources(const std::string& name, std::vector<SourceSpec> sources
   }
   if (scheduler_) {
     const auto sourcesOf = SourcesOfEachNode(sources);
-    for (size_t i = 0; i < sourcesOf.size(); ++i) checked_.graph[i].stage->Admit(sourcesOf[i]);
+    for (size_t i = 0; i < sourcesOf.size(); ++i) checked_.graph[i].Admit(sourcesOf[i]);
   }
   const std::scoped_lock lock(mutex_);
   ConnectPushQueues(sources);

@@ -27,19 +27,19 @@ Scheduler::Scheduler(const Graph& graph, Device device, SourceMaker makeSource, 
       creditLimit_(2 * device_.Workers() + 1),
       nodes_(graph.size()) {
   for (size_t i = 0; i < graph.size(); ++i) {
-    const Stage& stage = *graph[i].stage;
+    const Contract& contract = graph[i].contract;
     NodeState& node = nodes_[i];
     for (const size_t input : graph[i].inputs) ++consumers_[input];
     node.summary.name = graph[i].name;
-    if (stage.GetOrder() == Stage::Order::PerSource) node.gate = MakePerSourceGate();
-    if (stage.GetOrder() == Stage::Order::AcrossSources) {
+    if (contract.traits.order == Traits::Order::PerSource) node.gate = MakePerSourceGate();
+    if (contract.traits.order == Traits::Order::AcrossSources) {
       node.gate = std::exchange(merges_, true) ? MakeTicketGate() : MakeMergingGate();
     }
-    if (stage.MakesSource()) node.derived = feeds_.emplace_back(MakeFeed(DerivedSource(graph[i])));
-    if (stage.TimerSeconds() > 0) node.timer = MakeFeed(DerivedSource(graph[i]));
-    framesAwaited_ += stage.FramesAwaited();
-    awaitingStages_ += stage.FramesAwaited() > 0 ? 1 : 0;
-    creditLimit_ += (stage.GetBatching().size - 1) * device_.Workers();
+    if (contract.traits.makesSource) node.derived = feeds_.emplace_back(MakeFeed(DerivedSource(graph[i])));
+    if (contract.clockSeconds > 0 && graph[i].live) node.timer = MakeFeed(DerivedSource(graph[i]));
+    framesAwaited_ += contract.framesAwaited;
+    awaitingStages_ += contract.framesAwaited > 0 ? 1 : 0;
+    creditLimit_ += (graph[i].batching.size - 1) * device_.Workers();
   }
 }
 

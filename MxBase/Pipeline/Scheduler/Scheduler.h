@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "MxBase/Core/SerialQueue.h"
+#include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Scheduler/Gate.h"
 #include "MxBase/Pipeline/Scheduler/RunObserver.h"
 #include "MxBase/Pipeline/Scheduler/Timings.h"
@@ -54,7 +55,7 @@ class Scheduler {
   std::vector<SourceSummary> Sources() const;
 
  private:
-  class Context;
+  friend class JobContext;
   using Clock = std::chrono::steady_clock;
   using Lock = std::unique_lock<std::mutex>;
   using FeedPointer = std::shared_ptr<Feed>;
@@ -74,6 +75,7 @@ class Scheduler {
     Clock::time_point batchDue;
     FeedPointer timer;  ///< Holds a credit while the timer's work is under way.
     Clock::time_point timerDue;
+    PlanCache plans;
     SerialQueue offloaded;
   };
 
@@ -112,7 +114,7 @@ class Scheduler {
   Gate* GateFor(const Job& job) const;
   bool LeavesPool(const Job& job) const;
   bool Visit(const JobPointer& job);
-  void Call(Job& job, Context& context);
+  void Call(Job& job, StageContext& context);
   void Leave(const JobPointer& job, const std::optional<Error>& failure);
   void Observe(Job& job, bool failed) const;
   void Tick(const JobPointer& job);

@@ -20,7 +20,7 @@ Scheduler::Clock::time_point Scheduler::RunWhatIsDue() {
     if (!node.timer || ending_) continue;
     if (node.timerDue <= now) {
       if (node.timer->credits == 0) StartTimer(i);
-      const Clock::duration interval = ToDuration(graph_[i].stage->TimerSeconds());
+      const Clock::duration interval = ToDuration(graph_[i].contract.clockSeconds);
       node.timerDue = node.timerDue + interval > now ? node.timerDue + interval : now + interval;
     }
     next = std::min(next, node.timerDue);
@@ -38,7 +38,7 @@ void Scheduler::StartTimer(size_t node) {
 // True if the job completes the batch, and so takes the others through the stage.
 bool Scheduler::JoinBatch(const JobPointer& job) {
   NodeState& node = nodes_[job->node];
-  const Stage::Batching batching = graph_[job->node].stage->GetBatching();
+  const Batching batching = graph_[job->node].batching;
   if (std::ssize(node.batch) + 1 == batching.size) {
     job->companions = std::exchange(node.batch, {});
     return true;

@@ -67,9 +67,7 @@ Scheduler::FeedPointer Scheduler::MakeFeed(SourceSpec spec) {
   auto feed = std::make_shared<Feed>(Feed{feedsOpened_++, std::move(spec), std::make_unique<NoSource>()});
   feed->summary = SummaryOf(feed->spec, Status::Done);
   feed->actedOn = Route(graph_, feed->spec);
-  feed->stageStates.resize(graph_.size());
-  feed->eventsAnnounced.resize(graph_.size());
-  feed->missedEnds.resize(graph_.size());
+  feed->seats.resize(graph_.size());
   feed->eventSeed = EventSeed(feed->spec);
   return feed;
 }
@@ -142,7 +140,7 @@ void Scheduler::CloseFinishedFeeds(Lock& lock) {
     // Closing may take a while, which is why it happens on this thread and not on a worker.
     lock.unlock();
     feed->source.reset();
-    feed->stageStates.clear();
+    feed->seats.clear();
     if (options_.onSourceClosed) options_.onSourceClosed(feed->summary);
     if (options_.observer != nullptr) options_.observer->OnSourceClosed(feed->summary);
     lock.lock();

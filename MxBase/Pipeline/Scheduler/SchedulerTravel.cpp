@@ -1,89 +1,10 @@
 // How a job goes through the stages. A worker takes it as far as it can, so that its data stays in that core's cache.
-#include <atomic>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Pipeline/Results/EventId.h"
-#include "MxBase/Pipeline/Scheduler/Scheduler.h"
-#include "MxBase/Runtime/StreamLease.h"
+#include "MxBase/Pipeline/Graph/FunctionStage.h"
+#include "MxBase/Pipeline/Scheduler/JobContext.h"
 
 namespace MxBase {
-
-class Scheduler::Context final : public StageContext {
- public:
-  Context(Scheduler& scheduler, const JobPointer& job) : scheduler_(scheduler), job_(job) {}
-
-  const SourceSpec& GetSource() const override { return job_->feed->spec; }
-  Stream& GetStream() override { return *(lease_ ? *lease_ : lease_.emplace(scheduler_.device_)); }
-  void Offload(std::function<void()> work) override { scheduler_.Offload(job_, job_->node, std::move(work)); }
-  void Emit(Frame frame) override { scheduler_.Emit(job_, std::move(frame)); }
-  int FramesThatMayFollow() const override { return job_->mostFollowers / std::max(1, scheduler_.awaitingStages_); }
-
-  void WhenThrough(int followers, std::function<void()> call) override {
-    job_->mostFollowers = std::min(job_->mostFollowers, followers);
-    job_->whenThrough.push_back(std::move(call));
-  }
-
-  void SkipStages(size_t count) override {
-    job_->skipFrom = job_->node + 1;
-    job_->skipTo = job_->skipFrom + count;
-  }
-
-  void Announce(std::string type, Params fields, std::optional<double> time) override {
-    Feed& feed = *job_->feed;
-    std::vector<ResultEvent>& events = job_->frame.events;
-    // An unordered stage cannot count a source's events, so it counts the frame's.
-    const std::string place = scheduler_.graph_[job_->node].stage->GetOrder() == Stage::Order::Any
-                                  ? fmt::format("{} {}.{}", job_->node, job_->sequence, events.size())
-                                  : fmt::format("{} {}", job_->node, feed.eventsAnnounced[job_->node]++);
-    ResultEvent& event = events.emplace_back(ResultEvent{"", std::move(type), std::move(fields)});
-    event.id = EventId(feed.eventSeed, place, job_->time, event);
-    event.delay = std::max(0.0, job_->time - time.value_or(job_->time));
-  }
-
-  Frame& GetFrame() override { return job_->frame; }
-
-  std::vector<Frame*> Batch() override {
-    std::vector<Frame*> frames{&job_->frame};
-    for (const JobPointer& companion : job_->companions) frames.push_back(&companion->frame);
-    return frames;
-  }
-
-  // The stage's call and the end of this visit may come in either order, and the later of them starts the next visit.
-  std::function<void()> Postpone() override {
-    retry_ = [&scheduler = scheduler_, job = job_, calls = std::make_shared<std::atomic<int>>()] {
-      if (++*calls < 2) return;
-      const Lock lock(scheduler.mutex_);
-      scheduler.PostVisit(job);
-    };
-    return retry_;
-  }
-
-  const std::function<void()>& Retry() const { return retry_; }
-
-  /// Runs `call` and the work that it queues, and gives their failure.
-  template <typename Call>
-  std::optional<Error> Attempt(const Call& call) {
-    // A capture that the application has open is none of the pipeline's business.
-    const CaptureModeGuard guard(CaptureMode::ThreadLocal);
-    std::optional<Error> failure;
-    try {
-      call();
-      if (lease_) (*lease_)->Synchronize();
-    } catch (...) {
-      failure = CurrentError();
-    }
-    lease_.reset();
-    return failure;
-  }
-
- private:
-  std::shared_ptr<void>& StateSlot() override { return job_->feed->stageStates[job_->node]; }
-
-  Scheduler& scheduler_;
-  const JobPointer& job_;
-  std::optional<StreamLease> lease_;
-  std::function<void()> retry_;
-};
 
 void Scheduler::Travel(const JobPointer& job) {
   while (job->node < graph_.size()) {
@@ -96,7 +17,7 @@ void Scheduler::Travel(const JobPointer& job) {
         if (next) PostVisit(std::move(next));
         return;
       }
-    } else if (job->IsProcessed() && graph_[job->node].stage->GetBatching().size > 1) {
+    } else if (job->IsProcessed() && graph_[job->node].batching.size > 1) {
       const Lock lock(mutex_);
       if (!JoinBatch(job)) return;
     }
@@ -113,12 +34,12 @@ void Scheduler::Travel(const JobPointer& job) {
 
 // A frame that a stage has made holds up the frame that it came from, so it must not queue behind other sources'.
 Gate* Scheduler::GateFor(const Job& job) const {
-  const bool passes = job.feed->IsDerived() && graph_[job.node].stage->GetOrder() == Stage::Order::AcrossSources;
+  const bool passes = job.feed->IsDerived() && graph_[job.node].Is().order == Traits::Order::AcrossSources;
   return passes ? nullptr : nodes_[job.node].gate.get();
 }
 
 bool Scheduler::LeavesPool(const Job& job) const {
-  return job.feed->actedOn[job.node] && graph_[job.node].stage->Blocks();
+  return job.feed->actedOn[job.node] && graph_[job.node].Is().blocks;
 }
 
 void Scheduler::PostVisit(JobPointer job) {
@@ -139,7 +60,7 @@ void Scheduler::PostVisit(JobPointer job) {
 bool Scheduler::Visit(const JobPointer& job) {
   const size_t node = job->node;
   const Clock::time_point start = Clock::now();
-  Context context(*this, job);
+  JobContext context(*this, job);
   const std::optional<Error> failure = context.Attempt([&] { Call(*job, context); });
   if (context.Retry() && !failure) {
     context.Retry()();
@@ -161,23 +82,19 @@ bool Scheduler::Visit(const JobPointer& job) {
   return true;
 }
 
-void Scheduler::Call(Job& job, Context& context) {
-  Stage& stage = *graph_[job.node].stage;
-  if (job.feed->actedOn[job.node] && stage.GetOrder() != Stage::Order::Any && !std::exchange(job.announced, true)) {
-    if (job.sequence == 0) stage.OnSourceStart(context);
-    if (job.frame.afterDiscontinuity) stage.OnDiscontinuity(context);
-    if (job.failure) stage.OnFailedFrame(context);
-    if (job.kind == Reading::Kind::Event || (job.kind == Reading::Kind::End && !job.frame.events.empty()))
-      stage.OnEvents(job.frame, context);
-    if (job.kind == Reading::Kind::End) stage.OnSourceEnd(context);
+void Scheduler::Call(Job& job, StageContext& context) {
+  const Node& node = graph_[job.node];
+  const auto call = [&](const auto& step) { node.foreign ? CallChecked(node.name, job.frame, step) : step(); };
+  if (job.feed->actedOn[job.node] && node.Is().order != Traits::Order::Any && !std::exchange(job.announced, true)) {
+    for (const Notice& notice : job.TakeNotices(node.contract.timerSeconds))
+      call([&] { node.stage->On(notice, context); });
   }
-  if (job.feed->actedOn[job.node] && stage.GetOrder() == Stage::Order::PerSource) job.CarryEndedTracks();
-  if (job.IsProcessed()) stage.Process(job.frame, context);
+  if (job.IsProcessed()) call([&] { node.stage->Process(job.frame, context); });
 }
 
 void Scheduler::Leave(const JobPointer& job, const std::optional<Error>& failure) {
   const size_t node = job->node;
-  if (failure && job->IsProcessed() && !graph_[node].stage->IsOutput()) {
+  if (failure && job->IsProcessed() && !graph_[node].Is().IsOutput()) {
     Result& result = job->failure.emplace(job->frame);
     result.objects.clear();
     result.events.clear();
@@ -212,8 +129,8 @@ void Scheduler::Observe(Job& job, bool failed) const {
 
 void Scheduler::Tick(const JobPointer& job) {
   const Clock::time_point start = Clock::now();
-  Context context(*this, job);
-  const std::optional<Error> failure = context.Attempt([&] { graph_[job->node].stage->OnTimer(context); });
+  JobContext context(*this, job);
+  const std::optional<Error> failure = context.Attempt([&] { graph_[job->node].stage->On({Notice::Clock}, context); });
   const Lock lock(mutex_);
   NoteTime(Work::Timer, *job, job->node, start);
   if (failure) NoteFailure(*job->feed, job->node, failure->what());

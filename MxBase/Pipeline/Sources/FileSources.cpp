@@ -111,12 +111,16 @@ class ImageFiles final : public Source {
     frame.time = static_cast<double>(next_);
     frame.interval = 1;
     frame.file = files_[next_++ % files_.size()];
-    frame.finishDecoding = [path = frame.file](Stream& stream) { return ReadImage(path, stream.GetDevice()); };
+    frame.attachments.Edit<PendingDecode>().finish = [path = frame.file](Stream& stream) {
+      return ReadImage(path, stream.GetDevice());
+    };
     try {
       const std::optional<Timestamp> start = startTime_.Of(frame.file);
       if (start) frame.timestamp = After(*start, startTime_.DependsOnName() ? 0 : frame.time);
     } catch (const Error& error) {
-      frame.finishDecoding = [error](Stream&) -> Image { throw Error(error); };  // Fails this picture alone.
+      frame.attachments.Edit<PendingDecode>().finish = [error](Stream&) -> Image {
+        throw Error(error);
+      };  // Fails this picture alone.
     }
     return {Reading::Kind::Frame, std::move(frame)};
   }

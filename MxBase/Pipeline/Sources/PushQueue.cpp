@@ -11,28 +11,6 @@
 #include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
-namespace {
-
-class PushSource final : public Source {
- public:
-  explicit PushSource(std::shared_ptr<PushQueue> queue) : queue_(std::move(queue)) {}
-  ~PushSource() override { queue_->wake.Disconnect(); }
-
-  void Start(const std::function<void()>& wake) override { queue_->wake.Connect(wake); }
-  void Stop() override { queue_->Close(); }
-  bool Ready() const override { return !queue_->Empty() || queue_->Closed(); }
-  bool OwesFrames() const override { return !queue_->Empty(); }
-  Reading Read() override { return queue_->Pop(); }
-
- private:
-  std::shared_ptr<PushQueue> queue_;
-};
-
-}  // namespace
-
-std::unique_ptr<Source> MakePushSource(const SourceSpec& spec) {
-  return std::make_unique<PushSource>(spec.pushed);
-}
 
 PushStatus PushQueue::Push(const Image& picture, const PushOptions& options) {
   if (picture.Empty()) Fail(ErrorCode::InvalidArgument, "the pushed picture is empty");
@@ -57,8 +35,10 @@ PushStatus PushQueue::PushEncoded(std::span<const std::byte> bytes, const PushOp
          Limits::kImageFileBytes);
   }
   Frame frame;
-  frame.finishDecoding = [copy = std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size())](
-                             Stream& stream) { return DecodeImage(copy, stream.GetDevice()); };
+  frame.attachments.Edit<PendingDecode>().finish =
+      [copy = std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size())](Stream& stream) {
+        return DecodeImage(copy, stream.GetDevice());
+      };
   return Add(std::move(frame), options);
 }
 

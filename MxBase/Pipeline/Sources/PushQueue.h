@@ -4,21 +4,21 @@
 #include <deque>
 #include <span>
 
-#include "MxBase/Pipeline/Push.h"
+#include "MxBase/Pipeline/CustomSource.h"
 #include "MxBase/Pipeline/Sources/Source.h"
 #include "MxBase/Pipeline/Sources/Waker.h"
 
 namespace MxBase {
 
 /// The pictures that an application has pushed into one source. Thread-safe.
-class PushQueue {
+class PushQueue final : public PictureSink {
  public:
   static constexpr size_t kCapacity = 8;
 
   explicit PushQueue(Device device) : device_(std::move(device)) {}
 
-  PushStatus Push(const Image& picture, const PushOptions& options);
-  PushStatus PushEncoded(std::span<const std::byte> bytes, const PushOptions& options);
+  PushStatus Push(const Image& picture, const PushOptions& options) override;
+  PushStatus PushEncoded(std::span<const std::byte> bytes, const PushOptions& options) override;
   /// Those that were accepted still come out. It does not wake the scheduler.
   void Close();
 
@@ -39,6 +39,21 @@ class PushQueue {
   int64_t count_ = 0;
   double firstTime_ = 0;
   double lastTime_ = 0;
+};
+
+class PushSource : public Source {
+ public:
+  explicit PushSource(std::shared_ptr<PushQueue> queue) : queue_(std::move(queue)) {}
+  ~PushSource() override { queue_->wake.Disconnect(); }
+
+  void Start(const std::function<void()>& wake) override { queue_->wake.Connect(wake); }
+  void Stop() override { queue_->Close(); }
+  bool Ready() const override { return !queue_->Empty() || queue_->Closed(); }
+  bool OwesFrames() const override { return !queue_->Empty(); }
+  Reading Read() override { return queue_->Pop(); }
+
+ protected:
+  std::shared_ptr<PushQueue> queue_;
 };
 
 }  // namespace MxBase

@@ -1,46 +1,25 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "MxBase/Pipeline/Frame.h"
+#include "MxBase/Pipeline/SourceSpec.h"
 #include "MxBase/Pipeline/Summary.h"
+#include "MxBase/Runtime/Stream.h"
 
 namespace MxBase {
 
-class PacketTape;
-class PushQueue;
+/// An attachment: what a source leaves for the first stage, which works on many frames at once.
+struct PendingDecode {
+  /// Gives the upright picture.
+  std::function<Image(Stream&)> finish;
+};
 
-/// One source, after folders and globs have been listed.
-struct SourceSpec {
-  enum class Kind {
-    Video,
-    Images,
-    Camera,  ///< A URL or a device.
-    Pushed,
-    Replay,   ///< Saved detections, with no pixels.
-    Derived,  ///< The frames that the stage of its name makes.
-  };
-
-  std::string name;
-  /// The name under `sources:` that it comes from. A folder gives several sources with the same one.
-  std::string group;
-  Kind kind = Kind::Video;
-  std::string uri;
-  std::vector<std::string> files;
-  /// The keys that it sets itself, on top of those of the decode stage.
-  Params keys;
-  /// Its frames come when they come, so nothing waits for them.
-  bool live = false;
-  std::shared_ptr<PushQueue> pushed;
-  /// Where a video's or camera's packets go too, by the name of the stage that needs them.
-  std::map<std::string, std::shared_ptr<PacketTape>> tapes;
-
-  /// Whether it ends by itself, and loses nothing by waiting for its turn.
-  bool CanQueue() const { return !live && !(keys.Has("loop") && keys.Flag("loop")); }
+/// An attachment: where a frame lies on its source's tapes.
+struct TapePlace {
+  int64_t packets = 0;
+  double time = 0;
 };
 
 struct Reading {

@@ -12,6 +12,7 @@
 #include "MxBase/Pipeline/Sources/FileNames.h"
 #include "MxBase/Pipeline/Sources/SavedDetections.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
+#include "MxBase/Pipeline/Sources/Sources.h"
 #include "MxBase/Pipeline/Sources/StartTime.h"
 #include "MxBase/Pipeline/Sources/Substream.h"
 
@@ -98,11 +99,7 @@ class Lister {
 
  private:
   void CheckSubstream(const SourceSpec& source, const ConfigNode& map) {
-    try {
-      Address::OfCamera(SubstreamOf(source).uri, source.keys);
-    } catch (...) {
-      diagnostics_.AddCurrentError(map.Where("substream"));
-    }
+    diagnostics_.Attempt(map.Where("substream"), [&] { Address::OfCamera(SubstreamOf(source).uri, source.keys); });
   }
 
   void AddPushed(const SourceSpec& source, const ConfigNode& map) {
@@ -114,10 +111,10 @@ class Lister {
     sources_.push_back({.name = source.name, .group = source.group, .kind = SourceSpec::Kind::Pushed, .live = true});
   }
 
-  void AddCamera(const SourceSpec& source, const std::string& uri) {
-    Address::OfCamera(uri, source.keys);
+  void AddCamera(const SourceSpec& source, const std::string& uri, SourceSpec::Kind kind) {
+    if (kind == SourceSpec::Kind::Camera) Address::OfCamera(uri, source.keys);
     SourceSpec& camera = Append(source, PathOfCamera(uri));
-    camera.kind = SourceSpec::Kind::Camera;
+    camera.kind = kind;
     camera.uri = uri;
     camera.live = true;
   }
@@ -154,6 +151,7 @@ class Lister {
       Fail(ErrorCode::InvalidArgument, "a source needs the key 'uri', 'detections', or 'push: true'");
     const std::string uri(Trim(source.keys.Text("uri")));
     if (uri.empty()) Fail(ErrorCode::InvalidArgument, "'uri' is empty");
+    if (CustomSourceFor(uri)) return AddCamera(source, uri, SourceSpec::Kind::Custom);
     if (!Url::Is(uri) && SavedDetections::IsJsonl(uri)) return AddReplay(source, uri);
     if (source.keys.Has("label")) Fail(ErrorCode::InvalidArgument, "'label' is for a source with 'detections'");
     for (const char* key : {"size", "format"}) {
@@ -163,7 +161,7 @@ class Lister {
     if (source.keys.Has("fps") && Url::Is(uri) && !Url::Parse(uri).scheme.starts_with("http"))
       Fail(ErrorCode::InvalidArgument,
            "an RTSP camera sets its own rate, so it takes no 'fps'; 'max_fps' thins out any video");
-    if (Address::IsCamera(uri)) return AddCamera(source, uri);
+    if (Address::IsCamera(uri)) return AddCamera(source, uri, SourceSpec::Kind::Camera);
     std::error_code ignored;
     if (uri.find('@', uri.find(':')) != std::string::npos && !std::filesystem::exists(base_ / uri, ignored)) {
       Fail(ErrorCode::NotFound,
@@ -222,20 +220,7 @@ ConfigNode SourcesFromArguments(const std::vector<std::string>& inputs) {
 }
 
 ConfigNode SourceFromKeys(const std::string& name, const Params& keys) {
-  const Location where{fmt::format("source '{}'", name)};
-  ConfigNode source{.kind = Kind::Map, .where = where};
-  for (const auto& [key, value] : keys.All()) {
-    ConfigNode node{.kind = Kind::Scalar, .where = where, .text = value.ToString()};
-    if (const auto* numbers = value.GetIf<Value::Numbers>()) {
-      node.kind = Kind::List;
-      for (const double number : *numbers)
-        node.children.push_back({.kind = Kind::Scalar, .text = Value(number).ToString()});
-    }
-    source.Set(key, std::move(node));
-  }
-  ConfigNode sources{.kind = Kind::Map, .where = where};
-  sources.Set(name, std::move(source));
-  return sources;
+  return ConfigNode::Of(Value::Entries{{name, keys}}, {fmt::format("source '{}'", name)});
 }
 
 std::vector<SourceSpec> ReadSources(const ConfigNode& sources, const Params& decodeKeys,

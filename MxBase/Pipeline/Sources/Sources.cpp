@@ -5,13 +5,15 @@
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Url.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Pipeline/Sources/PushQueue.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
 
 namespace MxBase {
 
 std::unique_ptr<Source> MakeSource(const SourceSpec& spec, const Device& device) {
   if (spec.kind == SourceSpec::Kind::Images) return MakeImageFiles(spec);
-  if (spec.kind == SourceSpec::Kind::Pushed) return MakePushSource(spec);
+  if (spec.kind == SourceSpec::Kind::Pushed) return std::make_unique<PushSource>(spec.pushed);
+  if (spec.kind == SourceSpec::Kind::Custom) return MakeCustomSource(spec, device);
   if (spec.kind == SourceSpec::Kind::Replay) return MakeReplay(spec);
   return spec.live ? MakeLiveSource(spec, device) : MakeVideoFile(spec, device);
 }
@@ -55,11 +57,10 @@ Frame FrameOf(const NumberedFrame& numbered) {
   frame.time = numbered.tick.time;
   frame.afterDiscontinuity = numbered.tick.jumped;
   frame.interval = numbered.interval;
-  frame.tapePackets = numbered.mark.packets;
-  frame.tapeTime = numbered.mark.TimeOf(numbered.decoded.seconds);
+  frame.attachments.Edit<TapePlace>() = {numbered.mark.packets, numbered.mark.TimeOf(numbered.decoded.seconds)};
   frame.picture = numbered.decoded.picture;
   if (numbered.decoded.orientation != Orientation{}) {
-    frame.finishDecoding = [decoded = numbered.decoded](Stream& stream) {
+    frame.attachments.Edit<PendingDecode>().finish = [decoded = numbered.decoded](Stream& stream) {
       return Upright(decoded.picture, decoded.orientation, stream);
     };
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "MxBase/Media/Read/FrameReader.h"
+#include "MxBase/Pipeline/CustomSource.h"
 #include "MxBase/Pipeline/Sources/Source.h"
 
 // What the files that define sources share.
@@ -9,8 +10,10 @@ namespace MxBase {
 std::unique_ptr<Source> MakeVideoFile(const SourceSpec& spec, const Device& device);
 std::unique_ptr<Source> MakeImageFiles(const SourceSpec& spec);
 std::unique_ptr<Source> MakeLiveSource(const SourceSpec& spec, const Device& device);
-std::unique_ptr<Source> MakePushSource(const SourceSpec& spec);
+std::unique_ptr<Source> MakeCustomSource(const SourceSpec& spec, const Device& device);
 std::unique_ptr<Source> MakeReplay(const SourceSpec& spec);
+
+std::optional<CustomSource> CustomSourceFor(const std::string& uri);
 
 /// Sets `decode_threads`, unless the user has, for one of `sources` that share `workers`.
 void ChooseDecodeThreads(SourceSpec& spec, size_t sources, int workers);

@@ -6,6 +6,7 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
+#include "MxBase/Pipeline/Graph/Contracts.h"
 #include "MxBase/Pipeline/Results/LinesJson.h"
 
 namespace MxBase {
@@ -49,7 +50,7 @@ ShareRun::ShareRun(Share share, PipelineOptions options) : source_(share.source.
   runner_->LeaveFolderUnlocked();  // A predecessor on a node that hangs would keep it.
   CheckedPipeline& checked = runner_->GetChecked();
   checked.sources = {std::move(share.source)};
-  MeetNeeds(checked.graph, checked.sources, diagnostics);
+  CheckContracts(checked.graph, checked.sources, diagnostics);
   diagnostics.ThrowIfAny();
 }
 

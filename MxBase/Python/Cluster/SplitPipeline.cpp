@@ -7,6 +7,7 @@
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Yaml.h"
 #include "MxBase/Pipeline/Results/OutputClaims.h"
+#include "MxBase/Pipeline/Results/OutputPath.h"
 #include "MxBase/Pipeline/Totals.h"
 
 namespace MxBase {
@@ -19,14 +20,6 @@ void EscapeVariables(ConfigNode& node) {
   for (ConfigNode& child : node.children) EscapeVariables(child);
 }
 
-std::string PathOf(const ConfigNode& stage) {
-  const auto type = std::ranges::find(StageTypes(), stage.TextOf("type"), [](auto& t) { return t.schema.name; });
-  if (type == StageTypes().end()) return "";
-  Diagnostics checkedAlready;
-  const Params keys = ReadParams(stage, type->schema, checkedAlready);
-  return keys.Has("path") ? std::string(Trim(keys.Text("path"))) : stage.TextOf("outbox");
-}
-
 }  // namespace
 
 SplitPipeline::SplitPipeline(const std::string& pipeline, const PipelineOptions& options) {
@@ -34,7 +27,7 @@ SplitPipeline::SplitPipeline(const std::string& pipeline, const PipelineOptions&
   Diagnostics diagnostics;
   common_ = {path, ReadYamlFile(path, diagnostics), options.overrides};
   checked_ = std::make_unique<CheckedPipeline>(common_.root, path, options, diagnostics,
-                                               [this](const ConfigNode& stages) { stages_ = stages; });
+                                               [this](const ConfigNode& stages, const auto&) { stages_ = stages; });
   std::erase_if(common_.root.children, [](const ConfigNode& child) { return child.key == "sources"; });
   ExpandVariables(common_.root, diagnostics);
   EscapeVariables(common_.root);
@@ -45,8 +38,7 @@ SplitPipeline::SplitPipeline(const std::string& pipeline, const PipelineOptions&
       Fail(ErrorCode::InvalidArgument, "only an application can push pictures into '{}'", source.name);
   }
   for (const Node& node : checked_->graph) {
-    if (node.stage->MakesSource())
-      Fail(ErrorCode::InvalidArgument, "'{}' needs all its sources in one process", node.name);
+    if (node.Is().makesSource) Fail(ErrorCode::InvalidArgument, "'{}' needs all its sources in one process", node.name);
   }
 }
 
@@ -54,10 +46,10 @@ std::vector<SplitPipeline::Output> SplitPipeline::Outputs() const {
   std::vector<Output> outputs;
   for (const ConfigNode& stage : stages_.children) {
     const auto node = std::ranges::find(checked_->graph, stage.TextOf("name"), &Node::name);
-    if (node == checked_->graph.end() || !node->stage->IsOutput()) continue;
+    if (node == checked_->graph.end() || !node->Is().IsOutput()) continue;
     const auto sources = std::ranges::count_if(Sources(), [&](const SourceSpec& s) { return node->ActsOn(s); });
-    outputs.push_back(
-        {node->name, node->type, PathOf(stage), stage.TextOf("if_exists") == "append", static_cast<size_t>(sources)});
+    outputs.push_back({node->name, node->Is(), node->output ? node->output->Typed() : stage.TextOf("outbox"),
+                       stage.TextOf("if_exists") == "append", static_cast<size_t>(sources)});
   }
   return outputs;
 }
@@ -97,14 +89,12 @@ std::vector<size_t> SplitPipeline::Begin(const std::string& summaryFile, bool re
 
   EarlierTotals unused;
   Diagnostics diagnostics;
-  for (const Node& node : checked_->graph) {
-    if (!node.stage->IsOutput()) continue;
-    try {
-      node.stage->Prepare({claims, unused, {}, false, resume});
-      node.stage->Admit(SourcesOf(node, left));
-    } catch (...) {
-      diagnostics.AddCurrentError(node.where);
-    }
+  for (Node& node : checked_->graph) {
+    if (!node.Is().IsOutput()) continue;
+    diagnostics.Attempt(node.where, [&] {
+      node.Prepare({{}, false, resume, unused, [](const SourceSpec&) { return Contents(); }, node.batching, claims});
+      node.Admit(SourcesOf(node, left));
+    });
   }
   diagnostics.ThrowIfAny();
   summary.Start();

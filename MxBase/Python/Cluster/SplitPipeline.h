@@ -13,7 +13,7 @@ class SplitPipeline {
  public:
   struct Output {
     std::string name;
-    std::string type;
+    Traits traits;
     /// The file that it writes, as typed. Empty if it has none.
     std::string path;
     bool appends = false;

@@ -1,6 +1,6 @@
 """Video analytics from one short YAML file or dict. The public API is what `__all__` lists."""
 
-from mxbase._errors import ClosedError, ConfigError, Error, InvalidArgumentError, NotFoundError, RunError
+from mxbase._errors import ClosedError, ConfigError, Error, InvalidArgumentError, NotFoundError
 from mxbase._findings import Attributes, Box, ClassScore, Findings, Keypoint, Mask, Object, ReadText
 from mxbase._logging import configure_logging
 from mxbase._model import Model
@@ -10,7 +10,7 @@ from mxbase._picture import Picture, read_image
 from mxbase._pipeline import Pipeline
 from mxbase._result import Crossings, Event, LineCount, Result, ZoneCount
 from mxbase._stage import Frame, Stage
-from mxbase._summary import Progress, SourceSummary, StageSummary, Summary
+from mxbase._summary import Progress, RunError, SourceSummary, StageSummary, Summary
 
 __all__ = [
     "Attributes",

@@ -1,10 +1,5 @@
 """The exceptions. The native module raises the first four by name."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from mxbase._summary import Summary
-
 
 class Error(Exception):
     """The base of all that MxBase raises."""
@@ -24,15 +19,3 @@ class NotFoundError(Error, LookupError):
 
 class ClosedError(Error):
     """A picture was pushed after its source, or the run, had ended."""
-
-
-class RunError(Error):
-    """A source or an output failed. The rest was still processed."""
-
-    def __init__(self, summary: "Summary") -> None:
-        super().__init__(summary)
-        self.summary = summary
-
-    def __str__(self) -> str:
-        causes = [f"{source.name}: {source.error}" for source in self.summary.sources if source.error]
-        return "\n".join(causes) or "an output failed; the log names it"

@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from mxbase import _native
-from mxbase._errors import RunError
 from mxbase._result import Result
 from mxbase._stage import StageType
-from mxbase._summary import Summary, summary_from
+from mxbase._summary import RunError, Summary, summary_from
 
 # No wait is longer than this, since Python runs signal handlers only between waits.
 WAIT_SECONDS = 0.1

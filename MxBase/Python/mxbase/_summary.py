@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from mxbase._errors import Error
 from mxbase._result import LineCount, ZoneCount, lines_from, zones_from
 
 
@@ -59,6 +60,18 @@ class Progress:
     live: bool
     fraction: float
     """An estimate, from 0 to 1. It means little in a live run."""
+
+
+class RunError(Error):
+    """A source or an output failed. The rest was still processed."""
+
+    def __init__(self, summary: Summary) -> None:
+        super().__init__(summary)
+        self.summary = summary
+
+    def __str__(self) -> str:
+        causes = [f"{source.name}: {source.error}" for source in self.summary.sources if source.error]
+        return "\n".join(causes) or "an output failed; the log names it"
 
 
 def source_from(row: Any) -> SourceSummary:

@@ -20,11 +20,10 @@ class Associate final : public Stage {
                 : setup.keys.Text("at") == "middle" ? 0.45F
                                                     : 0.9F) {}
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    CheckLabels(shape, labels_);
-    owners_.Check(shape);
-    shape.associated.insert(shape.associated.end(), labels_.begin(), labels_.end());
-    return {};
+  void Bind(const Contents& before, Contract& contract) override {
+    before.CheckLabels(labels_);
+    owners_.Check(before);
+    contract.gives.associated = {labels_.begin(), labels_.end()};
   }
 
   // Each owner gets at most one thing of a kind, so that of two who overlap neither takes both helmets.
@@ -89,6 +88,7 @@ StageType AssociateStageType() {
                 .Range(0.01, 1)
                 .Default(0.3),
             Param("min_score", Number, "A thing that scores less is given to nobody.").Range(0, 1).Default(0.3)}},
+          {},
           &Create<Associate>};
 }
 

@@ -1,7 +1,5 @@
-#include "MxBase/Analytics/Counting/LineCounter.h"
-#include "MxBase/Pipeline/Totals.h"
-#include "MxBase/Pipeline/TrackReader.h"
-#include "MxBase/Stages/Builtins.h"
+// Written with the public API alone, as an application's stage would be.
+#include "MxBase/MxBase.h"
 
 namespace MxBase {
 namespace {
@@ -10,22 +8,22 @@ class CountLine final : public Stage {
  public:
   explicit CountLine(const StageSetup& setup)
       : name_(setup.name),
-        sources_(SourcesOf(setup)),
+
         direction_(setup.keys.Text("direction")),
         classes_(setup.keys),
         placing_(setup.keys) {
     for (const char* key : {"from", "to"})
       setup.Attempt(key, [&] { ends_.push_back(placing_.Read(setup.keys.Numbers(key))[0]); });
     if (setup.keys.Numbers("from") == setup.keys.Numbers("to"))
-      setup.diagnostics.Add(setup.node.Where("to"), "'from' and 'to' are the same point");
+      setup.Refuse("to", "'from' and 'to' are the same point");
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
+  void Bind(const Contents& before, Contract& contract) override {
+    classes_.Check(before);
+    contract.gives.lines = {name_};
+  }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    NeedTracks(shape, "count_line");
-    classes_.Check(shape);
-    shape.lines.push_back({name_, sources_});
+  std::vector<std::string> Describe(FrameShape& /*shape*/) const override {
     const float across = ends_[1].x - ends_[0].x;
     const float down = ends_[1].y - ends_[0].y;
     const char* way = std::abs(down) >= std::abs(across) ? (down > 0 ? "leftwards" : "rightwards")
@@ -35,8 +33,10 @@ class CountLine final : public Stage {
 
   void Prepare(const RunSetup& setup) override { earlierTotals_ = &setup.earlier; }
 
-  void OnSourceStart(StageContext& context) override {
-    context.SourceState<State>().count = earlierTotals_->Of(context.GetSource().name).lines[name_];
+  void On(const Notice& notice, StageContext& context) override {
+    auto& state = context.SourceState<State>();
+    if (notice.kind == Notice::SourceStart) state.count = earlierTotals_->Of(context.GetSource().name).lines[name_];
+    if (notice.kind == Notice::SourceEnd && state.counter) Count(state.reader.Flush(), state, context);
   }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -48,11 +48,7 @@ class CountLine final : public Stage {
       state.outline = std::make_shared<std::vector<Outline>>(std::vector{Outline{name_, ends}});
     }
     Count(state.reader.Read(frame, classes_), state, context);
-    frame.outlines.push_back(state.outline);
-  }
-
-  void OnSourceEnd(StageContext& context) override {
-    if (auto& state = context.SourceState<State>(); state.counter) Count(state.reader.Flush(), state, context);
+    frame.attachments.Edit<Outlines>().ofStages.push_back(state.outline);
   }
 
  private:
@@ -72,10 +68,9 @@ class CountLine final : public Stage {
         if (!crossing || direction_ == (in ? "out" : "in")) continue;
         for (Crossings* count : {static_cast<Crossings*>(&state.count), &state.count.byLabel[passage.label]})
           ++(in ? count->in : count->out);
-        context.Announce(
-            "line_crossed",
-            {{"name", name_}, {"track", passage.track}, {"label", passage.label}, {"direction", in ? "in" : "out"}},
-            crossing->time);
+        context.RaiseAt(
+            crossing->time, "line_crossed",
+            {{"name", name_}, {"track", passage.track}, {"label", passage.label}, {"direction", in ? "in" : "out"}});
       }
     }
     for (const int64_t track : reading.ended) state.counter->Forget(track);
@@ -83,7 +78,7 @@ class CountLine final : public Stage {
   }
 
   std::string name_;
-  std::vector<std::string> sources_;
+
   std::string direction_;
   ClassChoice classes_;
   Placing placing_;
@@ -104,7 +99,7 @@ StageType CountLineStageType() {
        Param("direction", Text, "Which crossings count.").OneOf({"both", "in", "out"}).Default("both"),
        ClassChoice::Declare("The labels or class ids to count; by default all.")}};
   std::ranges::move(Placing::Declare(true), std::back_inserter(schema.params));
-  return {schema, &Create<CountLine>};
+  return {schema, {.order = Traits::Order::PerSource, .needsTracks = true}, &Create<CountLine>, {"line_crossed"}};
 }
 
 }  // namespace MxBase

@@ -1,9 +1,7 @@
+// Written with the public API alone, as an application's stage would be.
 #include <algorithm>
 
-#include "MxBase/Analytics/Counting/Figures.h"
-#include "MxBase/Core/Limits.h"
-#include "MxBase/Pipeline/Placing.h"
-#include "MxBase/Stages/Builtins.h"
+#include "MxBase/MxBase.h"
 
 namespace MxBase {
 namespace {
@@ -14,7 +12,7 @@ class Filter final : public Stage {
       : minScore_(static_cast<float>(setup.keys.Number("min_score"))),
         trackedOnly_(setup.keys.Flag("tracked")),
         classes_(setup.keys),
-        classifiedAs_(setup.keys.Has("classified_as") ? setup.keys.Texts("classified_as") : Value::Texts()),
+        classifiedAs_(setup.keys.TextsOrNone("classified_as")),
         placing_(setup.keys) {
     const auto read = [&](const char* key, std::vector<Point>& points, auto reader) {
       if (setup.keys.Has(key)) setup.Attempt(key, [&] { points = (placing_.*reader)(setup.keys.Numbers(key)); });
@@ -25,13 +23,13 @@ class Filter final : public Stage {
     read("outside", outside_, &Placing::ReadPolygon);
   }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    classes_.Check(shape);
-    const std::vector<std::string> kept = classes_.Among(shape);
-    std::ranges::copy_if(shape.labels, std::back_inserter(shape.effects.removes),
-                         [&](const std::string& label) { return std::ranges::count(kept, label) == 0; });
-    if (trackedOnly_) NeedTracks(shape, "'tracked: true'");
-    return {};
+  void Bind(const Contents& before, Contract& contract) override {
+    classes_.Check(before);
+    const std::vector<std::string> kept = classes_.Among(before);
+    for (const auto& [label, known] : before.classes) {
+      if (std::ranges::count(kept, label) == 0) contract.removes.push_back(label);
+    }
+    contract.traits.needsTracks = trackedOnly_;
   }
 
   void Process(Frame& frame, StageContext&) override {
@@ -43,18 +41,18 @@ class Filter final : public Stage {
     const auto misplaced = [&](const Box& box) {
       return (!smallest.empty() && (box.Width() < smallest[0].x || box.Height() < smallest[0].y)) ||
              (!largest.empty() && (box.Width() > largest[0].x || box.Height() > largest[0].y)) ||
-             (!inside.empty() && Depth(inside, placing_.AnchorOf(box), frame.size) < 0) ||
-             (!outside.empty() && Depth(outside, placing_.AnchorOf(box), frame.size) > 0);
+             (!inside.empty() && placing_.DepthOf(box, inside, frame.size) < 0) ||
+             (!outside.empty() && placing_.DepthOf(box, outside, frame.size) > 0);
     };
+    std::vector<Object>& overruled = frame.attachments.Edit<Overruled>().objects;
     std::erase_if(frame.objects, [&](const Object& object) {
       if (!classes_.Has(object) || !IsClassifiedAsWanted(object) || misplaced(object.box)) return true;
       const bool doubtful = object.score < minScore_ || (trackedOnly_ && !object.track);
-      if (doubtful) frame.overruled.push_back(object);
+      if (doubtful) overruled.push_back(object);
       return doubtful;
     });
-    std::erase_if(frame.overruled,
-                  [&](const Object& object) { return !classes_.Has(object) || misplaced(object.box); });
-    for (auto& [track, news] : frame.trackNews)
+    std::erase_if(overruled, [&](const Object& object) { return !classes_.Has(object) || misplaced(object.box); });
+    for (auto& [track, news] : frame.attachments.Edit<NewsOfTracks>().tracks)
       std::erase_if(news.earlier, [&](const Waypoint& waypoint) { return misplaced(waypoint.box); });
   }
 
@@ -90,10 +88,10 @@ StageType FilterStageType() {
        Param("tracked", Flag, "Keeps only confirmed tracks.").Default(false),
        Param("min_size", Numbers, "The smallest [width, height].").Items(2, 2).AtLeast(0),
        Param("max_size", Numbers, "The largest [width, height].").Items(2, 2).AtLeast(0),
-       Param("inside", Points, "A polygon that the object must be in.").Items(3, Limits::kPolygonCorners),
-       Param("outside", Points, "One that it must not be in.").Items(3, Limits::kPolygonCorners)}};
+       Placing::PolygonParam("inside", "A polygon that the object must be in."),
+       Placing::PolygonParam("outside", "One that it must not be in.")}};
   std::ranges::move(Placing::Declare(false), std::back_inserter(schema.params));
-  return {schema, &Create<Filter>};
+  return {schema, {}, &Create<Filter>};
 }
 
 }  // namespace MxBase

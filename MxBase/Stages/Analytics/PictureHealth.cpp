@@ -22,20 +22,21 @@ class HealthStage final : public Stage {
                 checks("blurred")};
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
-  void OnDiscontinuity(StageContext& context) override { context.SourceState<PictureHealth>().Interrupt(); }
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::Gap) context.SourceState<PictureHealth>().Interrupt();
+  }
 
   void Process(Frame& frame, StageContext& context) override {
     auto& health = context.SourceState<PictureHealth>();
     if (!health.WantsPicture(frame.time)) return;
     const auto rounded = [](double value) { return std::round(value * 1000) / 1000; };
     for (const auto& change : health.Look(PictureOnHost(frame, context.GetStream()), frame.time, options_)) {
-      context.Announce("picture_" + std::string(change.recovered ? "recovered" : change.problem),
-                       {{"name", name_},
-                        {"problem", change.problem},
-                        {"duration", rounded(change.duration)},
-                        {"contrast", rounded(change.contrast)},
-                        {"sharpness", rounded(change.sharpness)}});
+      context.Raise("picture_" + std::string(change.recovered ? "recovered" : change.problem),
+                    {{"name", name_},
+                     {"problem", change.problem},
+                     {"duration", rounded(change.duration)},
+                     {"contrast", rounded(change.contrast)},
+                     {"sharpness", rounded(change.sharpness)}});
     }
   }
 
@@ -61,8 +62,9 @@ StageType PictureHealthStageType() {
                   Param("min_sharpness", Number, "A picture with less fine detail for its coarse detail is blurred.")
                       .Range(0, 1)
                       .Default(0.13)}},
+      .traits = {.order = Traits::Order::PerSource, .needsPixels = true},
       .create = &Create<HealthStage>,
-      .needsPixels = true};
+      .events = {"picture_frozen", "picture_black", "picture_covered", "picture_blurred", "picture_recovered"}};
 }
 
 }  // namespace MxBase

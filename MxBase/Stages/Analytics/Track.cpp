@@ -5,8 +5,9 @@
 #include "MxBase/Analytics/Tracking/Tracker.h"
 #include "MxBase/Media/PixelSamples.h"
 #include "MxBase/Pipeline/PictureOps.h"
-#include "MxBase/Pipeline/Placing.h"
 #include "MxBase/Pipeline/Totals.h"
+#include "MxBase/Pipeline/TrackReader.h"
+#include "MxBase/Stages/Attachments.h"
 #include "MxBase/Stages/Builtins.h"
 
 namespace MxBase {
@@ -41,18 +42,23 @@ class TrackStage final : public Stage {
         usesPixels_(setup.keys.Flag("color")),
         classes_(setup.keys) {}
 
-  Order GetOrder() const override { return Order::PerSource; }
+  void Bind(const Contents& before, Contract& contract) override {
+    classes_.Check(before);
+    contract.tracks = classes_.Among(before);
+  }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    classes_.Check(shape);
-    shape.tracked = true;
-    shape.effects.tracks = classes_.Among(shape);
+  std::vector<std::string> Describe(FrameShape& /*shape*/) const override {
     return {fmt::format("keeps a hidden object's identity for {} s", options_.maxAge)};
   }
 
   void Prepare(const RunSetup& setup) override {
     earlierTotals_ = &setup.earlier;
     turn_ = setup.earlier.trackers++;
+  }
+
+  void On(const Notice& notice, StageContext& context) override {
+    auto& state = context.SourceState<std::optional<State>>();
+    if (notice.kind == Notice::SourceEnd && state) NoteEnded(state->tracker.Clear(), *state, context.GetFrame());
   }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -75,16 +81,17 @@ class TrackStage final : public Stage {
                            .embedding = object.attributes.embedding,
                            .detector = object.stage});
     }
-    const bool looked = !sightings.empty() || frame.resting.empty();
+    const auto& resting = frame.attachments.Get<Resting>().detectors;
+    const bool looked = !sightings.empty() || resting.empty();
     std::vector<uint8_t> samples;
     if (usesPixels_ && looked && !frame.picture.Empty()) samples = ReadPixels(frame, context, sightings);
     const Moment moment{frame.time, frame.interval, frame.size, samples};
-    NoteEnded(state->tracker.Update(moment, sightings, frame.resting), *state, frame);
+    NoteEnded(state->tracker.Update(moment, sightings, resting), *state, frame);
 
     for (size_t i = 0; i < objects.size(); ++i) {
       if (!sightings[i].identity) continue;
       Object& object = *objects[i];
-      frame.overruled.push_back(
+      frame.attachments.Edit<Overruled>().objects.push_back(
           {.box = object.box, .label = object.label, .stage = object.stage, .number = object.number});
       state->lastSeen[sightings[i].identity->track] = {
           .score = object.score, .stage = object.stage, .number = object.number};
@@ -110,7 +117,7 @@ class TrackStage final : public Stage {
     object.label = std::move(identity.label);
     object.classId = identity.classId;
     if (identity.news.labelInDoubt || !identity.news.earlier.empty())
-      frame.trackNews[*object.track] = std::move(identity.news);
+      frame.attachments.Edit<NewsOfTracks>().tracks[*object.track] = std::move(identity.news);
   }
 
   // One object is one box, once it has a track.
@@ -122,20 +129,22 @@ class TrackStage final : public Stage {
     if (doubles.empty()) return;
     std::vector<Object> kept;
     for (Object& object : frame.objects)
-      (doubles.contains(&object) ? frame.overruled : kept).push_back(std::move(object));
+      (doubles.contains(&object) ? frame.attachments.Edit<Overruled>().objects : kept).push_back(std::move(object));
     frame.objects = std::move(kept);
   }
 
   void FillIn(State& state, Frame& frame) const {
-    for (Identity& identity : state.tracker.Expected(frame.resting)) {
+    if (frame.attachments.Find<Resting>() == nullptr) return;
+    auto& [resting, outlooks] = frame.attachments.Edit<Resting>();
+    for (Identity& identity : state.tracker.Expected(resting)) {
       Object object = state.lastSeen.at(identity.track);
       identity.box = Intersection(identity.box, BoxAround(frame.size));
       Apply(std::move(identity), object, state, frame);
       object.predicted = true;
       if (object.box.Area() > 0) frame.objects.push_back(std::move(object));
     }
-    for (const auto& [detector, outlook] : std::exchange(frame.outlooks, {})) {
-      if (!frame.resting.contains(detector)) state.outlooks[detector] = state.tracker.Outlook();
+    for (const auto& [detector, outlook] : std::exchange(outlooks, {})) {
+      if (!resting.contains(detector)) state.outlooks[detector] = state.tracker.Outlook();
       *outlook = state.outlooks[detector];
     }
   }
@@ -163,20 +172,23 @@ class TrackStage final : public Stage {
 StageType TrackStageType() {
   using enum Param::Type;
   return {
-      {"track",
-       "Gives objects a `track` number and a label that last, and smooths their boxes. It uses weak detections too, so "
-       "give the detector a `min_score` of about 0.1.",
-       {ClassChoice::Declare("The labels or class ids to track; by default all."),
-        Param("high_score", Number, "An object that mostly scores less is confirmed only once it moves.")
-            .Range(0, 1)
-            .Default(0.5),
-        Param("max_age", Number,
-              "Seconds for which a moving object keeps its number out of sight. One at rest keeps it longer.")
-            .Range(0, 3600)
-            .Default(3),
-        Param("color", Flag, "Uses the pixels: to know an object again, and to tell it from the scenery.")
-            .Default(true)}},
-      &Create<TrackStage>};
+      .schema = {"track",
+                 "Gives objects a `track` number and a label that last, and smooths their boxes. It uses weak "
+                 "detections too, so "
+                 "give the detector a `min_score` of about 0.1.",
+                 {ClassChoice::Declare("The labels or class ids to track; by default all."),
+                  Param("high_score", Number, "An object that mostly scores less is confirmed only once it moves.")
+                      .Range(0, 1)
+                      .Default(0.5),
+                  Param("max_age", Number,
+                        "Seconds for which a moving object keeps its number out of sight. One at rest keeps it longer.")
+                      .Range(0, 3600)
+                      .Default(3),
+                  Param("color", Flag, "Uses the pixels: to know an object again, and to tell it from the scenery.")
+                      .Default(true)}},
+      .traits = {.order = Traits::Order::PerSource, .givesTracks = true},
+      .create = &Create<TrackStage>,
+      .retiredKeys = {"across_classes", "sure_score"}};
 }
 
 }  // namespace MxBase

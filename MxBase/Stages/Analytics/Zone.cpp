@@ -14,17 +14,12 @@ namespace {
 
 using enum Param::Type;
 
-Param PolygonParam(const std::string& name) {
-  return Param(name, Points, "The corners of one zone, which takes the stage's name.")
-      .Items(3, Limits::kPolygonCorners);
-}
-
 class Zone final : public Stage {
  public:
-  explicit Zone(const StageSetup& setup) : sources_(SourcesOf(setup)), classes_(setup.keys), placing_(setup.keys) {
+  explicit Zone(const StageSetup& setup) : classes_(setup.keys), placing_(setup.keys) {
     const Params& keys = setup.keys;
     const auto optional = [&](const char* key) { return keys.Has(key) ? keys.Number(key) : 0; };
-    if (keys.Has("without")) without_ = keys.Texts("without");
+    without_ = keys.TextsOrNone("without");
     rules_ = {keys.Number("min_duration"), keys.Number("debounce"),
               optional("loitering"),       static_cast<int>(optional("crowding")),
               optional("speed_limit"),     !without_.empty()};
@@ -43,34 +38,38 @@ class Zone final : public Stage {
     });
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
+  void Bind(const Contents& before, Contract& contract) override {
+    classes_.Check(before);
+    before.CheckLabels(without_);
+    for (const ZoneWatcher::Zone& zone : zones_) contract.gives.zones.insert(zone.name);
+    contract.check = [this](const Contents& contents) {
+      for (const std::string& label : without_) {
+        if (!contents.associated.contains(label))
+          Fail(ErrorCode::InvalidArgument, "'without: {}' needs an 'associate' stage for that class before it", label);
+      }
+      for (const ZoneWatcher::Zone& zone : zones_) {
+        if (contents.zones.contains(zone.name))
+          Fail(ErrorCode::InvalidArgument, "an earlier stage has a zone named '{}' too", zone.name);
+      }
+    };
+  }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    NeedTracks(shape, "zone");
-    classes_.Check(shape);
-    CheckLabels(shape, without_);
-    for (const std::string& label : without_) {
-      if (std::ranges::count(shape.associated, label) > 0) continue;
-      Fail(ErrorCode::InvalidArgument, "'without: {}' needs an 'associate' stage for that class before it", label);
-    }
-    for (const ZoneWatcher::Zone& zone : zones_) {
-      const auto clashes = [&](const FrameShape::Counter& other) {
-        return other.name == zone.name && (other.sources.empty() || sources_.empty() ||
-                                           std::ranges::find_first_of(sources_, other.sources) != sources_.end());
-      };
-      if (std::ranges::any_of(shape.zones, clashes))
-        Fail(ErrorCode::InvalidArgument, "an earlier stage has a zone named '{}' too", zone.name);
-    }
-    for (const ZoneWatcher::Zone& zone : zones_) shape.zones.push_back({zone.name, sources_});
+  std::vector<std::string> Describe(FrameShape& /*shape*/) const override {
     return {fmt::format("{} zone(s)", zones_.size())};
   }
 
   void Prepare(const RunSetup& setup) override { earlierTotals_ = &setup.earlier; }
 
-  void OnSourceStart(StageContext& context) override {
-    Totals earlier = earlierTotals_->Of(context.GetSource().name);
-    auto& watcher = context.SourceState<State>().watcher.emplace(zones_, rules_);
-    for (ZoneWatcher::Zone& zone : watcher.Zones()) zone.entered = earlier.zones[zone.name];
+  void On(const Notice& notice, StageContext& context) override {
+    auto& state = context.SourceState<State>();
+    if (notice.kind == Notice::SourceStart) {
+      Totals earlier = earlierTotals_->Of(context.GetSource().name);
+      for (ZoneWatcher::Zone& zone : state.watcher.emplace(zones_, rules_).Zones())
+        zone.entered = earlier.zones[zone.name];
+    }
+    if (notice.kind != Notice::SourceEnd || !state.outlines) return;
+    Watch(state.reader.Flush(), state.lastTime, state, context);
+    state.watcher->EndAllVisits(state.lastTime, AnnouncerFor(context));
   }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -78,14 +77,7 @@ class Zone final : public Stage {
     if (state.outlines && state.size != frame.size) Watch(state.reader.Flush(), state.lastTime, state, context);
     if (std::exchange(state.size, frame.size) != frame.size || !state.outlines) Fit(state);
     Watch(state.reader.Read(frame, classes_), frame.time, state, context);
-    frame.outlines.push_back(state.outlines);
-  }
-
-  void OnSourceEnd(StageContext& context) override {
-    auto& state = context.SourceState<State>();
-    if (!state.outlines) return;
-    Watch(state.reader.Flush(), state.lastTime, state, context);
-    state.watcher->EndAllVisits(state.lastTime, AnnouncerFor(context));
+    frame.attachments.Edit<Outlines>().ofStages.push_back(state.outlines);
   }
 
  private:
@@ -144,8 +136,7 @@ class Zone final : public Stage {
   }
 
   static ZoneWatcher::Announce AnnouncerFor(StageContext& context) {
-    return
-        [&context](const char* type, double time, Params fields) { context.Announce(type, std::move(fields), time); };
+    return [&context](const char* type, double time, Params fields) { context.RaiseAt(time, type, std::move(fields)); };
   }
 
   void ReadZones(const StageSetup& setup) {
@@ -156,18 +147,13 @@ class Zone final : public Stage {
                     [&] { zones_.push_back({setup.name, placing_.ReadPolygon(setup.keys.Numbers("polygon"))}); });
       return;
     }
-    const std::vector<ConfigNode>& named = setup.node.Find("zones")->children;
+    const Value::Entries& named = setup.keys.Entries("zones");
     if (named.empty() || named.size() > Limits::kZones)
       Fail(ErrorCode::InvalidArgument, "'zones' must hold 1 to {} zones, not {}", Limits::kZones, named.size());
-    for (const ConfigNode& zone : named) {
-      try {
-        if (Trim(zone.key).empty()) Fail(ErrorCode::InvalidArgument, "a zone needs a name");
-        zones_.push_back(
-            {zone.key, placing_.ReadPolygon(*ReadValue(zone, PolygonParam(zone.key)).GetIf<Value::Numbers>())});
-      } catch (const Error&) {
-        setup.diagnostics.AddCurrentError(zone.where);
-      }
-    }
+    setup.ForEachEntry("zones", [&](const std::string& name, const Value& corners) {
+      if (Trim(name).empty()) Fail(ErrorCode::InvalidArgument, "a zone needs a name");
+      zones_.push_back({name, placing_.ReadPolygon(*corners.GetIf<Value::Numbers>())});
+    });
   }
 
   // To a picture of a new size. The counts go on.
@@ -181,7 +167,6 @@ class Zone final : public Stage {
     if (!groundPoints_.empty()) state.ground.emplace(placing_.InPixels(groundPoints_, state.size), groundMeters_);
   }
 
-  std::vector<std::string> sources_;
   ClassChoice classes_;
   Placing placing_;
   std::vector<std::string> without_;
@@ -195,23 +180,28 @@ class Zone final : public Stage {
 }  // namespace
 
 StageType ZoneStageType() {
-  Schema schema{"zone",
-                "Watches who enters, stays in and leaves some polygons.",
-                {PolygonParam("polygon"),
-                 Param("zones", Map, "Instead: names, each with its corners. A track is in at most one of them."),
-                 ClassChoice::Declare("The labels or class ids to watch; by default all."),
-                 Param("without", Texts, "Only those count to whom `associate` has not given each of these labels."),
-                 Param("min_duration", Number, "Seconds inside before a visit counts.").AtLeast(0).Default(0),
-                 Param("debounce", Number, "Seconds that a new count must last for `occupancy_changed` and `crowding`.")
-                     .AtLeast(0)
-                     .Default(2),
-                 Param("loitering", Number, "Seconds inside that give a `loitering` event.").AtLeast(0.001),
-                 Param("crowding", Int, "The count that gives a `crowding` event.").AtLeast(1),
-                 Param("ground_points", Points, "For speeds: four points of flat ground in the picture.").Items(4, 4),
-                 Param("ground_meters", Points, "Where those four lie on the ground, in meters.").Items(4, 4),
-                 Param("speed_limit", Number, "Meters a second that give a `speeding` event.").AtLeast(0.001)}};
+  Schema schema{
+      "zone",
+      "Watches who enters, stays in and leaves some polygons.",
+      {Placing::PolygonParam("polygon", "The corners of one zone, which takes the stage's name."),
+       Placing::PolygonParam("zones", "Instead: names, each with its corners. A track is in at most one of them.")
+           .ByName(),
+       ClassChoice::Declare("The labels or class ids to watch; by default all."),
+       Param("without", Texts, "Only those count to whom `associate` has not given each of these labels."),
+       Param("min_duration", Number, "Seconds inside before a visit counts.").AtLeast(0).Default(0),
+       Param("debounce", Number, "Seconds that a new count must last for `occupancy_changed` and `crowding`.")
+           .AtLeast(0)
+           .Default(2),
+       Param("loitering", Number, "Seconds inside that give a `loitering` event.").AtLeast(0.001),
+       Param("crowding", Int, "The count that gives a `crowding` event.").AtLeast(1),
+       Param("ground_points", Points, "For speeds: four points of flat ground in the picture.").Items(4, 4),
+       Param("ground_meters", Points, "Where those four lie on the ground, in meters.").Items(4, 4),
+       Param("speed_limit", Number, "Meters a second that give a `speeding` event.").AtLeast(0.001)}};
   std::ranges::move(Placing::Declare(true), std::back_inserter(schema.params));
-  return {schema, &Create<Zone>};
+  return {schema,
+          {.order = Traits::Order::PerSource, .needsTracks = true},
+          &Create<Zone>,
+          {"zone_entered", "zone_left", "loitering", "speeding", "occupancy_changed", "crowding", "crowding_ended"}};
 }
 
 }  // namespace MxBase

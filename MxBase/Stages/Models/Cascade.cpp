@@ -17,12 +17,19 @@ struct Parent {
   std::optional<Identity> identity;
 };
 
+/// An attachment: an entry for each object that the model looks within.
+struct Turn {
+  bool due = true;
+  std::optional<Findings> findings;
+};
+using Turns = std::vector<Turn>;
+
 class Parents {
  public:
   explicit Parents(const StageSetup& setup) : stage_(setup.name), classes_(setup.keys, "within") {}
 
   const std::string& StageName() const { return stage_; }
-  void Check(const FrameShape& shape) const { classes_.Check(shape); }
+  void Check(const Contents& contents) const { classes_.Check(contents); }
 
   /// Children come before their parent, so that adding to one moves none that is still to come.
   std::vector<Parent> Of(Frame& frame) const {
@@ -58,7 +65,11 @@ std::map<Identity, T>& LivingTracks(const Frame& frame, StageContext& context) {
 class OnTracks : public Stage {
  public:
   explicit OnTracks(const StageSetup& setup) : parents_(setup) {}
-  Order GetOrder() const override { return tracked_ ? Order::PerSource : Order::Any; }
+
+  void Bind(const Contents& before, Contract& contract) override {
+    tracked_ = before.tracked;
+    if (tracked_) contract.traits.order = Traits::Order::PerSource;
+  }
 
  protected:
   Parents parents_;
@@ -69,16 +80,15 @@ class Choose final : public OnTracks {
  public:
   explicit Choose(const StageSetup& setup) : OnTracks(setup), every_(setup.keys.Number("every")) {}
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    tracked_ = shape.tracked;
+  std::vector<std::string> Describe(FrameShape& /*shape*/) const override {
     return {tracked_ ? fmt::format("each track every {} s", every_) : "every object, since none is tracked"};
   }
 
   void Process(Frame& frame, StageContext& context) override {
     auto* lastRuns = tracked_ ? &LivingTracks<double>(frame, context) : nullptr;
-    frame.turns.emplace();
+    auto& turns = frame.attachments.Edit<Turns>();
     for (const Parent& parent : parents_.Of(frame)) {
-      Frame::Turn& turn = frame.turns->emplace_back();
+      Turn& turn = turns.emplace_back();
       if (lastRuns == nullptr || !parent.identity) continue;
       const auto [last, isNew] = lastRuns->try_emplace(*parent.identity, frame.time);
       turn.due = isNew || frame.time - last->second >= every_ - frame.interval / 4;
@@ -97,23 +107,27 @@ class Crop final : public PartsStage {
         parents_(setup),
         margin_(static_cast<float>(setup.keys.Number("margin"))),
         aligns_(setup.keys.Flag("by_landmarks")) {
-    if (aligns_ && margin_ != 0)
-      setup.diagnostics.Add(setup.node.Where("margin"), "with 'by_landmarks' the card's 'landmarks' set the margin");
+    if (aligns_ && margin_ != 0) setup.Refuse("margin", "with 'by_landmarks' the card's 'landmarks' set the margin");
   }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    parents_.Check(shape);
-    return DescribeModel(fmt::format("{}: the objects of a frame in one launch", aligns_ ? "crop_warp" : "crop_resize"),
-                         shape);
+  void Bind(const Contents& before, Contract& contract) override {
+    parents_.Check(before);
+    PartsStage::Bind(before, contract);
+  }
+
+  std::vector<std::string> Describe(FrameShape& /*shape*/) const override {
+    return DescribeModel(
+        fmt::format("{}: the objects of a frame in one launch", aligns_ ? "crop_warp" : "crop_resize"));
   }
 
   void Process(Frame& frame, StageContext& context) override {
     const std::vector<Parent> parents = parents_.Of(frame);
+    Turns* turns = frame.attachments.Find<Turns>() != nullptr ? &frame.attachments.Edit<Turns>() : nullptr;
     std::vector<size_t> due;
     std::vector<Box> boxes;
     std::vector<Mapping> alignments;
     for (size_t i = 0; i < parents.size(); ++i) {
-      if (frame.turns && !(*frame.turns)[i].due) continue;
+      if (turns != nullptr && !(*turns)[i].due) continue;
       const Object& object = *parents[i].object;
       if (!aligns_) {
         boxes.push_back(frame.toPicture(WithMargin(object.box)));
@@ -130,8 +144,8 @@ class Crop final : public PartsStage {
     std::vector<Findings> found = aligns_ ? predictor->Aligned(alignments) : predictor->InBoxes(boxes);
     for (size_t k = 0; k < due.size(); ++k) {
       Object& object = *parents[due[k]].object;
-      frame.turns ? void((*frame.turns)[due[k]].findings = std::move(found[k]))
-                  : AddFindings(std::move(found[k]), object.objects, object.attributes);
+      turns != nullptr ? void((*turns)[due[k]].findings = std::move(found[k]))
+                       : AddFindings(std::move(found[k]), object.objects, object.attributes);
     }
   }
 
@@ -165,13 +179,8 @@ class Vote final : public OnTracks {
   explicit Vote(const StageSetup& setup)
       : OnTracks(setup), topK_(setup.keys.Has("top_k") ? setup.keys.Int("top_k") : 1) {}
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    tracked_ = shape.tracked;
-    return {};
-  }
-
   void Process(Frame& frame, StageContext& context) override {
-    std::vector<Frame::Turn> turns = std::exchange(frame.turns, std::nullopt).value_or(std::vector<Frame::Turn>());
+    Turns turns = frame.attachments.Take<Turns>().value_or(Turns());
     auto* ballots = tracked_ ? &LivingTracks<Ballot>(frame, context) : nullptr;
     const std::vector<Parent> parents = parents_.Of(frame);
     for (size_t i = 0; i < parents.size(); ++i) {
@@ -195,9 +204,9 @@ class Vote final : public OnTracks {
 std::vector<StagePart> CreateCascade(const StageSetup& setup) {
   const bool votes = setup.keys.Number("every") > 0;
   std::vector<StagePart> parts;
-  if (votes) parts.push_back({"choose", Create<Choose>(setup)});
-  parts.push_back({"within", Create<Crop>(setup)});
-  if (votes) parts.push_back({"vote", Create<Vote>(setup)});
+  if (votes) parts.push_back({"choose", {}, Create<Choose>(setup)});
+  parts.push_back({"within", {}, Create<Crop>(setup)});
+  if (votes) parts.push_back({"vote", {}, Create<Vote>(setup)});
   return parts;
 }
 

@@ -6,7 +6,7 @@
 namespace MxBase {
 namespace {
 
-class Infer final : public Specializer {
+class Infer final : public Stage {
  public:
   explicit Infer(const StageSetup& setup)
       : device_(setup.device),
@@ -17,23 +17,25 @@ class Infer final : public Specializer {
     if (model_) picture_ = PreprocessedDesc(model_->Card().preprocessing);
   }
 
-  void Precede(Stage& next) override { onlyDecoded_ = dynamic_cast<OutputReader*>(&next) != nullptr; }
-
-  void ExpectSpecializedInput(const TensorDesc& general) override {
-    specializes_ = maySpecialize_ && onlyDecoded_ && general == picture_;
+  void Bind(const Contents& /*before*/, Contract& contract) override {
+    contract.gives.attachments.Edit<ModelThatRan>().model = model_;
+    contract.meet = [this](const Attachments& offers) {
+      onlyDecoded_ = offers.Find<OnlyDecoded>() != nullptr;
+      return false;
+    };
+    contract.offers.Edit<SpecializedInput>().promise = [this](const TensorDesc& general) {
+      specializes_ = maySpecialize_ && onlyDecoded_ && general == picture_;
+      return [this](Size used) { return SpecializedFor(used); };
+    };
   }
 
-  SharedModel* SpecializedFor(Size used) const override {
-    return specializes_ && model_->LoadIfPresent() != nullptr ? &model_->Specialized(used) : nullptr;
-  }
-
-  std::vector<std::string> Describe(FrameShape& shape) override {
+  std::vector<std::string> Describe(FrameShape& shape) const override {
     if (shape.role != FrameShape::Tensors::ModelInput) {
       Fail(ErrorCode::InvalidArgument, "infer needs a model's input: put a 'preprocess' stage before it");
     }
-    SharedModel& model = ModelFor(shape.specialized, shape.tensors[0]);
+    SharedModel& model = ModelFor(shape.attachments, shape.tensors[0]);
     shape.role = FrameShape::Tensors::ModelOutput;
-    shape.model = model_;
+
     shape.tensors.clear();
     if (const Network* network = model.LoadIfPresent()) {
       for (const Port& output : network->OutputsOfOne()) shape.tensors.push_back(output.desc);
@@ -44,13 +46,11 @@ class Infer final : public Specializer {
   // A model that shrinks to the picture can be compiled only when that has come.
   void Prepare(const RunSetup& setup) override {
     busy_ = !setup.live;
-    model_->Load(setup.stop);
+    setup.batching = {model_->Load(setup.stop).BatchSize(), batchTimeout_};
     if (specializes_ && model_->MayShrink()) return;
     SharedModel* specialized = SpecializedFor(PreprocessedSize(model_->Card().preprocessing));
     (specialized != nullptr ? *specialized : *model_).Slots(precision_, device_, {.busy = busy_});
   }
-
-  Batching GetBatching() const override { return {model_->GetNetwork().BatchSize(), batchTimeout_}; }
 
   void Process(Frame& first, StageContext& context) override {
     const std::vector<Frame*> frames = context.Batch();
@@ -58,9 +58,9 @@ class Infer final : public Specializer {
     for (const Frame* frame : frames) {
       if (frame->tensors.empty())
         Fail(ErrorCode::InvalidArgument, "no stage before it made a model's input for '{}'", frame->source);
-      ModelFor(frame->specialized, pictures.emplace_back(frame->tensors[0]).Desc());
+      ModelFor(frame->attachments, pictures.emplace_back(frame->tensors[0]).Desc());
     }
-    SharedModel& model = first.specialized != nullptr ? *first.specialized : *model_;
+    SharedModel& model = ModelFor(first.attachments, pictures[0].Desc());
     ModelSlots& slots = model.Slots(precision_, device_, {.busy = busy_, .inBackground = true});
     std::shared_ptr<const Kernel> slot = slots.TryLease();
     if (!slot) return slots.WhenFree(context.Postpone());
@@ -73,8 +73,12 @@ class Infer final : public Specializer {
   }
 
  private:
-  SharedModel& ModelFor(SharedModel* specialized, const TensorDesc& input) const {
-    if (specialized != nullptr) return *specialized;
+  SharedModel* SpecializedFor(Size used) const {
+    return specializes_ && model_->LoadIfPresent() != nullptr ? &model_->Specialized(used) : nullptr;
+  }
+
+  SharedModel& ModelFor(const Attachments& attachments, const TensorDesc& input) const {
+    if (SharedModel* specialized = attachments.Get<Specialized>().model) return *specialized;
     if (input == picture_) return *model_;
     Fail(ErrorCode::InvalidArgument, "the model '{}' takes {}, but the stage before gives {}", model_->Card().name,
          ToString(picture_), ToString(input));
@@ -117,7 +121,7 @@ std::vector<Param> InferParams() {
 StageType InferStageType() {
   Schema schema{"infer", "Runs a model on the tensor that the stages before it made.", InferParams()};
   schema.params.insert(schema.params.begin(), ModelParam().Required());
-  return {schema, &CreateInfer};
+  return {schema, {.staysOnStream = true}, &CreateInfer};
 }
 
 }  // namespace MxBase

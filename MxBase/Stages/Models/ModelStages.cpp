@@ -25,9 +25,9 @@ std::shared_ptr<SharedModel> ModelOf(const StageSetup& setup) {
   const bool engineFits = setup.Attempt("engine", [&] { engine = EngineOf(setup.keys, asksForGpu); });
   const ModelCard* card = CardOf(setup);
   if (card == nullptr || !engineFits) return nullptr;
-  // On a machine with no GPU such a pipeline is only checked, and either engine can tell the shapes.
+  // On a machine with no GPU such a pipeline is only checked, and any engine can tell the shapes.
   const bool onGpu = asksForGpu && setup.device.State().Backend().CudaOrdinal();
-  if (asksForGpu && !onGpu && !OnnxRuntimeLoads()) engine = "openvino";
+  if (asksForGpu && !onGpu && !FindEngine(engine).loads()) engine = Engines().front().name;
   std::shared_ptr<SharedModel> model =
       setup.models.Get(*card, engine, onGpu ? std::optional(setup.device) : std::nullopt);
   return setup.Attempt("model", [&] { model->LoadIfPresent(); }) ? model : nullptr;
@@ -35,33 +35,28 @@ std::shared_ptr<SharedModel> ModelOf(const StageSetup& setup) {
 
 DecodeOptions DecodeOptionsOf(const StageSetup& setup, const ModelCard& card) {
   bool known = true;
-  for (const std::string& typed : setup.keys.Has("classes") ? setup.keys.Texts("classes") : Value::Texts())
+  for (const std::string& typed : setup.keys.TextsOrNone("classes"))
     known &= setup.Attempt("classes", [&] { ClassIdsOf(typed, card); });
   DecodeOptions options = known ? DecodeOptionsOf(setup.keys, card, setup.name) : DecodeOptions();
 
-  const ConfigNode* scores = setup.node.Find("min_scores");
-  for (const ConfigNode& entry : scores != nullptr ? std::span(scores->children) : std::span<const ConfigNode>()) {
-    try {
-      const Value score = ReadValue(entry, Param(entry.key, Param::Type::Number, "").Range(0, 1));
-      for (const int id : ClassIdsOf(entry.key, card))
-        options.minScoreOfClass[id] = static_cast<float>(*score.GetIf<double>());
-    } catch (const Error&) {
-      setup.diagnostics.AddCurrentError(entry.keyWhere);
-    }
-  }
+  setup.ForEachEntry("min_scores", [&](const std::string& name, const Value& score) {
+    for (const int id : ClassIdsOf(name, card))
+      options.minScoreOfClass[id] = static_cast<float>(*score.GetIf<double>());
+  });
   return options;
 }
 
-void NoteLabels(const ModelCard& card, const DecodeOptions& options, FrameShape& shape) {
-  if (TaskOf(card.decoder) != Task::Detect) return;
-  const std::vector<std::string>& labels = card.decoder.labels;
-  shape.effects.rests = std::exchange(shape.nextRests, std::nullopt);
-  for (int id = 0; id < std::ssize(labels); ++id) {
+Contents FindsOf(const StageSetup& setup, const ModelCard& card, const DecodeOptions& options) {
+  if (TaskOf(card.decoder) != Task::Detect) return {};
+  Contents finds;
+  for (int id = 0; id < std::ssize(card.decoder.labels); ++id) {
     if (!options.classes.empty() && !std::ranges::binary_search(options.classes, id)) continue;
-    shape.labels.push_back(labels[id]);
-    shape.classIds.emplace(labels[id], id);
-    shape.effects.finds.push_back(labels[id]);
+    Contents::Class& found = finds.classes[card.decoder.labels[id]];
+    found.ids.insert(id);
+    found.rests = RestOf(setup.keys);
   }
+  finds.otherObjects = finds.classes.empty();
+  return finds;
 }
 
 void AddFindings(Findings findings, std::vector<Object>& objects, Attributes& attributes) {
@@ -79,11 +74,12 @@ PartsStage::PartsStage(const StageSetup& setup)
       specializes_(setup.keys.Flag("specialize")) {
   if (!model_) return;
   options_ = DecodeOptionsOf(setup, Card());
+  finds_ = FindsOf(setup, Card(), options_);
   if (model_->LoadIfPresent() != nullptr) setup.Attempt("model", [&] { decoder_ = model_->MakeDecoder(options_); });
 }
 
-bool PartsStage::FindsObjects() const {
-  return TaskOf(Card().decoder) == Task::Detect;
+void PartsStage::Bind(const Contents& /*before*/, Contract& contract) {
+  contract.gives = finds_;
 }
 
 void PartsStage::Prepare(const RunSetup& setup) {
@@ -98,8 +94,7 @@ SharedModel& PartsStage::Chosen() const {
   return specializes ? model_->Specialized(PreprocessedSize(Card().preprocessing)) : *model_;
 }
 
-std::vector<std::string> PartsStage::DescribeModel(std::string parts, FrameShape& shape) const {
-  NoteLabels(Card(), options_, shape);
+std::vector<std::string> PartsStage::DescribeModel(std::string parts) const {
   std::vector<std::string> lines = Chosen().Describe(precision_, device_);
   lines.insert(lines.begin(), std::move(parts));
   if (decoder_) lines.push_back(decoder_->Describe());

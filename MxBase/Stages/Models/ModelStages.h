@@ -1,6 +1,7 @@
 #pragma once
 
 #include "MxBase/Model/Predictor.h"
+#include "MxBase/Stages/Attachments.h"
 #include "MxBase/Stages/Builtins.h"
 
 // What the stages that run models share.
@@ -19,6 +20,8 @@ std::vector<Param> InferParams();
 std::vector<Param> PostprocessParams(std::optional<Task> task);
 std::vector<Param> TileParams();
 std::vector<Param> PaceParams();
+/// The seconds between the looks of a detector that may rest, which are endless for `auto`.
+std::optional<double> RestOf(const Params& keys);
 std::vector<Param> CascadeParams(Task task);
 
 /// These three report what is wrong at its key, and then give null or the defaults.
@@ -27,26 +30,30 @@ const ModelCard* CardOf(const StageSetup& setup);
 std::shared_ptr<SharedModel> ModelOf(const StageSetup& setup);
 DecodeOptions DecodeOptionsOf(const StageSetup& setup, const ModelCard& card);
 
-/// Adds the labels of the objects that such a stage can find.
-void NoteLabels(const ModelCard& card, const DecodeOptions& options, FrameShape& shape);
+/// The objects that such a stage can find.
+Contents FindsOf(const StageSetup& setup, const ModelCard& card, const DecodeOptions& options);
 void AddFindings(Findings findings, std::vector<Object>& objects, Attributes& attributes);
 
-/// `infer`, as the `preprocess` before it sees it.
-class Specializer : public Stage {
- public:
-  /// Promises that every input will be made for the model that SpecializedFor gives, or else be like `general`.
-  virtual void ExpectSpecializedInput(const TensorDesc& general) = 0;
-  /// For a picture that needs only `used` of the input. Null to leave the model as it is.
-  virtual SharedModel* SpecializedFor(Size used) const = 0;
+/// What `infer` offers to `preprocess`.
+struct SpecializedInput {
+  /// The copy of the model for a picture that needs only that much of the input. Null to leave the model as it is.
+  using Chooser = std::function<SharedModel*(Size)>;
+  /// Promises that every input will be made for the chooser's model, or else be like `general`.
+  std::function<Chooser(const TensorDesc& general)> promise;
 };
 
-/// Marks `postprocess`, for the `infer` before it.
-class OutputReader : public Stage {};
+/// What `postprocess` offers to `infer`: nothing else will read the outputs.
+struct OnlyDecoded {};
+
+/// What `infer` gives to the stages after it.
+struct ModelThatRan {
+  std::shared_ptr<SharedModel> model;
+};
 
 /// A stage that runs a model on parts of the picture: it preprocesses, infers and postprocesses in one call.
 class PartsStage : public Stage {
  public:
-  bool FindsObjects() const override;
+  void Bind(const Contents& before, Contract& contract) override;
   void Prepare(const RunSetup& setup) override;
 
  protected:
@@ -54,7 +61,7 @@ class PartsStage : public Stage {
 
   const ModelCard& Card() const { return model_->Card(); }
   /// `parts` is the line that says how they are cut.
-  std::vector<std::string> DescribeModel(std::string parts, FrameShape& shape) const;
+  std::vector<std::string> DescribeModel(std::string parts) const;
   /// Nothing if no slot is free. The frame has then been postponed.
   std::optional<Predictor> TryPredictor(const Frame& frame, StageContext& context) const;
 
@@ -66,6 +73,7 @@ class PartsStage : public Stage {
   std::string precision_;
   bool specializes_;
   DecodeOptions options_;
+  Contents finds_;
   std::unique_ptr<const Decoder> decoder_;
   SharedModel* running_ = nullptr;
   ModelSlots* slots_ = nullptr;

@@ -68,7 +68,7 @@ class Feedback {
       entries_.pop_front();
     }
     const std::shared_ptr<Entry>& entry = entries_.emplace_back(std::make_shared<Entry>());
-    frame.outlooks[detector] = {entry, &entry->outlook};
+    frame.attachments.Edit<Resting>().outlooks[detector] = {entry, &entry->outlook};
     context.WhenThrough(kFeedbackFrames - 1, [entry] {
       std::unique_lock lock(entry->mutex);
       entry->through = true;
@@ -96,19 +96,19 @@ class Pace final : public Stage {
     const std::string typed = setup.keys.Has("interval") ? Lowercase(Trim(setup.keys.Text("interval"))) : "0";
     interval_ = ParseNumber(typed);
     if (typed != "auto" && !(interval_ >= 0 && interval_ <= 3600)) {
-      setup.diagnostics.Add(setup.node.Where("interval"),
-                            fmt::format("'interval' must be 'auto' or seconds from 0 to 3600, not '{}'", typed));
+      setup.Refuse("interval", fmt::format("'interval' must be 'auto' or seconds from 0 to 3600, not '{}'", typed));
     }
     onGpu_ = setup.device.State().Backend().CudaOrdinal().has_value();
     if (!interval_ || setup.keys.Flag("motion_gate"))
       comparison_ = PlanComparison(setup.device, setup.keys.Int("motion_threshold"));
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
-  bool NeedsTracker() const override { return true; }
+  void Bind(const Contents& /*before*/, Contract& contract) override {
+    contract.withoutLaterTracker =
+        "'interval' and 'motion_gate' need a later 'track' stage, to fill the frames between";
+  }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    shape.nextRests = interval_.value_or(INFINITY);
+  std::vector<std::string> Describe(FrameShape& /*shape*/) const override {
     std::vector<std::string> lines{interval_ ? fmt::format("detects every {} s", *interval_)
                                              : "detects as often as the tracker and new motion ask for"};
     if (comparison_) lines.push_back(fmt::format("while nothing moves, every {} s at most", Pacer::kLongestRest));
@@ -141,7 +141,7 @@ class Pace final : public Stage {
     if (state->pacer.Looks(frame.time, frame.interval, moved, *outlook)) {
       if (comparison_) state->seen = samples;
     } else {
-      frame.resting[name_] = moved && moved->empty() ? Rest::Still : Rest::Moving;
+      frame.attachments.Edit<Resting>().detectors[name_] = moved && moved->empty() ? Rest::Still : Rest::Moving;
       context.SkipStages(parts_);
     }
   }
@@ -175,6 +175,11 @@ class Pace final : public Stage {
 
 std::unique_ptr<Stage> CreatePace(const StageSetup& setup, size_t parts) {
   return std::make_unique<Pace>(setup, parts);
+}
+
+std::optional<double> RestOf(const Params& keys) {
+  if (keys.Has("interval")) return ParseNumber(Trim(keys.Text("interval"))).value_or(INFINITY);
+  return keys.Has("motion_gate") && keys.Flag("motion_gate") ? std::optional(0.0) : std::nullopt;
 }
 
 std::vector<Param> PaceParams() {

@@ -8,23 +8,26 @@
 namespace MxBase {
 namespace {
 
-class Postprocess final : public OutputReader {
+class Postprocess final : public Stage {
  public:
   explicit Postprocess(const StageSetup& setup) : card_(CardOf(setup)) {
-    if (card_ != nullptr) options_ = DecodeOptionsOf(setup, *card_);
+    if (card_ == nullptr) return;
+    options_ = DecodeOptionsOf(setup, *card_);
+    finds_ = FindsOf(setup, *card_, options_);
   }
 
-  bool FindsObjects() const override { return TaskOf(card_->decoder) == Task::Detect; }
+  void Bind(const Contents& before, Contract& contract) override {
+    model_ = before.attachments.Get<ModelThatRan>().model;
+    NeedOutputs(model_ && model_->Card().path == card_->path);
+    contract.gives = finds_;
+    contract.offers.Edit<OnlyDecoded>();
+  }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    if (shape.role != FrameShape::Tensors::ModelOutput || shape.model->Card().path != card_->path) {
-      Fail(ErrorCode::InvalidArgument, "postprocess needs an 'infer' stage with the model '{}' before it", card_->name);
-    }
-    model_ = shape.model;
+  std::vector<std::string> Describe(FrameShape& shape) const override {
+    NeedOutputs(shape.role == FrameShape::Tensors::ModelOutput);
     shape.role = FrameShape::Tensors::None;
     shape.tensors.clear();
-    shape.specialized = nullptr;
-    NoteLabels(*card_, options_, shape);
+    shape.attachments.Take<Specialized>();
     if (model_->LoadIfPresent() == nullptr) return {};
     return {model_->MakeDecoder(options_)->Describe()};
   }
@@ -36,7 +39,8 @@ class Postprocess final : public OutputReader {
 
   void Process(Frame& frame, StageContext& context) override {
     Stream& stream = context.GetStream();
-    const SharedModel& model = frame.specialized != nullptr ? *std::exchange(frame.specialized, nullptr) : *model_;
+    const SharedModel* specialized = frame.attachments.Take<Specialized>().value_or(Specialized()).model;
+    const SharedModel& model = specialized != nullptr ? *specialized : *model_;
     const std::shared_ptr<const Reader> reader = ReaderOf(model);
     CheckTensors("postprocess", "input", frame.tensors, reader->outputs, stream.GetDevice());
     const Mapping toSource = frame.toTensor.Inverse();
@@ -53,6 +57,11 @@ class Postprocess final : public OutputReader {
     std::vector<TensorDesc> outputs;
   };
 
+  void NeedOutputs(bool present) const {
+    if (!present)
+      Fail(ErrorCode::InvalidArgument, "postprocess needs an 'infer' stage with the model '{}' before it", card_->name);
+  }
+
   std::shared_ptr<const Reader> ReaderOf(const SharedModel& model) {
     return readers_.Get(&model, [&] {
       Reader reader{model.MakeDecoder(options_)};
@@ -63,6 +72,7 @@ class Postprocess final : public OutputReader {
 
   const ModelCard* card_;
   DecodeOptions options_;
+  Contents finds_;
   std::shared_ptr<SharedModel> model_;
   RecentCache<const SharedModel*, Reader> readers_{32};
 };
@@ -76,8 +86,10 @@ std::unique_ptr<Stage> CreatePostprocess(const StageSetup& setup) {
 std::vector<Param> PostprocessParams(std::optional<Task> task) {
   std::vector<Param> params = DecodeParams(task);
   if (task != Task::Embed && task != Task::ReadText) {
-    params.insert(params.begin() + 1, {"min_scores", Param::Type::Map,
-                                       "A `min_score` for single classes, as in `{person: 0.5, dog: 0.2}`."});
+    params.insert(params.begin() + 1, Param("min_scores", Param::Type::Number,
+                                            "A `min_score` for single classes, as in `{person: 0.5, dog: 0.2}`.")
+                                          .Range(0, 1)
+                                          .ByName());
   }
   return params;
 }
@@ -88,7 +100,7 @@ StageType PostprocessStageType() {
       "Reads a model's outputs as its card says, and adds what it found to the frame, in the source's pixels.",
       PostprocessParams({})};
   schema.params.insert(schema.params.begin(), ModelParam().Required());
-  return {schema, &CreatePostprocess};
+  return {schema, {.staysOnStream = true}, &CreatePostprocess};
 }
 
 }  // namespace MxBase

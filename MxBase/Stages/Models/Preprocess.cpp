@@ -15,23 +15,21 @@ std::unique_ptr<Stage> CreatePreprocess(const StageSetup& setup) {
     if (PreprocessingSchema().Find(key) != nullptr) keys.Set(key, value);
   }
   if (!keys.Has("size")) throw Error(ErrorCode::InvalidArgument, "preprocess needs a 'model' or a 'size'");
-  const auto next = std::make_shared<const Specializer*>();
+  const auto choose = std::make_shared<SpecializedInput::Chooser>();
   const Params general = PreprocessingSchema().Complete(keys);
-  const auto launch = [next, general](OperatorStage::Draft& draft) {
+  const auto launch = [choose, general](OperatorStage::Draft& draft) {
     Params preprocessing = general;
-    draft.specialized = *next != nullptr ? (*next)->SpecializedFor(UsedSize(general, draft.picture.Desc())) : nullptr;
+    draft.specialized = *choose ? (*choose)(UsedSize(general, draft.picture.Desc())) : nullptr;
     if (draft.specialized != nullptr) {
       for (const char* key : {"size", "layout"})
         preprocessing.Set(key, draft.specialized->Card().preprocessing.All().at(key));
     }
     draft.SetTensors(draft.Launch(draft.picture.Planes(), PreprocessingOperators(preprocessing, draft.picture.Desc())));
   };
-  const auto precede = [next, general](Stage& stage) {
-    auto* infer = dynamic_cast<Specializer*>(&stage);
-    if (infer != nullptr) infer->ExpectSpecializedInput(PreprocessedDesc(general));
-    *next = infer;
+  const auto meet = [choose, general](const Attachments& offers) {
+    if (const auto* input = offers.Find<SpecializedInput>()) *choose = input->promise(PreprocessedDesc(general));
   };
-  return std::make_unique<OperatorStage>(setup.device, OperatorStage::Step{launch, /*startsOver=*/true, precede});
+  return std::make_unique<OperatorStage>(setup.device, OperatorStage::Step{launch, /*startsOver=*/true, meet});
 }
 
 StageType PreprocessStageType() {
@@ -46,7 +44,7 @@ StageType PreprocessStageType() {
     param.required = false;
     schema.params.push_back(std::move(param));
   }
-  return {schema, &CreatePreprocess};
+  return {schema, {.staysOnStream = true, .needsPixels = true}, &CreatePreprocess};
 }
 
 }  // namespace MxBase

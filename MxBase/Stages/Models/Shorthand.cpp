@@ -20,35 +20,34 @@ bool SuitsStage(const ModelCard& card, Task task) {
 void RefuseWithout(const StageSetup& setup, const std::vector<Param>& params) {
   const std::string& needed = params.front().name;
   for (const Param& param : params) {
-    if (setup.node.Find(needed) == nullptr && setup.node.Find(param.name) != nullptr)
-      setup.diagnostics.Add(setup.node.Where(param.name), fmt::format("'{}' needs '{}'", param.name, needed));
+    if (!setup.IsGiven(needed) && setup.IsGiven(param.name))
+      setup.Refuse(param.name, fmt::format("'{}' needs '{}'", param.name, needed));
   }
 }
 
 std::vector<StagePart> Expand(const StageSetup& setup, Task task) {
   if (const ModelCard* card = CardOf(setup); card != nullptr && !SuitsStage(*card, task)) {
-    setup.diagnostics.Add(setup.node.Where("model"),
-                          fmt::format("the model '{}' is one for the stage '{}'", card->name,
+    setup.Refuse("model", fmt::format("the model '{}' is one for the stage '{}'", card->name,
                                       kStages.at(static_cast<size_t>(TaskOf(card->decoder))).first));
   }
   RefuseWithout(setup, CascadeParams(task));
   if (task == Task::Detect) RefuseWithout(setup, TileParams());
   if (setup.keys.Has("within") && setup.keys.Has("tiles"))
-    setup.diagnostics.Add(setup.node.Where("tiles"), "'tiles' and 'within' cannot be used together");
-  const bool paced = task == Task::Detect && (setup.keys.Has("interval") || setup.keys.Flag("motion_gate"));
+    setup.Refuse("tiles", "'tiles' and 'within' cannot be used together");
+  const bool paced = RestOf(setup.keys).has_value();
   if (paced && setup.keys.Has("within"))
-    setup.diagnostics.Add(setup.node.Where("within"), "'within' takes 'every', and not 'interval' or 'motion_gate'");
+    setup.Refuse("within", "'within' takes 'every', and not 'interval' or 'motion_gate'");
   if (setup.keys.Has("within")) return CreateCascade(setup);
 
   std::vector<StagePart> parts;
   if (setup.keys.Has("tiles")) {
-    parts.push_back({"tiles", CreateTiles(setup)});
+    parts.push_back({"tiles", {}, CreateTiles(setup)});
   } else {
-    parts.push_back({"preprocess", CreatePreprocess(setup)});
-    parts.push_back({"infer", CreateInfer(setup)});
-    parts.push_back({"postprocess", CreatePostprocess(setup)});
+    parts.push_back({"preprocess", {.staysOnStream = true}, CreatePreprocess(setup)});
+    parts.push_back({"infer", {.staysOnStream = true}, CreateInfer(setup)});
+    parts.push_back({"postprocess", {.staysOnStream = true}, CreatePostprocess(setup)});
   }
-  if (paced) parts.insert(parts.begin(), {"pace", CreatePace(setup, parts.size())});
+  if (paced) parts.insert(parts.begin(), {"pace", {Traits::Order::PerSource}, CreatePace(setup, parts.size())});
   return parts;
 }
 
@@ -64,7 +63,9 @@ StageType ShorthandStageType(Task task) {
        {PostprocessParams(task), InferParams(), task == Task::Detect ? PaceParams() : std::vector<Param>(),
         task == Task::Detect ? TileParams() : std::vector<Param>(), CascadeParams(task)})
     std::ranges::move(more, std::back_inserter(schema.params));
-  return {.schema = std::move(schema), .expand = [task](const StageSetup& setup) { return Expand(setup, task); }};
+  return {.schema = std::move(schema), .traits = {.needsPixels = true}, .expand = [task](const StageSetup& setup) {
+            return Expand(setup, task);
+          }};
 }
 
 }  // namespace MxBase

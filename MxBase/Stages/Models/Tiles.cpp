@@ -30,11 +30,10 @@ class Tiles final : public PartsStage {
     setup.Attempt("tiles", [&] { grid_ = ReadGrid(setup.keys.Texts("tiles")); });
   }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
+  std::vector<std::string> Describe(FrameShape& shape) const override {
     const std::vector<Box> views = ViewsOf(shape.picture.size);
     return DescribeModel(fmt::format("crop_resize: the whole picture, and {} tile(s) of {}x{}", views.size() - 1,
-                                     views.back().Width(), views.back().Height()),
-                         shape);
+                                     views.back().Width(), views.back().Height()));
   }
 
   void Process(Frame& frame, StageContext& context) override {

@@ -2,6 +2,7 @@
 #include <mutex>
 #include <optional>
 
+#include "MxBase/Core/Config.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Media/Write/Publisher.h"
@@ -35,8 +36,8 @@ class PublishVideo final : public Stage {
     if (setup.keys.Has("username")) url_.username = setup.keys.Text("username");
     if (setup.keys.Has("password")) url_.password = setup.keys.Text("password");
     if (setup.keys.Has("bitrate")) options_.kilobitsPerSecond = setup.keys.Int("bitrate");
-    if (setup.keys.Has("bitrate") && setup.node.Find("crf") != nullptr) {
-      setup.diagnostics.Add(setup.node.Where("crf"), "give either 'bitrate' or 'crf'");
+    if (setup.keys.Has("bitrate") && setup.IsGiven("crf")) {
+      setup.Refuse("crf", "give either 'bitrate' or 'crf'");
     }
     setup.Attempt(setup.keys.Has("ca_file") ? "ca_file" : "fingerprint",
                   [&] { trust_ = Trust::Read(setup.keys, setup.BaseFolderOf("ca_file")); });
@@ -48,9 +49,7 @@ class PublishVideo final : public Stage {
     });
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
-  bool IsOutput() const override { return true; }
-  std::vector<std::string> Describe(FrameShape&) override { return {"publishes to " + Publisher::Shown(url_)}; }
+  std::vector<std::string> Describe(FrameShape&) const override { return {"publishes to " + Publisher::Shown(url_)}; }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
     if (url_.path.find(kSource) != std::string::npos) return;
@@ -76,9 +75,9 @@ class PublishVideo final : public Stage {
   }
 
   // Only Finish waits for the last packets to leave, so that all sources wait at once, and none on a worker.
-  void OnSourceEnd(StageContext& context) override {
+  void On(const Notice& notice, StageContext& context) override {
     std::unique_ptr<Publisher>& publisher = context.SourceState<Broadcast>().publisher;
-    if (!publisher) return;
+    if (notice.kind != Notice::SourceEnd || !publisher) return;
     publisher->Close();
     const std::scoped_lock lock(mutex_);
     closing_.remove_if([this](const auto& earlier) {
@@ -113,18 +112,33 @@ class PublishVideo final : public Stage {
   std::string failure_;
 };
 
+// Encoding is nearly all that publishing costs.
+void EncodeToFile(ConfigNode& stage) {
+  static const std::set<std::string> kept{"name", "input", "sources", "crf", "preset", "unredacted"};
+  std::erase_if(stage.children, [](const ConfigNode& child) { return !kept.contains(child.key); });
+  stage.Set("type", ConfigNode::Of("write_video", stage.where));
+  stage.Set("path", ConfigNode::Of("published.mp4", stage.where));
+}
+
 }  // namespace
 
 StageType PublishVideoStageType() {
   using enum Param::Type;
-  return {{"publish_video",
+  return {
+      .schema =
+          {"publish_video",
            "Sends each source's pictures as H.264 to an RTSP or RTMP server, and reconnects whenever that goes away.",
            {Param("url", Text, "An rtsp, rtmp or rtmps URL. With several sources it must hold {source}.").Required(),
             Param("username", Text, "It overrules one in the URL itself."),
             Param("password", Text, "Any character will do, unescaped."), Trust::Declare().front(),
             Trust::Declare().back(), Param("bitrate", Int, "Kilobits a second, in place of `crf`.").Range(10, 500000),
-            EncoderOptions::CrfParam(), EncoderOptions::PresetParam(), UnredactedParam()}},
-          &Create<PublishVideo>};
+            EncoderOptions::CrfParam(), EncoderOptions::PresetParam()}},
+      .traits = {.order = Traits::Order::PerSource,
+                 .needsPixels = true,
+                 .showsPixels = true,
+                 .writes = Traits::Writes::Server},
+      .create = &Create<PublishVideo>,
+      .rehearse = &EncodeToFile};
 }
 
 }  // namespace MxBase

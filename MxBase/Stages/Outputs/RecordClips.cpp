@@ -12,9 +12,11 @@ extern "C" {
 #include "MxBase/Media/Write/ClipFile.h"
 #include "MxBase/Media/Write/VideoEncoder.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Pipeline/Results/OutputPath.h"
+#include "MxBase/Pipeline/Sources/Source.h"
+#include "MxBase/Stages/Attachments.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Outputs/Retention.h"
-#include "MxBase/Stages/Outputs/SourceWriter.h"
 
 namespace MxBase {
 namespace {
@@ -110,13 +112,13 @@ struct Recording {
   std::optional<RedactedTape> redacted;
 };
 
-class RecordClips final : public SourceWriter {
+class RecordClips final : public Stage {
  public:
   explicit RecordClips(const StageSetup& setup)
-      : SourceWriter(setup, {"frame", "time"}),
+      : path_(setup.Output({"frame", "time"}).OneForEachSource()),
         name_(setup.name),
         folder_((setup.outputFolder / ".").lexically_normal()),
-        types_(setup.keys.Has("events") ? setup.keys.Texts("events") : Value::Texts()),
+        types_(setup.keys.TextsOrNone("events")),
         before_(setup.keys.Number("before")),
         after_(setup.keys.Number("after")),
         longest_(setup.keys.Has("max_duration") ? setup.keys.Number("max_duration")
@@ -124,62 +126,56 @@ class RecordClips final : public SourceWriter {
         unredacted_(setup.keys.Flag("unredacted")),
         snapshots_(setup.keys.Flag("snapshot")),
         retention_(setup, path_, {".mkv", ".jpg"}) {
-    const auto refuse = [&](const char* key, const std::string& why) {
-      setup.diagnostics.Add(setup.node.Where(key), why);
-    };
     const fs::path typed = path_.Typed();
     if (typed.is_absolute() || path_.Typed().starts_with("~/") || std::ranges::count(typed, fs::path("..")) > 0)
-      refuse("path", fmt::format("'{}' must stay inside the output folder, which -o sets", path_.Typed()));
+      setup.Refuse("path", fmt::format("'{}' must stay inside the output folder, which -o sets", path_.Typed()));
     if (typed.extension() != ".mp4" || !path_.Uses("frame"))
-      refuse("path", fmt::format("'{}' must hold {{frame}} and end in .mp4", path_.Typed()));
+      setup.Refuse("path", fmt::format("'{}' must hold {{frame}} and end in .mp4", path_.Typed()));
     // With less, a run of events would start clips faster than they end.
     if (const double least = before_ + 2 * after_; longest_ < least)
-      refuse("max_duration", fmt::format("'max_duration' must be at least {}: 'before' plus twice 'after'", least));
+      setup.Refuse("max_duration",
+                   fmt::format("'max_duration' must be at least {}: 'before' plus twice 'after'", least));
     if (std::ranges::count(types_, "source_down") + std::ranges::count(types_, "source_up") > 0)
-      refuse("events", "source_down and source_up belong to no frame, so they cannot start a clip");
+      setup.Refuse("events", "source_down and source_up belong to no frame, so they cannot start a clip");
   }
 
-  void Admit(const std::vector<const SourceSpec*>& sources) override {
-    SourceWriter::Admit(sources);
-    retention_.Admit(sources);
-  }
+  void Admit(const std::vector<const SourceSpec*>& sources) override { retention_.Admit(sources); }
 
   void Finish() override { retention_.Sweep(); }
 
   void Process(Frame& frame, StageContext& context) override {
     retention_.Tend(context);
-    if (!frame.redacted || unredacted_ || !context.GetSource().tapes.contains(name_)) return Record(frame, context);
-    context.GetSource().tapes.at(name_)->Forget(kForever, frame.tapePackets);
+    const auto& place = frame.attachments.Get<TapePlace>();
+    if (frame.attachments.Find<Redacted>() == nullptr || unredacted_ || !context.GetSource().tapes.contains(name_))
+      return Record(frame, place, context);
+    context.GetSource().tapes.at(name_)->Forget(kForever, place.packets);
     std::optional<RedactedTape>& redacted = context.SourceState<Recording>().redacted;
     const TapeMark mark = (redacted ? *redacted : redacted.emplace()).Add(frame, context.GetStream());
-    const int64_t packets = std::exchange(frame.tapePackets, mark.packets);
-    const double time = std::exchange(frame.tapeTime, mark.reached);
-    Record(frame, context);
-    frame.tapePackets = packets;
-    frame.tapeTime = time;
+    Record(frame, {mark.packets, mark.reached}, context);
   }
 
-  void Record(Frame& frame, StageContext& context) {
-    const std::optional<Moments> events = path_.IsPaused() ? std::nullopt : MomentsOf(frame);
+  void Record(Frame& frame, TapePlace place, StageContext& context) {
+    const std::optional<Moments> events = path_.IsPaused() ? std::nullopt : MomentsOf(frame, place);
     if (PacketTape* tape = TapeOf(context)) {
       std::vector<Clip>& clips = context.SourceState<Recording>().clips;
-      if (!clips.empty() && !Reaches(*tape, frame, clips.back().connection)) Write(kAllPackets, kForever, context);
-      const bool extends = events && !clips.empty() && frame.tapeTime <= clips.back().end + kSlack &&
+      if (!clips.empty() && !Reaches(*tape, place, clips.back().connection)) Write(kAllPackets, kForever, context);
+      const bool extends = events && !clips.empty() && place.time <= clips.back().end + kSlack &&
                            events->first + kSlack >= clips.back().keyTime.value_or(0) &&
                            before_ + events->last - clips.back().firstEvent + after_ <= longest_ + kSlack;
       if (extends) clips.back().end = std::max(clips.back().end, events->last + after_);
-      Write(frame.tapePackets, frame.tapeTime, context);
-      tape->Forget(frame.tapeTime - kLatestEvent - before_ + kSlack, frame.tapePackets);
-      if (extends || (events && Start(frame, *events, *tape, context))) Note(frame, "clip", clips.back().output->path);
+      Write(place.packets, place.time, context);
+      tape->Forget(place.time - kLatestEvent - before_ + kSlack, place.packets);
+      if (extends || (events && Start(frame, place, *events, *tape, context)))
+        Note(frame, "clip", clips.back().output->path);
     }
     if (events && snapshots_) Snapshot(frame, context);
   }
 
-  void OnEvents(const Result& result, StageContext& context) override {
-    if (std::ranges::count(result.events, "source_down", &ResultEvent::type) > 0) Write(kAllPackets, kForever, context);
+  void On(const Notice& notice, StageContext& context) override {
+    const bool down = notice.kind == Notice::Events &&
+                      std::ranges::count(context.GetFrame().events, "source_down", &ResultEvent::type) > 0;
+    if (down || notice.kind == Notice::SourceEnd) Write(kAllPackets, kForever, context);
   }
-
-  void OnSourceEnd(StageContext& context) override { Write(kAllPackets, kForever, context); }
 
  private:
   /// When the first and the last of a frame's wanted events happened, on the tape.
@@ -188,11 +184,11 @@ class RecordClips final : public SourceWriter {
     double last;
   };
 
-  std::optional<Moments> MomentsOf(const Frame& frame) const {
+  std::optional<Moments> MomentsOf(const Frame& frame, TapePlace place) const {
     std::optional<Moments> moments;
     for (const ResultEvent& event : frame.events) {
       if (!Wants(event)) continue;
-      const double time = frame.tapeTime - std::min(event.delay, kLatestEvent);
+      const double time = place.time - std::min(event.delay, kLatestEvent);
       moments = moments ? Moments{std::min(moments->first, time), std::max(moments->last, time)} : Moments{time, time};
     }
     return moments;
@@ -207,9 +203,9 @@ class RecordClips final : public SourceWriter {
   }
 
   // Frames from a sub-stream go on while the tape's own stream is down, and when it has come back.
-  static bool Reaches(const PacketTape& tape, const Frame& frame, int64_t connection) {
-    const std::vector<TapedPacket> last = tape.Read(frame.tapePackets - 1, frame.tapePackets);
-    return frame.tapePackets > 0 && (last.empty() || last[0].connection == connection);
+  static bool Reaches(const PacketTape& tape, TapePlace place, int64_t connection) {
+    const std::vector<TapedPacket> last = tape.Read(place.packets - 1, place.packets);
+    return place.packets > 0 && (last.empty() || last[0].connection == connection);
   }
 
   fs::path PathFor(const Frame& frame, const char* ending) const {
@@ -226,10 +222,11 @@ class RecordClips final : public SourceWriter {
     }
   }
 
-  bool Start(const Frame& frame, const Moments& events, const PacketTape& tape, StageContext& context) const {
-    if (frame.tapePackets == 0) return false;  // The main stream is down, as its source has said.
+  bool Start(const Frame& frame, TapePlace place, const Moments& events, const PacketTape& tape,
+             StageContext& context) const {
+    if (place.packets == 0) return false;  // The main stream is down, as its source has said.
     auto& [clips, warned, redacted] = context.SourceState<Recording>();
-    const std::vector<TapedPacket> history = tape.Read(0, frame.tapePackets);
+    const std::vector<TapedPacket> history = tape.Read(0, place.packets);
     auto key = history.end();
     for (auto packet = history.begin(); packet != history.end(); ++packet) {
       if (packet->keyframe && (key == history.end() || packet->time <= events.first - before_ + kSlack)) key = packet;
@@ -242,9 +239,8 @@ class RecordClips final : public SourceWriter {
     const auto output = std::make_shared<ClipOutput>();
     output->path = PathFor(frame, ClipFile::EndingFor(*key->track));
     output->size = frame.size;
-    clips.push_back(
-        {output, key->connection, key->index, events.first, std::max(frame.tapeTime, events.last + after_)});
-    Write(frame.tapePackets, frame.tapeTime, context);
+    clips.push_back({output, key->connection, key->index, events.first, std::max(place.time, events.last + after_)});
+    Write(place.packets, place.time, context);
     return true;
   }
 
@@ -271,6 +267,7 @@ class RecordClips final : public SourceWriter {
     Note(frame, "snapshot", path);
   }
 
+  OutputPath& path_;
   std::string name_;
   fs::path folder_;
   Value::Texts types_;
@@ -291,7 +288,7 @@ StageType RecordClipsStageType() {
       .schema = {"record_clips",
                  "Saves the source's own video around events, with no re-encoding, and a snapshot. The events get "
                  "the fields `clip` and `snapshot`. After `redact` it encodes the redacted pictures instead.",
-                 {EventsParam("The types of event to record; by default all that come with a frame."),
+                 {Param("events", Texts, "The types of event to record; by default all that come with a frame."),
                   Param("before", Number, "Seconds before the event. A clip starts at the keyframe before that.")
                       .Range(0, 600)
                       .Default(5),
@@ -305,11 +302,14 @@ StageType RecordClipsStageType() {
                                         "and {time}. Snapshots end in .jpg instead.")
                       .Default("clips/{source}/{frame:06}.mp4"),
                   OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.mp4"),
-                  UnredactedParam(), RetentionLimits::KeepParam("clips and snapshots"),
+                  RetentionLimits::KeepParam("clips and snapshots"),
                   RetentionLimits::SizeParam("clips and snapshots")}},
-      .create = &Create<RecordClips>,
-      .needsPixels = true,
-      .needsPackets = true};
+      .traits = {.order = Traits::Order::PerSource,
+                 .needsPixels = true,
+                 .needsPackets = true,
+                 .showsPixels = true,
+                 .writes = Traits::Writes::FilePerSource},
+      .create = &Create<RecordClips>};
 }
 
 }  // namespace MxBase

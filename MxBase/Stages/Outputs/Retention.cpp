@@ -39,8 +39,7 @@ std::vector<OldFile> FilesOf(const OutputPath& path, const std::string& source,
 Retention::Retention(const StageSetup& setup, const OutputPath& path, std::vector<std::string> endings)
     : limits_(setup.keys), path_(path), endings_(std::move(endings)) {
   if (limits_.Any() && !path.Uses("frame") && !path.Rotates()) {
-    setup.diagnostics.Add(setup.node.Where(limits_.seconds ? "keep" : "max_gb"),
-                          "'keep' and 'max_gb' delete whole files, so they need 'segment'");
+    setup.Refuse(limits_.seconds ? "keep" : "max_gb", "'keep' and 'max_gb' delete whole files, so they need 'segment'");
   }
 }
 

@@ -19,6 +19,8 @@ using enum Param::Type;
 
 constexpr auto kDrainAfterStop = std::chrono::milliseconds(500);
 
+constexpr Traits kSender{.order = Traits::Order::PerSource, .writes = Traits::Writes::Server, .keepsOutbox = true};
+
 class SendEvents final : public Stage {
  public:
   /// `topic` is empty for a server that has none.
@@ -33,19 +35,16 @@ class SendEvents final : public Stage {
                  std::move(connect)},
         topic_(std::move(topic)),
         drainSeconds_(setup.keys.Number("drain")) {
-    if (setup.keys.Has("events")) types_ = setup.keys.Texts("events");
+    types_ = setup.keys.TextsOrNone("events");
     if (!setup.keys.Has("outbox")) return;
-    if (Trim(setup.keys.Text("outbox")).empty())
-      setup.diagnostics.Add(setup.node.Where("outbox"), "'outbox' must name a file");
+    if (Trim(setup.keys.Text("outbox")).empty()) setup.Refuse("outbox", "'outbox' must name a file");
     if (setup.keys.Text("outbox").find("{source}") != std::string::npos)
-      setup.diagnostics.Add(setup.node.Where("outbox"), "all sources share the outbox, so it takes no placeholder");
+      setup.Refuse("outbox", "all sources share the outbox, so it takes no placeholder");
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
-  bool IsOutput() const override { return true; }
-  double TimerSeconds() const override { return live_ ? 1 : 0; }
+  void Bind(const Contents& /*before*/, Contract& contract) override { contract.clockSeconds = 1; }
 
-  std::vector<std::string> Describe(FrameShape&) override {
+  std::vector<std::string> Describe(FrameShape&) const override {
     return {fmt::format("sends {} to {}{}{}", types_.empty() ? "all events" : Join(types_), options_.server,
                         topic_.empty() ? "" : " under ", topic_),
             fmt::format("keeps up to {} MB in {}", static_cast<double>(options_.mostBytes) / 1e6,
@@ -55,26 +54,24 @@ class SendEvents final : public Stage {
   void Prepare(const RunSetup& setup) override {
     setup.outputs.Claim(options_.outbox, fmt::format("'{}'", options_.name));
     Outbox::Inspect(options_.outbox);
-    live_ = setup.live;
+
     stop_ = setup.stop;
     // Counted from the stop itself, so that several of these stages wait at once.
     onStop_.emplace(stop_, [this] { stoppedAt_ = Clock::now(); });
   }
 
   // What an earlier run left must not wait for the first event, nor for the first frame.
-  void OnSourceStart(StageContext& context) override { OnTimer(context); }
-  void OnTimer(StageContext& context) override {
-    context.Offload([this] { Started(); });
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::SourceStart || notice.kind == Notice::Clock) context.Offload([this] { Started(); });
+    if (notice.kind == Notice::Events) Process(context.GetFrame(), context);
   }
 
-  void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }
-
-  void OnEvents(const Result& result, StageContext& context) override {
+  void Process(Frame& frame, StageContext& context) override {
     std::vector<Message> messages;
-    for (const ResultEvent& event : result.events) {
+    for (const ResultEvent& event : frame.events) {
       if (!types_.empty() && std::ranges::count(types_, event.type) == 0) continue;
       messages.push_back(
-          {event.id, topic_.empty() ? "" : MqttTopic(topic_, result.source, event.type), ToJson(event, result)});
+          {event.id, topic_.empty() ? "" : MqttTopic(topic_, frame.source, event.type), ToJson(event, frame)});
     }
     if (!messages.empty()) context.Offload([this, messages = std::move(messages)] { Started().Add(messages); });
   }
@@ -104,7 +101,7 @@ class SendEvents final : public Stage {
   std::string topic_;
   double drainSeconds_;
   std::vector<std::string> types_;
-  bool live_ = false;
+
   std::stop_token stop_;
   std::atomic<Clock::time_point> stoppedAt_ = Clock::time_point::max();
   std::optional<std::stop_callback<std::function<void()>>> onStop_;
@@ -140,13 +137,13 @@ std::unique_ptr<Stage> CreatePublishMqtt(const StageSetup& setup) {
 std::unique_ptr<Stage> CreateWebhook(const StageSetup& setup) {
   const Server server = ServerOf(setup, "");
   std::vector<std::string> headers;
-  const auto add = [&](std::string_view key, const std::string& name, const std::string& value) {
-    setup.Attempt(key, [&] { headers.push_back(HeaderLine(name, value)); });
-  };
-  if (const ConfigNode* map = setup.node.Find("headers")) {
-    for (const ConfigNode& header : map->children) add("headers", header.key, header.text);
-  }
-  if (setup.keys.Has("token")) add("token", "Authorization", "Bearer " + setup.keys.Text("token"));
+
+  setup.ForEachEntry("headers", [&](const std::string& name, const Value& value) {
+    headers.push_back(HeaderLine(name, value.ToString()));
+  });
+  if (setup.keys.Has("token"))
+    setup.Attempt("token",
+                  [&] { headers.push_back(HeaderLine("Authorization", "Bearer " + setup.keys.Text("token"))); });
   Courier::Maker connect;
   setup.Attempt("url", [&] { connect = WebhookCouriers(server, headers); });
   return std::make_unique<SendEvents>(setup, server.url, std::move(connect));
@@ -157,7 +154,7 @@ std::vector<Param> WithSharedParams(std::vector<Param> params) {
       params.end(),
       {Param("username", Text, "It overrules one in the URL itself."),
        Param("password", Text, "Any character will do, unescaped."), Trust::Declare().front(),
-       EventsParam("The types to send. By default all."),
+       Param("events", Texts, "The types to send. By default all."),
        Param("outbox", Text, "The file in which events wait. By default the stage's name, with `.outbox`."),
        Param("outbox_mb", Number, "Past this much, the oldest events go.").Range(0.001, 1e6).Default(64),
        Param("drain", Number, "Seconds to wait for the outbox to empty when the sources have ended.")
@@ -180,6 +177,7 @@ StageType PublishMqttStageType() {
             Param("protocol", Text, "The version of MQTT.").OneOf({"5", "3.1.1"}).Default("5"), Trust::Declare().back(),
             Param("cert_file", Text, "A PEM file with our own certificate, for a broker that asks for one."),
             Param("key_file", Text, "Its private key, with no passphrase, unless that is in `cert_file`.")})},
+      kSender,
       &CreatePublishMqtt};
 }
 
@@ -187,7 +185,8 @@ StageType WebhookStageType() {
   return {{"webhook", "Posts each event as JSON to a URL, at least once, through an outbox on disk.",
            WithSharedParams({Param("url", Text, "An http or https URL. Redirects are not followed.").Required(),
                              Param("token", Text, "It is sent as `Authorization: Bearer TOKEN`."),
-                             Param("headers", Map, "Further headers, as in `{X-Site: north}`.")})},
+                             Param("headers", Text, "Further headers, as in `{X-Site: north}`.").ByName()})},
+          kSender,
           &CreateWebhook};
 }
 

@@ -29,18 +29,11 @@ std::string RecordingOf(const SourceSpec& source) {
 class StoreEvents final : public Stage {
  public:
   explicit StoreEvents(const StageSetup& setup)
-      : path_(setup), key_{setup.outputFolder}, name_(setup.name), limits_(setup.keys) {
-    if (path_.Typed() == "-") setup.diagnostics.Add(setup.node.Where("path"), "a database needs the path of a file");
+      : path_(setup.Output()), key_{setup.outputFolder}, name_(setup.name), limits_(setup.keys) {
+    if (path_.Typed() == "-") setup.Refuse("path", "a database needs the path of a file");
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
-  bool IsOutput() const override { return true; }
-  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
-
-  std::filesystem::path FileOf(const SourceSpec& source) const override { return path_.OnlyFileOf(source.name); }
-
   void Prepare(const RunSetup& setup) override {
-    path_.Prepare(setup);
     earlierTotals_ = &setup.earlier;
     key_.resumes = setup.resumes;
     stop_ = setup.stop;
@@ -67,7 +60,7 @@ class StoreEvents final : public Stage {
     }
   }
 
-  void OnSourceStart(StageContext& context) override {
+  void OnSourceStart(StageContext& context) {
     const std::string& source = context.GetSource().name;
     auto& state = context.SourceState<State>();
     state.reached = earlierTotals_->Of(source);
@@ -79,9 +72,15 @@ class StoreEvents final : public Stage {
       queue_->Add({[this, source, recording = plan.recording] { StoreOf(source).Begin(source, recording); }});
   }
 
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::SourceStart) OnSourceStart(context);
+    if (notice.kind == Notice::Events) OnEvents(context.GetFrame(), context);
+    if (notice.kind == Notice::SourceEnd) OnSourceEnd(context);
+  }
+
   void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }
 
-  void OnEvents(const Result& result, StageContext& context) override {
+  void OnEvents(const Result& result, StageContext& context) {
     auto& [plan, reached, unsaved] = context.SourceState<State>();
     if (plan.storedAlready) return;
     const int64_t lastTrack = reached.lastTrack;
@@ -97,7 +96,7 @@ class StoreEvents final : public Stage {
     if (!context.GetSource().live) context.Offload([this] { queue_->Await(kMostWaitingBytes / 2, kFilePatience); });
   }
 
-  void OnSourceEnd(StageContext& context) override {
+  void OnSourceEnd(StageContext& context) {
     const std::string& source = context.GetSource().name;
     auto& [plan, reached, unsaved] = context.SourceState<State>();
     if (plan.earlierReach && context.GetFrame().time + kReachSlack < *plan.earlierReach) {
@@ -176,7 +175,7 @@ class StoreEvents final : public Stage {
     stores_.erase(open);
   }
 
-  OutputPath path_;
+  OutputPath& path_;
   EventStore::RunKey key_;
   std::string name_;
   RetentionLimits limits_;
@@ -197,6 +196,7 @@ StageType StoreEventsStageType() {
            "Keeps events in an SQLite database, from which counters and track numbers go on in the next run.",
            {OutputPath::PathParam("It may hold {source}. A database that exists is added to.").Default("events.db"),
             RetentionLimits::KeepParam("events"), RetentionLimits::SizeParam("events")}},
+          {.order = Traits::Order::PerSource, .writes = Traits::Writes::SharedFile, .storesEvents = true},
           &Create<StoreEvents>};
 }
 

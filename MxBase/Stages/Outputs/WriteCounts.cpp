@@ -36,34 +36,27 @@ constexpr double kSaveSeconds = 10;
 class WriteCounts final : public Stage {
  public:
   explicit WriteCounts(const StageSetup& setup)
-      : path_(setup), options_{setup.keys.Int("interval"), std::nullopt, setup.keys.Number("max_gap")} {
+      : path_(setup.Output()), options_{setup.keys.Int("interval"), std::nullopt, setup.keys.Number("max_gap")} {
     setup.Attempt("time_zone", [&] { options_.zone.emplace(std::string(Trim(setup.keys.Text("time_zone")))); });
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
-  bool IsOutput() const override { return true; }
-  double TimerSeconds() const override { return live_ ? 0.5 : 0; }
-
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    if (shape.lines.empty() && shape.zones.empty()) {
+  void Bind(const Contents& before, Contract& contract) override {
+    if (before.lines.empty() && before.zones.empty())
       Fail(ErrorCode::InvalidArgument, "there is nothing to count: put 'count_line' or 'zone' before 'write_counts'");
-    }
-    const std::scoped_lock lock(mutex_);
-    shape_ = shape;
+    contract.clockSeconds = 0.5;
+  }
+
+  std::vector<std::string> Describe(FrameShape& /*shape*/) const override {
     return {fmt::format("{}, rows for every {} s", path_.Description(), options_.interval)};
   }
 
-  std::filesystem::path FileOf(const SourceSpec& source) const override { return path_.OnlyFileOf(source.name); }
-
   void Prepare(const RunSetup& setup) override {
-    path_.Prepare(setup);
-    live_ = setup.live;
+    contentsOf_ = setup.contentsOf;
     started_ = Now();
     resumesShared_ = setup.resumes && !path_.Uses("source");
   }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
-    path_.Admit(sources);
     std::set<std::filesystem::path> paths;
     for (const SourceSpec* source : sources) {
       const std::filesystem::path path = path_.Resolve({source->name});
@@ -80,6 +73,12 @@ class WriteCounts final : public Stage {
     }
   }
 
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::Events) OnEvents(context.GetFrame(), context);
+    if (notice.kind == Notice::Clock) OnTimer(context);
+    if (notice.kind == Notice::SourceEnd) OnSourceEnd(context);
+  }
+
   void Process(Frame& frame, StageContext& context) override {
     const std::scoped_lock lock(mutex_);
     Tally& tally = TallyOf(context.GetSource(), frame.timestamp, frame.time);
@@ -91,13 +90,13 @@ class WriteCounts final : public Stage {
     Write(frame.source, tally, context);
   }
 
-  void OnEvents(const Result& events, StageContext& context) override {
+  void OnEvents(const Result& events, StageContext& context) {
     const std::scoped_lock lock(mutex_);
     Tally& tally = TallyOf(context.GetSource(), events.timestamp, events.time);
     tally.sheet.Count(events, TimeOf(events, tally));
   }
 
-  void OnTimer(StageContext& context) override {
+  void OnTimer(StageContext& context) {
     const std::scoped_lock lock(mutex_);
     for (auto& [source, tally] : tallies_) {
       // Until then a frame may still come and tell that the time was observed.
@@ -107,7 +106,7 @@ class WriteCounts final : public Stage {
     if (hasNews_ || Now() - lastSave_ >= kSaveSeconds) SaveOpenRows(context);
   }
 
-  void OnSourceEnd(StageContext& context) override {
+  void OnSourceEnd(StageContext& context) {
     const std::scoped_lock lock(mutex_);
     const auto ended = tallies_.extract(context.GetSource().name);
     if (!ended) return;
@@ -144,16 +143,9 @@ class WriteCounts final : public Stage {
     if (!timestamp && !wallClock) options.zone.reset();
     if (wallClock) options.lateSeconds = std::min<double>(options.lateSeconds, options.interval);
     CountSheet sheet(source.name, options, timestamp ? SecondsOf(*timestamp) : wallClock ? Now() : time);
-    const auto applies = [&](const std::vector<std::string>& sources) {
-      return sources.empty() ||
-             std::ranges::count(sources, source.name) + std::ranges::count(sources, source.group) > 0;
-    };
-    for (const auto& line : shape_.lines) {
-      if (applies(line.sources)) sheet.AddLine(line.name);
-    }
-    for (const auto& zone : shape_.zones) {
-      if (applies(zone.sources)) sheet.AddZone(zone.name);
-    }
+    const Contents contents = contentsOf_(source);
+    for (const std::string& line : contents.lines) sheet.AddLine(line);
+    for (const std::string& zone : contents.zones) sheet.AddZone(zone);
     return tallies_.emplace(source.name, Tally{std::move(sheet), wallClock}).first->second;
   }
 
@@ -218,9 +210,9 @@ class WriteCounts final : public Stage {
     });
   }
 
-  OutputPath path_;
+  OutputPath& path_;
   CountSheet::Options options_;
-  bool live_ = false;
+  std::function<Contents(const SourceSpec&)> contentsOf_;
   double started_ = 0;
   bool resumesShared_ = false;
   // How the rows of the sources that a resumed run starts again open. It is complete before the first frame.
@@ -235,7 +227,7 @@ class WriteCounts final : public Stage {
   bool admitted_ = false;
   bool hasNews_ = false;
   double lastSave_ = 0;
-  FrameShape shape_;
+
   std::map<std::string, Tally> tallies_;
 };
 
@@ -252,6 +244,7 @@ StageType WriteCountsStageType() {
             Param("max_gap", Number, "When frames stay away for more seconds, that time counts as not observed.")
                 .Range(0.1, 3600)
                 .Default(5)}},
+          {.order = Traits::Order::PerSource, .writes = Traits::Writes::SharedFile, .headerLines = 1},
           &Create<WriteCounts>};
 }
 

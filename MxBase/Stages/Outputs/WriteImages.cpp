@@ -16,22 +16,15 @@ namespace {
 class WriteImages final : public Stage {
  public:
   explicit WriteImages(const StageSetup& setup)
-      : path_(setup, {"frame", "stem"}),
+      : path_(setup.Output({"frame", "stem"})),
         ending_(Lowercase(std::filesystem::path(path_.Typed()).extension().string())),
         quality_(setup.keys.Int("quality")) {
     if (!IsImageName(path_.Typed()) || ending_ == ".jfif" || ending_ == ".pbm" || ending_ == ".pgm") {
-      setup.diagnostics.Add(setup.node.Where("path"),
-                            fmt::format("'{}' must end in .jpg, .png, .webp, .bmp, .tif or .ppm", path_.Typed()));
+      setup.Refuse("path", fmt::format("'{}' must end in .jpg, .png, .webp, .bmp, .tif or .ppm", path_.Typed()));
     }
   }
 
-  bool IsOutput() const override { return true; }
-  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
-
-  void Prepare(const RunSetup& setup) override { path_.Prepare(setup); }
-
   void Admit(const std::vector<const SourceSpec*>& sources) override {
-    path_.Admit(sources);
     // Stems need only differ within what the rest of the path leaves alike.
     std::map<std::string, std::vector<std::string>> filesOfScope;
     for (const SourceSpec* source : sources) {
@@ -80,7 +73,7 @@ class WriteImages final : public Stage {
     }
   }
 
-  OutputPath path_;
+  OutputPath& path_;
   std::string ending_;
   int quality_;
   mutable std::mutex stemsMutex_;  // Admit may come during the run.
@@ -97,7 +90,8 @@ StageType WriteImagesStageType() {
                                   "padded, {frame:06}.")
                 .Default("{source}/{frame:06}.jpg"),
             OutputPath::IfExistsParam("keeps the old file and writes one such as 000007.2.jpg"),
-            Param("quality", Param::Type::Int, "For JPEG and WebP.").Range(1, 100).Default(90), UnredactedParam()}},
+            Param("quality", Param::Type::Int, "For JPEG and WebP.").Range(1, 100).Default(90)}},
+          {.needsPixels = true, .showsPixels = true, .writes = Traits::Writes::FilePerSource},
           &Create<WriteImages>};
 }
 

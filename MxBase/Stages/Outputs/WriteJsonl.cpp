@@ -27,24 +27,16 @@ struct Journal {
 
 class WriteJsonl final : public Stage {
  public:
-  explicit WriteJsonl(const StageSetup& setup) : path_(setup, {"segment", "time"}), retention_(setup, path_) {
+  explicit WriteJsonl(const StageSetup& setup) : path_(setup.Output({"segment", "time"})), retention_(setup, path_) {
     if (!path_.Uses("source")) shared_ = std::make_shared<Journal>(Journal{{path_, ""}});
   }
 
-  Order GetOrder() const override { return Order::PerSource; }
-  bool IsOutput() const override { return true; }
-  std::vector<std::string> Describe(FrameShape&) override { return {path_.Description()}; }
-
-  std::filesystem::path FileOf(const SourceSpec& source) const override { return path_.OnlyFileOf(source.name); }
-
   void Prepare(const RunSetup& setup) override {
-    path_.Prepare(setup);
     live_ = setup.live;
     resumesShared_ = setup.resumes && shared_;
   }
 
   void Admit(const std::vector<const SourceSpec*>& sources) override {
-    path_.Admit(sources);
     retention_.Admit(sources);
     if (ToStandardOutput()) return;
     const bool severalFiles = path_.Uses("segment") || path_.Uses("time");
@@ -57,24 +49,24 @@ class WriteJsonl final : public Stage {
     for (const SourceSpec* source : sources) redone_.push_back(source->name);
   }
 
-  void Process(Frame& frame, StageContext& context) override { OnEvents(frame, context); }
-
-  void OnEvents(const Result& result, StageContext& context) override {
+  void Process(Frame& frame, StageContext& context) override {
     retention_.Tend(context);
-    if (result.events.empty() && path_.IsPaused(DiskWatch::Room::Last)) return;
-    std::optional<Timestamp> timestamp = result.timestamp;
-    double seconds = result.time;
+    if (frame.events.empty() && path_.IsPaused(DiskWatch::Room::Last)) return;
+    std::optional<Timestamp> timestamp = frame.timestamp;
+    double seconds = frame.time;
     // Each source has a `time` of its own, so only the wall clock can divide what they share.
     if (shared_ && live_) {
       if (!timestamp || !context.GetSource().live) timestamp = Timestamp::clock::now();
       seconds = std::chrono::duration<double>(timestamp->time_since_epoch()).count();
     }
     context.Offload([this, journal = JournalOf(context), period = path_.PeriodOf(seconds), timestamp,
-                     line = ToJson(result) + '\n'] { FileFor(*journal, period, timestamp).Write(line); });
+                     line = ToJson(frame) + '\n'] { FileFor(*journal, period, timestamp).Write(line); });
   }
 
-  void OnSourceEnd(StageContext& context) override {
-    if (!shared_) context.Offload([journal = JournalOf(context)] { journal->Close(); });
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::Events) Process(context.GetFrame(), context);
+    if (notice.kind == Notice::SourceEnd && !shared_)
+      context.Offload([journal = JournalOf(context)] { journal->Close(); });
   }
 
   void Finish() override {
@@ -113,7 +105,7 @@ class WriteJsonl final : public Stage {
     return {path, OutputFile::Mode::Append};
   }
 
-  OutputPath path_;
+  OutputPath& path_;
   Retention retention_;
   std::shared_ptr<Journal> shared_;
   bool live_ = false;
@@ -132,6 +124,7 @@ StageType WriteJsonlStageType() {
                 .Default("results.jsonl"),
             OutputPath::IfExistsParam("adds lines at the end"), OutputPath::SegmentParam(),
             RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
+          {.order = Traits::Order::PerSource, .writes = Traits::Writes::SharedFile, .headerLines = 0},
           &Create<WriteJsonl>};
 }
 

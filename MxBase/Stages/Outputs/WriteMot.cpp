@@ -1,23 +1,20 @@
-#include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Files.h"
-#include "MxBase/Pipeline/Placing.h"
-#include "MxBase/Stages/Builtins.h"
-#include "MxBase/Stages/Outputs/SourceWriter.h"
+// Written with the public API alone, as an application's stage would be.
+#include <fmt/core.h>
+
+#include "MxBase/MxBase.h"
 
 namespace MxBase {
 namespace {
 
-class WriteMot final : public SourceWriter {
+class WriteMot final : public Stage {
  public:
-  explicit WriteMot(const StageSetup& setup) : SourceWriter(setup) {}
+  explicit WriteMot(const StageSetup& setup) : output_(setup) {}
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    NeedTracks(shape, "write_mot");
-    return SourceWriter::Describe(shape);
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::SourceEnd) TextOutput::Close(context);
   }
 
   void Process(Frame& frame, StageContext& context) override {
-    if (path_.IsPaused(DiskWatch::Room::Last)) return;
     std::string rows;
     for (const Object& object : frame.objects) {
       if (!object.track) continue;
@@ -26,44 +23,21 @@ class WriteMot final : public SourceWriter {
                           *object.track, box.x0, box.y0, box.x1 - box.x0, box.y1 - box.y0, object.score);
     }
     // Even with no rows, since scorers expect a file for each sequence.
-    context.Offload([this, file = OpenFileOf(context), source = frame.source, live = context.GetSource().live,
-                     rows = std::move(rows)] {
-      if (!*file) file->emplace(Open(source));
-      (*file)->FollowPath(!live);
-      (*file)->Write(rows);
-    });
-  }
-
-  void OnSourceEnd(StageContext& context) override {
-    context.Offload([file = OpenFileOf(context)] {
-      if (*file) (*file)->Close();
-    });
+    output_.Write(std::move(rows), context);
   }
 
  private:
-  using File = std::shared_ptr<std::optional<OutputFile>>;
-
-  static File OpenFileOf(StageContext& context) {
-    auto& file = context.SourceState<File>();
-    if (!file) file = std::make_shared<File::element_type>();
-    return file;
-  }
-
-  OutputFile Open(const std::string& source) const {
-    if (path_.Typed() == "-") return OutputFile::StandardOutput();
-    return {path_.FreshPath(path_.Resolve({source})), OutputFile::Mode::Replace};
-  }
+  TextOutput output_;
 };
 
 }  // namespace
 
 StageType WriteMotStageType() {
-  return {{"write_mot",
-           "Writes each source's confirmed tracks as MOTChallenge text, with frames counted from 1.",
-           {OutputPath::PathParam("With several sources it must hold {source}. `-` is standard output.")
-                .Default("{source}.txt"),
-            OutputPath::IfExistsParam("starts a new file, since frame numbers start again")}},
-          &Create<WriteMot>};
+  return TextOutput::Declare(
+      {{"write_mot", "Writes each source's confirmed tracks as MOTChallenge text, with frames counted from 1."},
+       {.needsTracks = true},
+       &Create<WriteMot>},
+      "{source}.txt");
 }
 
 }  // namespace MxBase

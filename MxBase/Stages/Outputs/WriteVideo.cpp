@@ -8,10 +8,10 @@
 #include "MxBase/Media/Write/Mp4Packager.h"
 #include "MxBase/Media/Write/VideoEncoder.h"
 #include "MxBase/Pipeline/PictureOps.h"
+#include "MxBase/Pipeline/Results/OutputPath.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Outputs/Retention.h"
 #include "MxBase/Stages/Outputs/SegmentNames.h"
-#include "MxBase/Stages/Outputs/SourceWriter.h"
 
 namespace MxBase {
 namespace {
@@ -47,23 +47,19 @@ struct Recording {
   std::unique_ptr<Segment> segment;
 };
 
-class WriteVideo final : public SourceWriter {
+class WriteVideo final : public Stage {
  public:
   explicit WriteVideo(const StageSetup& setup)
-      : SourceWriter(setup, {"segment", "time"}),
+      : path_(setup.Output({"segment", "time"}).OneForEachSource()),
         options_{setup.keys.Int("crf"), setup.keys.Text("preset")},
         retention_(setup, path_) {
     const std::string ending = Lowercase(std::filesystem::path(path_.Typed()).extension().string());
     if (ending != ".mp4" && ending != ".m4v" && !path_.Typed().starts_with("/dev/")) {
-      setup.diagnostics.Add(setup.node.Where("path"),
-                            fmt::format("write_video writes MP4, so '{}' must end in .mp4", path_.Typed()));
+      setup.Refuse("path", fmt::format("write_video writes MP4, so '{}' must end in .mp4", path_.Typed()));
     }
   }
 
-  void Admit(const std::vector<const SourceSpec*>& sources) override {
-    SourceWriter::Admit(sources);
-    retention_.Admit(sources);
-  }
+  void Admit(const std::vector<const SourceSpec*>& sources) override { retention_.Admit(sources); }
 
   void Process(Frame& frame, StageContext& context) override {
     retention_.Tend(context);
@@ -81,15 +77,15 @@ class WriteVideo final : public SourceWriter {
     }
   }
 
-  // The last second before a camera died is the one that people look for.
-  void OnEvents(const Result& result, StageContext& context) override {
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::SourceEnd) EndSegment(context);
+    // The last second before a camera died is the one that people look for.
     const auto& segment = context.SourceState<Recording>().segment;
-    if (segment && std::ranges::count(result.events, "source_down", &ResultEvent::type) > 0) {
+    if (notice.kind == Notice::Events && segment &&
+        std::ranges::count(context.GetFrame().events, "source_down", &ResultEvent::type) > 0)
       Write(segment->file, segment->packager.Flush(), context);
-    }
   }
 
-  void OnSourceEnd(StageContext& context) override { EndSegment(context); }
   void Finish() override { retention_.Sweep(); }
 
  private:
@@ -122,6 +118,7 @@ class WriteVideo final : public SourceWriter {
     });
   }
 
+  OutputPath& path_;
   EncoderOptions options_;
   Retention retention_;
 };
@@ -134,8 +131,12 @@ StageType WriteVideoStageType() {
            {OutputPath::PathParam("With several sources it must hold {source}. It may hold {segment} and {time}.")
                 .Default("{source}.mp4"),
             OutputPath::IfExistsParam("starts a new file, such as door.2.mp4"), OutputPath::SegmentParam(),
-            EncoderOptions::CrfParam(), EncoderOptions::PresetParam(), UnredactedParam(),
-            RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
+            EncoderOptions::CrfParam(), EncoderOptions::PresetParam(), RetentionLimits::KeepParam("segments"),
+            RetentionLimits::SizeParam("segments")}},
+          {.order = Traits::Order::PerSource,
+           .needsPixels = true,
+           .showsPixels = true,
+           .writes = Traits::Writes::FilePerSource},
           &Create<WriteVideo>};
 }
 

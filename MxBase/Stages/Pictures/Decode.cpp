@@ -2,6 +2,7 @@
 
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Results/DiskWatch.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 #include "MxBase/Pipeline/Sources/SourceKeys.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Stages/Builtins.h"
@@ -14,7 +15,7 @@ class Decode final : public Stage {
  public:
   explicit Decode(const StageSetup& setup) : uploads_(!setup.device.State().SharesHostMemory()) {}
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
+  std::vector<std::string> Describe(FrameShape& shape) const override {
     return {
         fmt::format("{}x{} {}", shape.picture.size.width, shape.picture.size.height, ToString(shape.picture.format))};
   }
@@ -23,8 +24,9 @@ class Decode final : public Stage {
 
   void Process(Frame& frame, StageContext& context) override {
     // From here, the first stage, it reaches every output.
-    if (auto news = disks_ != nullptr ? disks_->TakeNews() : std::nullopt) context.Announce(news->type, news->fields);
-    if (frame.finishDecoding) frame.picture = std::exchange(frame.finishDecoding, nullptr)(context.GetStream());
+    if (auto news = disks_ != nullptr ? disks_->TakeNews() : std::nullopt) context.Raise(news->type, news->fields);
+    if (const auto pending = frame.attachments.Take<PendingDecode>())
+      frame.picture = pending->finish(context.GetStream());
     if (frame.picture.Empty()) return;
     frame.size = frame.picture.Desc().size;
     if (uploads_) UploadPicture(frame, context.GetStream());
@@ -43,7 +45,9 @@ StageType DecodeStageType() {
        "Decodes each source into upright pictures. It is implied when left out. Its keys apply to every source that "
        "does not set them itself.",
        PlaybackParams()},
-      &Create<Decode>};
+      {.staysOnStream = true},
+      &Create<Decode>,
+      {"source_up", "source_down", "disk_low", "disk_ok"}};
 }
 
 }  // namespace MxBase

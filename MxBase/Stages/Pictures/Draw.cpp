@@ -15,11 +15,9 @@ class Draw final : public Stage {
         untracked_(setup.keys.Flag("untracked")),
         trailSeconds_(setup.keys.Number("trails")) {}
 
-  Order GetOrder() const override { return hasTrails_ ? Order::PerSource : Order::Any; }
-
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    hasTrails_ = shape.tracked && trailSeconds_ > 0;
-    return {};
+  void Bind(const Contents& before, Contract& contract) override {
+    hasTrails_ = before.tracked && trailSeconds_ > 0;
+    if (hasTrails_) contract.traits.order = Traits::Order::PerSource;
   }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -62,6 +60,7 @@ StageType DrawStageType() {
         Param("mask_opacity", Number, "How strongly masks are colored.").Range(0, 1).Default(0.45),
         Param("untracked", Flag, "After `track`: whether to show the objects that have no track.").Default(false),
         Param("trails", Number, "Seconds of each track's path to show.").Range(0, 60).Default(2)}},
+      {.needsPixels = true},
       &Create<Draw>};
 }
 

@@ -61,7 +61,7 @@ std::vector<std::string> CornerCaptions(const Frame& frame, const ObjectStyle& s
 }
 
 void PaintFigures(const Frame& frame, Painter& painter) {
-  for (const auto& outlines : frame.outlines) {
+  for (const auto& outlines : frame.attachments.Get<Outlines>().ofStages) {
     for (Outline outline : *outlines) {
       for (Point& point : outline.points) point = InPicture(frame, point);
       outline.points.size() == 2 ? PaintLine(frame, outline.name, outline.points[0], outline.points[1], painter)
@@ -73,8 +73,8 @@ void PaintFigures(const Frame& frame, Painter& painter) {
 }  // namespace
 
 bool HasAnythingToPaint(const Frame& frame, const ObjectStyle& style) {
-  return !frame.objects.empty() || !frame.outlines.empty() || !frame.attributes.masks.empty() ||
-         !CornerCaptions(frame, style).empty();
+  return !frame.objects.empty() || !frame.attachments.Get<Outlines>().ofStages.empty() ||
+         !frame.attributes.masks.empty() || !CornerCaptions(frame, style).empty();
 }
 
 void PaintFrame(const Frame& frame, const FrameStyle& style) {

@@ -4,18 +4,20 @@
 
 #include "MxBase/Analytics/Cover.h"
 #include "MxBase/Analytics/Durations.h"
+#include "MxBase/Stages/Attachments.h"
 
 namespace MxBase {
 namespace {
 
 constexpr double kSecondsBehind = 2;
-constexpr size_t kMostFramesBehind = 64;
+constexpr size_t kMostFramesBehind = 256;
 
 }  // namespace
 
 void Lookahead::Add(const Frame& frame, Boxes boxes, int ahead) {
   std::unique_lock lock(mutex_);
-  coming_.push_back({frame.time, frame.interval, ahead, frame.resting.empty(), false, std::move(boxes)});
+  coming_.push_back(
+      {frame.time, frame.interval, ahead, frame.attachments.Get<Resting>().detectors.empty(), false, std::move(boxes)});
   Wake(lock);
 }
 

@@ -9,6 +9,7 @@
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Results/Remap.h"
+#include "MxBase/Pipeline/Sources/Source.h"
 #include "MxBase/Runtime/TensorStorage.h"
 #include "MxBase/Stages/Builtins.h"
 
@@ -49,15 +50,10 @@ class Mosaic final : public Stage {
         fps_(setup.keys.Number("fps")),
         captions_(setup.keys.Flag("captions")) {}
 
-  Order GetOrder() const override { return Order::AcrossSources; }
-  bool MakesSource() const override { return true; }
-  double TimerSeconds() const override { return live_ ? 1 / fps_ : 0; }
+  void Bind(const Contents& /*before*/, Contract& contract) override { contract.clockSeconds = 1 / fps_; }
 
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    shape = {.picture = {size_, PixelFormat::Bgr},
-             .labels = shape.labels,
-             .classIds = shape.classIds,
-             .customLabels = shape.customLabels};
+  std::vector<std::string> Describe(FrameShape& shape) const override {
+    shape = {{size_, PixelFormat::Bgr}};
     return {fmt::format("{}x{} bgr, {} frames a second", size_.width, size_.height, fps_)};
   }
 
@@ -73,6 +69,12 @@ class Mosaic final : public Stage {
     open_ += sources.size();
   }
 
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::Events) OnEvents(context.GetFrame());
+    if (notice.kind == Notice::SourceEnd) OnSourceEnd(context);
+    if (notice.kind == Notice::Clock) OnTimer(context);
+  }
+
   void Process(Frame& frame, StageContext& context) override {
     const std::scoped_lock lock(mutex_);
     // Frames come by rising time, so the first one past a tick shows that the tick's picture is complete.
@@ -80,18 +82,23 @@ class Mosaic final : public Stage {
     if (!live_ && firstTickToShowIt > tick_)
       Emit(static_cast<double>(std::exchange(tick_, firstTickToShowIt)) / fps_, context);
     Tile& tile = TileOf(frame.source);
-    tile = {frame.source, frame.picture, frame.toPicture, frame.objects, frame.overruled, frame.time + frame.interval,
+    tile = {frame.source,
+            frame.picture,
+            frame.toPicture,
+            frame.objects,
+            frame.attachments.Get<Overruled>().objects,
+            frame.time + frame.interval,
             frame.tracked};
   }
 
-  void OnEvents(const Result& result, StageContext&) override {
+  void OnEvents(const Result& result) {
     const std::scoped_lock lock(mutex_);
     for (const ResultEvent& event : result.events) {
       if (event.type == "source_down") TileOf(result.source) = {result.source};
     }
   }
 
-  void OnSourceEnd(StageContext& context) override {
+  void OnSourceEnd(StageContext& context) {
     const std::scoped_lock lock(mutex_);
     const std::string& name = context.GetSource().name;
     TileOf(name).ended = true;
@@ -99,7 +106,7 @@ class Mosaic final : public Stage {
     if (!live_ && --open_ == 0) Emit(static_cast<double>(tick_++) / fps_, context);
   }
 
-  void OnTimer(StageContext& context) override {
+  void OnTimer(StageContext& context) {
     const std::scoped_lock lock(mutex_);
     const auto now = std::chrono::steady_clock::now();
     if (count_ == 0) start_ = now;
@@ -162,10 +169,13 @@ class Mosaic final : public Stage {
         object.number = static_cast<int>(frame.objects.size());
         frame.objects.push_back(std::move(object));
       }
-      for (const Object& object : tile.overruled) Remap(toMosaic, frame.overruled.emplace_back(object));
+      for (const Object& object : tile.overruled)
+        Remap(toMosaic, frame.attachments.Edit<Overruled>().objects.emplace_back(object));
       frame.tracked |= tile.tracked;
     }
-    frame.finishDecoding = [size = size_, pieces](Stream& stream) { return Compose(size, pieces, stream); };
+    frame.attachments.Edit<PendingDecode>().finish = [size = size_, pieces](Stream& stream) {
+      return Compose(size, pieces, stream);
+    };
     context.Emit(std::move(frame));
   }
 
@@ -196,7 +206,8 @@ StageType MosaicStageType() {
        {Param("size", Ints, "The picture's [width, height].").Items(2, 2).Range(128, 8192).Default({1920, 1080}),
         Param("columns", Int, "By default, as many as make the grid square.").Range(1, Limits::kMosaicTiles),
         Param("fps", Number, "Pictures a second. Each shows every source's latest frame.").Range(0.01, 120).Default(10),
-        Param("captions", Flag, "Whether to show each source's name.").Default(true), UnredactedParam()}},
+        Param("captions", Flag, "Whether to show each source's name.").Default(true)}},
+      {.order = Traits::Order::AcrossSources, .needsPixels = true, .makesSource = true, .showsPixels = true},
       &Create<Mosaic>};
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Files.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Runtime/PixelLayout.h"
@@ -18,10 +17,8 @@ bool ComesFromPicture(const Param& param) {
   return param.name == "from" || param.name == "matrix" || param.name == "range" || param.name == "pixel_aspect";
 }
 
-std::vector<Param> AttributesOf(const ConfigNode& stage) {
-  const ConfigNode* name = stage.Find("op");
-  if (name == nullptr) return {};
-  Schema schema = Operators().Find(Trim(name->text)).schema;
+std::vector<Param> AttributesOf(const std::string& name) {
+  Schema schema = Operators().Find(name).schema;
   if (schema.name == "convert_color" || schema.name == "letterbox") std::erase_if(schema.params, &ComesFromPicture);
   return schema.params;
 }
@@ -74,10 +71,7 @@ std::unique_ptr<Stage> CreateOp(const StageSetup& setup) {
          definition.schema.name);
   OperatorDesc op(definition.schema.name);
   for (const auto& [key, value] : setup.keys.All()) {
-    const Param* param = definition.schema.Find(key);
-    if (param == nullptr) continue;
-    const std::filesystem::path base = setup.BaseFolderOf(key);
-    op.SetAttribute(key, param->isPath ? Value(ResolvePath(base, value.ToString()).string()) : value);
+    if (definition.schema.Find(key) != nullptr) op.SetAttribute(key, value);
   }
   const auto launch = [op](Draft& draft) {
     draft.tensors.empty() ? LaunchOnPicture(op, draft) : LaunchOnTensor(op, draft);
@@ -94,7 +88,9 @@ StageType OpStageType() {
        "on the picture, which becomes BGR first if it is YUV. Neighboring `op` and `preprocess` stages are fused. "
        "Results stay in the source's pixels.",
        {Param("op", Param::Type::Text, "The operator; `mxpipe ops` lists them.").Required()}},
+      {.staysOnStream = true, .needsPixels = true},
       &CreateOp,
+      {},
       {},
       &AttributesOf};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "MxBase/Pipeline/Graph/Graph.h"
 #include "MxBase/Runtime/TensorStorage.h"
 
 namespace MxBase {
@@ -33,14 +34,15 @@ void OperatorStage::Draft::SetTensors(std::pair<std::vector<Tensor>, Mapping> re
   tensorsAreNew = true;
 }
 
-bool OperatorStage::Absorb(const Stage& next) {
-  const auto* other = dynamic_cast<const OperatorStage*>(&next);
-  if (other != nullptr) steps_.insert(steps_.end(), other->steps_.begin(), other->steps_.end());
-  return other != nullptr;
-}
-
-void OperatorStage::Precede(Stage& next) {
-  if (steps_.back().precede) steps_.back().precede(next);
+void OperatorStage::Bind(const Contents& /*before*/, Contract& contract) {
+  using Steps = const std::vector<Step>*;
+  contract.offers.Edit<Steps>() = &steps_;
+  contract.meet = [this](const Attachments& offers) {
+    const Steps further = offers.Get<Steps>();
+    if (further != nullptr) steps_.insert(steps_.end(), further->begin(), further->end());
+    if (further == nullptr && steps_.back().meet) steps_.back().meet(offers);
+    return further != nullptr;
+  };
 }
 
 OperatorStage::Recording OperatorStage::Record(const Key& key) const {
@@ -73,7 +75,7 @@ OperatorStage::Recording OperatorStage::Record(const Key& key) const {
   return recording;
 }
 
-std::vector<std::string> OperatorStage::Describe(FrameShape& shape) {
+std::vector<std::string> OperatorStage::Describe(FrameShape& shape) const {
   const bool readsTensor = shape.role != FrameShape::Tensors::None && !steps_.front().startsOver;
   // The outputs of a model that is still to be downloaded are not known.
   if (readsTensor && shape.tensors.empty()) return {};
@@ -82,8 +84,8 @@ std::vector<std::string> OperatorStage::Describe(FrameShape& shape) {
   shape.picture = recording.newPicture.value_or(shape.picture);
   PlaceTensors(std::span(recording.plan->OutputDescs()).subspan(planes), recording.tensorsAreNew, shape.tensors);
   if (recording.tensorsAreNew) shape.role = FrameShape::Tensors::ModelInput;
-  shape.specialized = recording.specialized;
-  shape.problems = std::move(recording.problems);
+  shape.attachments.Edit<Specialized>().model = recording.specialized;
+  shape.attachments.Edit<Launches>().problems = std::move(recording.problems);
   return recording.plan->Report();
 }
 
@@ -98,7 +100,7 @@ void OperatorStage::Process(Frame& frame, StageContext& context) {
   const ptrdiff_t planes = recording->newPicture ? std::ssize(recording->newPicture->Planes()) : 0;
   if (recording->newPicture) frame.picture = Image(*recording->newPicture, {outputs.begin(), outputs.begin() + planes});
   PlaceTensors(std::span(outputs).subspan(planes), recording->tensorsAreNew, frame.tensors);
-  frame.specialized = recording->specialized;
+  frame.attachments.Edit<Specialized>().model = recording->specialized;
   frame.toTensor = (recording->tensorsAreNew ? frame.toPicture : frame.toTensor).Then(recording->toTensor);
   frame.toPicture = frame.toPicture.Then(recording->toPicture);
 }

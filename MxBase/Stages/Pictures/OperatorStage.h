@@ -3,6 +3,7 @@
 #include "MxBase/Core/RecentCache.h"
 #include "MxBase/Pipeline/Stage.h"
 #include "MxBase/SingleOp/Plan.h"
+#include "MxBase/Stages/Attachments.h"
 
 namespace MxBase {
 
@@ -32,15 +33,14 @@ class OperatorStage final : public Stage {
     std::function<void(Draft&)> launch;
     /// Whether it reads the picture even if the frame has a tensor.
     bool startsOver = false;
-    /// Hears Stage::Precede, if it is the last step.
-    std::function<void(Stage&)> precede{};
+    /// Hears the offers of the next stage, if it is the last step.
+    std::function<void(const Attachments&)> meet{};
   };
 
   OperatorStage(Device device, Step step) : device_(std::move(device)), steps_{std::move(step)} {}
 
-  bool Absorb(const Stage& next) override;
-  void Precede(Stage& next) override;
-  std::vector<std::string> Describe(FrameShape& shape) override;
+  void Bind(const Contents& before, Contract& contract) override;
+  std::vector<std::string> Describe(FrameShape& shape) const override;
   void Process(Frame& frame, StageContext& context) override;
 
  private:

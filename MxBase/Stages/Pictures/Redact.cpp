@@ -1,8 +1,11 @@
 // Two parts: the first notes what is to be hidden, and the second hides it once it knows the next frames too.
 #include <algorithm>
 
+#include "MxBase/Analytics/Cover.h"
 #include "MxBase/Analytics/Redaction.h"
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Runtime/TensorStorage.h"
+#include "MxBase/Stages/Attachments.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Pictures/Lookahead.h"
 
@@ -11,20 +14,27 @@ namespace {
 
 constexpr float kLastingScore = 0.25F;
 
-Value::Texts ClassesOf(const StageSetup& setup) {
-  return setup.keys.Has("classes") ? setup.keys.Texts("classes") : Value::Texts();
+// Why a stage that hides `classes` would miss some. Empty if it would not.
+std::string GapIn(const Contents& contents, const Value::Texts& classes) {
+  bool any = contents.otherObjects;
+  for (const auto& [label, known] : contents.classes) {
+    const bool named = std::ranges::count(classes, label) > 0;
+    if (named && known.removed) return fmt::format("an earlier filter removes '{}'; put it after", label);
+    if (!named && (!classes.empty() || known.removed)) continue;
+    any = true;
+    if (known.rests && !known.tracked)
+      return fmt::format("the detector of '{}' rests, so it needs a 'track' stage for that class before 'redact'",
+                         label);
+    if (known.rests > kCoverSecondsAhead)
+      return fmt::format("the detector of '{}' rests too long; its 'interval' must be a number of at most {}", label,
+                         kCoverSecondsAhead);
+  }
+  return any ? "" : "nothing finds what it should hide; put a detector before 'redact'";
 }
 
 class Note final : public Stage {
  public:
-  explicit Note(const StageSetup& setup) : classes_(ClassesOf(setup)) {}
-
-  Order GetOrder() const override { return Order::PerSource; }
-
-  std::vector<std::string> Describe(FrameShape& shape) override {
-    CheckLabels(shape, classes_);
-    return {};
-  }
+  explicit Note(const StageSetup& setup) : classes_(setup.keys.TextsOrNone("classes")) {}
 
   void Process(Frame& frame, StageContext& context) override {
     auto& [lookahead, size] = context.SourceState<State>();
@@ -32,19 +42,22 @@ class Note final : public Stage {
     const SourceSpec::Kind kind = context.GetSource().kind;
     if (std::exchange(size, frame.size) != frame.size || frame.afterDiscontinuity || kind == SourceSpec::Kind::Images)
       lookahead->Cut();
-    const bool waits = kind == SourceSpec::Kind::Video || kind == SourceSpec::Kind::Camera;
+    const bool waits =
+        kind == SourceSpec::Kind::Video || kind == SourceSpec::Kind::Camera || kind == SourceSpec::Kind::Custom;
     Lookahead::Boxes boxes;
     Choose(frame.objects, boxes);
-    Choose(frame.overruled, boxes);
+    Choose(frame.attachments.Get<Overruled>().objects, boxes);
     lookahead->Add(frame, std::move(boxes),
                    waits ? std::min(Lookahead::kMostFramesAhead, context.FramesThatMayFollow()) : 0);
-    frame.lookahead = lookahead;
+    frame.attachments.Edit<std::shared_ptr<Lookahead>>() = lookahead;
   }
 
-  // Failed frames keep their credits, so good ones might never come.
-  void OnFailedFrame(StageContext& context) override { context.SourceState<State>().lookahead->StopWaiting(); }
-  void OnEvents(const Result&, StageContext& context) override { OnSourceEnd(context); }
-  void OnSourceEnd(StageContext& context) override { context.SourceState<State>().lookahead->Cut(); }
+  void On(const Notice& notice, StageContext& context) override {
+    Lookahead& lookahead = *context.SourceState<State>().lookahead;
+    // Failed frames keep their credits, so good ones might never come.
+    if (notice.kind == Notice::FailedFrame) lookahead.StopWaiting();
+    if (notice.kind == Notice::Events || notice.kind == Notice::SourceEnd) lookahead.Cut();
+  }
 
  private:
   struct State {
@@ -69,20 +82,26 @@ class Note final : public Stage {
 class Hide final : public Stage {
  public:
   explicit Hide(const StageSetup& setup)
-      : classes_(ClassesOf(setup)),
+      : name_(setup.name),
+        classes_(setup.keys.TextsOrNone("classes")),
         method_(setup.keys.Text("method") == "blur" ? Redaction::Blur : Redaction::Pixelate),
         margin_(static_cast<float>(setup.keys.Number("margin"))),
         cells_(setup.keys.Int("cells")) {}
 
-  Order GetOrder() const override { return Order::PerSource; }
-  bool HidesObjects() const override { return true; }
-  std::vector<std::string> HiddenLabels() const override { return classes_; }
-  int FramesAwaited() const override { return Lookahead::kMostFramesAhead; }
+  void Bind(const Contents& before, Contract& contract) override {
+    before.CheckLabels(classes_);
+    contract.framesAwaited = Lookahead::kMostFramesAhead;
+    contract.check = [this](const Contents& contents) {
+      if (const std::string gap = GapIn(contents, classes_); !gap.empty())
+        Fail(ErrorCode::InvalidArgument, "'{}' would not hide all: {}", name_, gap);
+    };
+  }
 
   void Process(Frame& frame, StageContext& context) override {
-    const std::optional<std::vector<Box>> cover = frame.lookahead->CoverOf(frame, context);
+    const std::optional<std::vector<Box>> cover =
+        frame.attachments.Get<std::shared_ptr<Lookahead>>()->CoverOf(frame, context);
     if (!cover) return;
-    frame.redacted = true;
+    frame.attachments.Edit<Redacted>();
     if (cover->empty()) return;
     // The decoder may still predict from the frame's own pixels, and other branches may show them.
     Stream& stream = context.GetStream();
@@ -99,6 +118,7 @@ class Hide final : public Stage {
   }
 
  private:
+  std::string name_;
   Value::Texts classes_;
   Redaction method_;
   float margin_;
@@ -107,8 +127,8 @@ class Hide final : public Stage {
 
 std::vector<StagePart> Expand(const StageSetup& setup) {
   std::vector<StagePart> parts;
-  parts.push_back({"note", std::make_unique<Note>(setup)});
-  parts.push_back({"", std::make_unique<Hide>(setup)});
+  parts.push_back({"note", {Traits::Order::PerSource}, std::make_unique<Note>(setup)});
+  parts.push_back({"", {.order = Traits::Order::PerSource, .hidesPixels = true}, std::make_unique<Hide>(setup)});
   return parts;
 }
 
@@ -127,8 +147,8 @@ StageType RedactStageType() {
             Param("cells", Int, "How many patches of color are left along a box's longer side.")
                 .Range(1, 32)
                 .Default(6)}},
-      .expand = &Expand,
-      .needsPixels = true};
+      .traits = {.needsPixels = true},
+      .expand = &Expand};
 }
 
 }  // namespace MxBase

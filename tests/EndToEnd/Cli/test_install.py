@@ -123,8 +123,10 @@ def test_the_deb_names_what_it_needs_and_brings_the_rest(elsewhere, build):
     elsewhere.count_people(prefix)
 
 
-def test_fetch_content_gives_the_same_target(real_workspace, build, real_model, people_video):
-    """Compiling the library again takes minutes, so that is left to MXBASE_TEST_FETCH_CONTENT=1."""
+@pytest.mark.parametrize("builds", [False, True], ids=["configures", "builds"])
+def test_fetch_content_gives_the_same_target(real_workspace, build, real_model, people_video, builds):
+    if builds and not os.environ.get("MXBASE_TEST_FETCH_CONTENT"):
+        pytest.skip("compiling the library again takes minutes; set MXBASE_TEST_FETCH_CONTENT=1")
     workspace = real_workspace
     origin = workspace.folder / "origin"
     for name in ("MxBase", "cmake", "models", "pipelines"):
@@ -141,7 +143,7 @@ def test_fetch_content_gives_the_same_target(real_workspace, build, real_model, 
     assert "=/mxbase/" not in (workspace.folder / "app/CMakeCache.txt").read_text()
     workspace.execute("ninja", "-C", "app", "CMakeFiles/app.dir/CustomStage.cpp.o")
     assert "libMxBase.so" in workspace.execute("ninja", "-C", "app", "-t", "commands", "-s", "app").stdout
-    if os.environ.get("MXBASE_TEST_FETCH_CONTENT"):
+    if builds:
         workspace.execute("cmake", "--build", "app", "--target", "app", "--parallel", len(os.sched_getaffinity(0)))
         video = media.first_frames(people_video, 6, workspace.folder / "people.avi")
         assert "arrived" in workspace.execute("app/app", video, real_model).stdout

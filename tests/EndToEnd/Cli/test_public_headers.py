@@ -17,3 +17,10 @@ def test_public_headers_include_only_the_standard_library():
                 foreign.append((header, included))
     assert "MxBase/Pipeline/Result.h" in reached
     assert foreign == []
+
+
+def test_three_built_in_stages_need_only_the_public_headers():
+    for stage in ("Analytics/CountLine", "Analytics/Filter", "Outputs/WriteMot"):
+        text = (ROOT / f"MxBase/Stages/{stage}.cpp").read_text()
+        assert re.findall(r'#include "(\S+)"', text) == ["MxBase/MxBase.h"], stage
+        assert not re.search(r"setup\.(node|diagnostics|models|Output|outputs|disks)\b", text), stage

@@ -130,8 +130,8 @@ def test_what_is_no_model_is_named(workspace):
 @pytest.mark.parametrize(
     ("file", "card"),
     [
-        ("yolox_nano.onnx", "../../models/yolox-nano.yaml"),
-        ("face_detection_yunet_2023mar.onnx", "../../models/yunet.yaml"),
+        ("yolox_nano.onnx", "../../../models/yolox-nano.yaml"),
+        ("face_detection_yunet_2023mar.onnx", "../../../models/yunet.yaml"),
         ("copyleft/yolov5n.onnx", "cards/yolov5n.yaml"),
         ("copyleft/yolov8n_int8.onnx", "cards/yolov8n-int8.yaml"),
     ],

@@ -208,7 +208,7 @@ def test_resume_does_only_what_is_left(workspace, cluster, receiver):
     assert {headers["Authorization"] for _, headers in receiver.requests} == {"Bearer a${b}$${c}"}
     assert_same_as_one_process(workspace, pipeline)
     with pytest.raises(Error, match="stages have changed"):
-        plan_of(workspace, pipeline, "track.max_age=9").division.begin(str(workspace.out / "summary.json"), True)
+        plan_of(workspace, pipeline, "track.max_age=9").split.begin(str(workspace.out / "summary.json"), True)
 
 
 @pytest.mark.parametrize(
@@ -237,7 +237,7 @@ def test_refusals_touch_nothing(workspace, capsys, command, stage, keys, options
 def test_a_shipped_pipeline_is_found_by_its_name(workspace):
     model = f"detect.model={os.environ['MXBASE_TEST_MODEL']}"
     plan = Plan("count-people", [os.environ["MXBASE_TEST_VIDEO"]], str(workspace.out), [model])
-    assert "write_jsonl" in [output.type for output in plan.outputs]
+    assert "write_jsonl" in [output.name for output in plan.outputs]
 
 
 def test_flags_cannot_be_abbreviated(capsys):

@@ -9,6 +9,7 @@ import pytest
 
 import color_models
 from python_package import DETECT, PUSHED, inside_workspace, mxbase  # noqa: F401
+from walkers import walkers
 
 
 def pipeline_with(function, clip, *later, **keys):
@@ -207,3 +208,50 @@ def test_a_function_may_call_a_model(clip):
         frame.objects += model.run(frame.picture).objects
 
     assert [len(result.objects) for result in pipeline_with(again, clip)] == [2] * 5
+
+
+class Visits:
+    def __init__(self, *, names: dict[str, str]) -> None:
+        self.names = names
+        self.frames = 0
+
+    def on_start(self, frame):
+        frame.write(f"{self.names[frame.source]}\n")
+
+    def process(self, frame):
+        self.frames += 1
+
+    def on_timer(self, frame):
+        frame.add_event("tick", frames=self.frames)
+
+    def on_track_end(self, frame, track):
+        frame.write(f"track {track}\n")
+
+    def on_end(self, frame):
+        frame.write(f"{self.frames} frames\n")
+
+
+def test_a_class_is_made_for_each_source_and_hears_what_happens(workspace):
+    sources = {"a": walkers(workspace, 2, "a.txt"), "b": walkers(workspace, 1, "b.txt")}
+    own = {"type": "visits", "names": {"a": "Door", "b": "Hall"}}
+    stages = {"visits": mxbase.Stage(Visits, needs_tracks=True, timer=3, output="{source}.log")}
+    results = mxbase.Pipeline({"sources": sources, "stages": [{"type": "track"}, own]}, stages=stages)
+    assert [(result.source, event.fields) for result in results for event in result.events] == [("a", {"frames": 30})]
+    assert (workspace.out / "a.log").read_text() == "Door\ntrack 1\ntrack 2\n40 frames\n"
+    assert (workspace.out / "b.log").read_text() == "Hall\ntrack 1\n20 frames\n"
+    with pytest.raises(mxbase.ConfigError, match="put a 'track' stage before it"):
+        mxbase.Pipeline({"sources": sources, "stages": [own]}, stages=stages)
+    with pytest.raises(mxbase.InvalidArgumentError, match="'timer'"):
+        mxbase.Stage(Visits)
+
+
+def test_a_stage_sees_tensors_and_mappings(clip):
+    seen = []
+
+    def look(frame):
+        corner = (frame.width, frame.height, 1)
+        seen.append((frame.tensors[0].shape, list(frame.to_picture @ corner), list(frame.to_tensor @ corner)))
+
+    stages = [{"type": "op", "op": "resize", "width": 8, "height": 8}, {"type": "preprocess", "size": [32, 32]}]
+    mxbase.Pipeline({"stages": [*stages, {"type": "look"}]}, inputs=clip, stages={"look": look}).run()
+    assert seen[0] == ((3, 32, 32), pytest.approx([8, 8]), pytest.approx([32, 32]))

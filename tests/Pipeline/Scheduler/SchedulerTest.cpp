@@ -13,7 +13,7 @@
 namespace MxBase {
 namespace {
 
-using enum Stage::Order;
+using enum Traits::Order;
 using Numbers = std::vector<int64_t>;
 using Texts = std::vector<std::string>;
 using Status = SourceSummary::Status;
@@ -189,7 +189,7 @@ TEST(Scheduler, AFailedOutputFailsTheRunButNoFrame) {
     FakeRun run(2);
     run.AddSource("a", 3);
     FakeStage& stage = run.AddStage(PerSource);
-    stage.output = true;
+    stage.traits.writes = Traits::Writes::Server;
     makeItFail(stage);
     EXPECT_TRUE(run.Run().failed);
     EXPECT_EQ(GoodFrames(run.results["a"]), UpTo(3));
@@ -212,7 +212,7 @@ TEST(Scheduler, AFailedSourceEndsAloneAndHoldsUpNoMerge) {
 
 TEST(Scheduler, APostponedFrameComesAgainAndKeepsItsPlace) {
   constexpr int kFrames = 40;
-  for (const Stage::Order order : {Any, PerSource, AcrossSources}) {
+  for (const Traits::Order order : {Any, PerSource, AcrossSources}) {
     FakeRun run(2);
     run.AddSource("a", kFrames);
     SerialQueue elsewhere;
@@ -310,7 +310,7 @@ TEST(Branches, SeeOnlyTheirOwnInputsAndJoinWithNothingDoubled) {
 }
 
 TEST(Branches, AStageWithSourcesPassesTheOthersThrough) {
-  for (const Stage::Order order : {Any, PerSource, AcrossSources}) {
+  for (const Traits::Order order : {Any, PerSource, AcrossSources}) {
     FakeRun run(2);
     run.AddSource("door", 3);
     run.AddSource("hall", 5);

@@ -13,10 +13,6 @@ from pathlib import Path
 from mxbase import Error, InvalidArgumentError
 from mxbase.cluster._plan import STATE_FOLDER, Output
 
-# The outputs whose files can be joined, and how many lines head each.
-_HEADER_LINES = {"write_jsonl": 0, "write_counts": 1}
-SENDERS = ("publish_mqtt", "webhook")
-
 
 def attempts_in(folder: Path) -> Path:
     return folder / STATE_FOLDER / "attempts"
@@ -30,22 +26,22 @@ class Archive:
         self._parts = folder / STATE_FOLDER / "parts-1"
         self._shared: dict[Path, int] = {}
         for output in outputs:
-            if output.path and output.type not in SENDERS:
+            if output.path and not output.keeps_outbox:
                 self._admit(output)
 
     def _admit(self, output: Output) -> None:
-        if output.type == "store_events":
+        if output.stores_events:
             raise InvalidArgumentError(
                 f"'{output.name}' adds to one database, which many machines cannot do; leave it out, and take the "
-                "events from write_jsonl"
+                "events from the results"
             )
         if output.appends:
             raise InvalidArgumentError(f"'{output.name}' has 'if_exists: append', but a cluster writes each file whole")
         output.check_inside_folder()
         if "{source}" in output.path:
             return
-        if output.type in _HEADER_LINES:
-            self._shared[Path(output.path)] = _HEADER_LINES[output.type]
+        if output.header_lines is not None:
+            self._shared[Path(output.path)] = output.header_lines
         elif output.sources > 1:
             raise InvalidArgumentError(f"'{output.name}' needs {{source}} in its path '{output.path}'")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import ray
 
 from mxbase import Error, InvalidArgumentError
-from mxbase.cluster._archive import SENDERS, Archive, attempts_in, files_in, sync
+from mxbase.cluster._archive import Archive, attempts_in, files_in, sync
 from mxbase.cluster._plan import Plan, say
 from mxbase.cluster._session import WAIT_SECONDS, Session, outcome_of
 from mxbase.cluster._share import Outcome, Share
@@ -38,7 +38,7 @@ def process_file(share: Share, senders: Sequence[str]) -> Outcome:
 
 def _outcomes(plan: Plan, session: Session, left: Sequence[int]) -> Iterator[tuple[int, Outcome]]:
     task = ray.remote(process_file).options(max_retries=_RETRIES, **session.resources)
-    senders = [output.name for output in plan.outputs if output.type in SENDERS]
+    senders = [output.name for output in plan.outputs if output.keeps_outbox]
     waiting = iter(left)
     submitted: dict[ray.ObjectRef[Outcome], int] = {}
     while not session.signal:

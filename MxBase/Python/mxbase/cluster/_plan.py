@@ -21,10 +21,13 @@ class Source(NamedTuple):
 
 class Output(NamedTuple):
     name: str
-    type: str
     path: str
     appends: bool
     sources: int
+    keeps_outbox: bool
+    stores_events: bool
+    header_lines: int | None
+    """Set if its files can be joined."""
 
     def check_inside_folder(self) -> None:
         path = PurePath(self.path)

@@ -10,4 +10,4 @@ preprocess:
   pad_value: 114
   divide_by: 255
 decoder: yolov8
-labels: ../../../models/coco.txt
+labels: ../../../../models/coco.txt
