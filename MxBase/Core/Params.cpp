@@ -17,6 +17,11 @@ const T& Lookup(const Params::Map& values, std::string_view name) {
 
 }  // namespace
 
+Value::Value(bool flag) : value_(flag) {}
+Value::Value(double number) : value_(number) {}
+Value::Value(std::string text) : value_(std::move(text)) {}
+Value::Value(Numbers numbers) : value_(std::move(numbers)) {}
+Value::Value(Texts texts) : value_(std::move(texts)) {}
 Value::Value(Entries entries) : value_(std::move(entries)) {}
 
 Value::Value(const Params& map) : value_(Entries()) {

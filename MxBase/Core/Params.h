@@ -22,16 +22,17 @@ class Value {
   struct Entry;
   using Entries = std::vector<Entry>;
 
-  Value(bool flag) : value_(flag) {}
+  Value(bool flag);
+  Value(double number);
   template <typename Number>
     requires std::is_arithmetic_v<Number>
-  Value(Number number) : value_(static_cast<double>(number)) {}
-  Value(const char* text) : value_(std::string(text)) {}
-  Value(std::string_view text) : value_(std::string(text)) {}
-  Value(std::string text) : value_(std::move(text)) {}
-  Value(std::initializer_list<double> numbers) : value_(Numbers(numbers)) {}
-  Value(Numbers numbers) : value_(std::move(numbers)) {}
-  Value(Texts texts) : value_(std::move(texts)) {}
+  Value(Number number) : Value(static_cast<double>(number)) {}
+  Value(const char* text) : Value(std::string(text)) {}
+  Value(std::string_view text) : Value(std::string(text)) {}
+  Value(std::string text);
+  Value(std::initializer_list<double> numbers) : Value(Numbers(numbers)) {}
+  Value(Numbers numbers);
+  Value(Texts texts);
   Value(Entries entries);
   Value(const Params& map);
 

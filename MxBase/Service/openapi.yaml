@@ -9,7 +9,7 @@ info:
     A browser trades it for a cookie at `POST /api/v1/session`, which also serves `img`, `video` and `EventSource`.
 
     Every failure has an `Error` as its body. Any route may answer 400 (a wrong parameter or body), 401 (no valid token
-    or cookie), 403 (a foreign `Host` or `Origin`), 411 (a chunked body), 413 (a body over 64 KiB), 415 (a body that is
+    or cookie), 403 (a foreign `Host` or `Origin`),  413 (a body over 64 KiB), 415 (a body that is
     compressed or not `application/json`) or 503 (too many streams, or the pipeline is starting or being replaced).
 
     Names, labels and messages come from users and models: show them as text. In a path, a name is percent-encoded.

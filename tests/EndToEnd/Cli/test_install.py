@@ -80,7 +80,7 @@ def test_a_moved_installation_serves_mxpipe_an_application_and_a_plugin(elsewher
     workspace.execute("cmake", "--install", build, "--prefix", workspace.folder / "first")
     prefix = (workspace.folder / "first").rename(workspace.folder / "moved here")
     elsewhere.count_people(prefix)
-    assert not list(prefix.glob("include/**/Stage.h"))
+    assert not list(prefix.glob("include/**/Scheduler.h"))
     assert "LINK_LIBRARIES" not in next(prefix.glob("lib*/**/MxBaseTargets.cmake")).read_text()
 
     samples = prefix / "share/doc/mxbase/samples"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import pytest
 
@@ -37,6 +38,18 @@ def test_the_manual_holds_the_reference(workspace, command, page):
     assert (ROOT / "docs" / page).read_text().endswith(workspace.mxpipe(command, "all").stdout), (
         "run scripts/update-docs"
     )
+
+
+@pytest.mark.parametrize(
+    ("language", "shown", "hidden"), [("cpp", "AddSource", "impl_"), ("python", "def push", "_finish")]
+)
+def test_the_manual_holds_the_api(workspace, language, shown, hidden):
+    page = (ROOT / f"docs/api-{language}.md").read_text()
+    assert page == workspace.execute(sys.executable, ROOT / "scripts/api_reference.py", language).stdout, (
+        "run scripts/update-docs"
+    )
+    assert shown in page
+    assert hidden not in page
 
 
 @pytest.mark.parametrize("command", ["stages", "ops"])

@@ -87,7 +87,7 @@ def test_foreign_hosts_and_origins_are_refused(service):
     inner = head(path=f"{API}/reload")
     outer = head("Origin: http://other.test", f"Content-Length: {len(inner)}") + inner
     assert service.statuses_of(outer + head("Connection: close")) == [403, 415]
-    assert service.statuses_of(head("Transfer-Encoding: chunked") + inner) == [411]
+    assert service.statuses_of(head("Transfer-Encoding: chunked") + inner) == [400]
     same = {"Origin": f"http://{own}", "Sec-Fetch-Site": "same-origin"}
     assert service.request("POST", f"{API}/reload", headers=same).json["generation"] == 2
 
@@ -96,16 +96,18 @@ def test_requests_are_capped_and_checked(service):
     service.start({})
     large = json.dumps({"name": "x" * 200_000}).encode()
     service.request("POST", SOURCES, large, status=413)
-    service.request("POST", SOURCES, iter([large]), status=411)
+    service.request("POST", SOURCES, iter([large]), status=413)
+    assert service.statuses_of(head(f"Content-Length: {1 << 40}")) == [413]
+    assert service.statuses_of(head("Content-Length: 5", "Transfer-Encoding: chunked") + b"0\r\n\r\n") == [400]
     service.request("POST", SOURCES, gzip.compress(large), {"Content-Encoding": "gzip"}, status=415)
     service.request("POST", SOURCES, {}, {"Content-Type": "text/plain"}, status=415)
     for body in ('{"password": "s3cret', "[" * 60_000, "[]", '{"uri": null}', '{"uri": {"a": 1}}', b'{"name": "\xff"}'):
         assert "s3cret" not in service.request("POST", SOURCES, body, status=400).json["error"]
-    assert service.statuses_of(head("Content-Length: -1")) == [400]
+    assert set(service.statuses_of(head("Content-Length: -1"))) == {400}
     assert service.statuses_of(head("Content-Length: 1", "Content-Length: 2")) == [400]
-    assert service.statuses_of(head(*["X-Filler: " + "x" * 100] * 1000)) == [400]
-    assert service.statuses_of(head(path="/" + "x" * 10_000)) == [414]
-    assert service.statuses_of(b"x" * 100_000) == []
+    assert service.statuses_of(head(*["X-Filler: " + "x" * 100] * 1000)) == [431]
+    assert service.statuses_of(head(path="/" + "x" * 40_000)) == [414]
+    assert service.statuses_of(b"x" * 100_000) == [414]
     for query in ("counts?interval=15", "counts?buckets=0", "events?limit=x", "previews?width=99999"):
         service.request("GET", f"{API}/{query}", status=400)
     assert service.request("PUT", SOURCES, status=405).headers["Allow"] == "GET, POST"

@@ -18,9 +18,9 @@ TRACK = {"type": "track"}
 LEAKS = {
     "no detector": ([REDACT, VIDEO], "put a detector before 'redact'"),
     "detector after": ([REDACT, DETECT, VIDEO], "put a detector before 'redact'"),
-    "detector of another source": ([DETECT | {"sources": ["a"]}, REDACT, VIDEO], "would not hide all of 'b'"),
-    "other class for one source": ([DETECT | {"sources": ["a"]}, DETECT | {"classes": ["car"]}, REDACT], "of 'b'"),
-    "tracker of another source": ([DETECT | {"interval": 0.2}, TRACK | {"sources": ["a"]}, REDACT], "of 'b'"),
+    "detector of another source": ([DETECT | {"sources": ["a"]}, REDACT, VIDEO], "(for 'b')"),
+    "other class for one source": ([DETECT | {"sources": ["a"]}, DETECT | {"classes": ["car"]}, REDACT], "(for 'b')"),
+    "tracker of another source": ([DETECT | {"interval": 0.2}, TRACK | {"sources": ["a"]}, REDACT], "(for 'b')"),
     "video before": ([DETECT, VIDEO, REDACT], "'write_video' would show what 'redact' hides"),
     "clips before": ([DETECT, {"type": "record_clips"}, REDACT], "'record_clips' would show"),
     "other branch": ([DETECT, REDACT, {"type": "write_images", "input": ["detect", "redact"]}], "would show"),
