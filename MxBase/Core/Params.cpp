@@ -17,18 +17,9 @@ const T& Lookup(const Params::Map& values, std::string_view name) {
 
 }  // namespace
 
-Value::Value(bool flag) : value_(flag) {}
-Value::Value(double number) : value_(number) {}
-Value::Value(std::string text) : value_(std::move(text)) {}
-Value::Value(Numbers numbers) : value_(std::move(numbers)) {}
-Value::Value(Texts texts) : value_(std::move(texts)) {}
-Value::Value(Entries entries) : value_(std::move(entries)) {}
-
 Value::Value(const Params& map) : value_(Entries()) {
   for (const auto& [name, value] : map.All()) std::get<Entries>(value_).push_back({name, value});
 }
-
-bool Value::operator==(const Value& other) const = default;
 
 std::string Value::ToString() const {
   if (const auto* flag = GetIf<bool>()) return *flag ? "true" : "false";

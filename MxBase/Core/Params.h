@@ -13,27 +13,33 @@ namespace MxBase {
 
 class Params;
 
+template <typename T>
+struct Named {
+  std::string name;
+  T value;
+  bool operator==(const Named&) const = default;
+};
+
 /// The value of an operator's attribute or of a stage's key.
 class Value {
  public:
   using Numbers = std::vector<double>;
   using Texts = std::vector<std::string>;
   /// Those of a map, in the order in which they were written.
-  struct Entry;
+  using Entry = Named<Value>;
   using Entries = std::vector<Entry>;
 
-  Value(bool flag);
-  Value(double number);
+  Value(bool flag) : value_(flag) {}
   template <typename Number>
     requires std::is_arithmetic_v<Number>
-  Value(Number number) : Value(static_cast<double>(number)) {}
-  Value(const char* text) : Value(std::string(text)) {}
-  Value(std::string_view text) : Value(std::string(text)) {}
-  Value(std::string text);
-  Value(std::initializer_list<double> numbers) : Value(Numbers(numbers)) {}
-  Value(Numbers numbers);
-  Value(Texts texts);
-  Value(Entries entries);
+  Value(Number number) : value_(static_cast<double>(number)) {}
+  Value(const char* text) : value_(std::string(text)) {}
+  Value(std::string_view text) : value_(std::string(text)) {}
+  Value(std::string text) : value_(std::move(text)) {}
+  Value(std::initializer_list<double> numbers) : value_(Numbers(numbers)) {}
+  Value(Numbers numbers) : value_(std::move(numbers)) {}
+  Value(Texts texts) : value_(std::move(texts)) {}
+  Value(Entries entries) : value_(std::move(entries)) {}
   Value(const Params& map);
 
   /// T is bool, double, std::string, Numbers, Texts or Entries. Null if the value is of another type.
@@ -43,16 +49,10 @@ class Value {
   }
 
   std::string ToString() const;
-  bool operator==(const Value& other) const;
+  bool operator==(const Value&) const = default;
 
  private:
   std::variant<bool, double, std::string, Numbers, Texts, Entries> value_;
-};
-
-struct Value::Entry {
-  std::string name;
-  Value value;
-  bool operator==(const Entry&) const = default;
 };
 
 /// Named values. Each getter throws if the name is absent or holds another type.

@@ -8,18 +8,13 @@
 namespace MxBase {
 namespace {
 
-struct Named {
-  std::string name;
-  StageType type;
-};
-
-Extensions<Named>& Registered() {
-  static auto* const types = new Extensions<Named>("stage", [](const Named& own) {
+Extensions<Named<StageType>>& Registered() {
+  static auto* const types = new Extensions<Named<StageType>>("stage", [](const Named<StageType>& own) {
     std::vector<std::string> taken{"result", "source", "all"};
     for (const StageType& type : BuiltInStageTypes()) taken.push_back(type.schema.name);
-    CheckExtension("stage", own.name, own.type.schema.params, taken, CommonStageSchema().Keys());
-    for (const std::string& event : own.type.events) CheckPlainName("event", event);
-    if (!own.type.create && !own.type.expand)
+    CheckExtension("stage", own.name, own.value.schema.params, taken, CommonStageSchema().Keys());
+    for (const std::string& event : own.value.events) CheckPlainName("event", event);
+    if (!own.value.create && !own.value.expand)
       Fail(ErrorCode::InvalidArgument, "the stage '{}' needs a 'create'", own.name);
   });
   return *types;
@@ -36,12 +31,12 @@ void RegisterStage(const CustomStage& stage) {
 }
 
 std::vector<StageType> StageCatalog(const PipelineOptions& options) {
-  std::vector<Named> own;
+  std::vector<Named<StageType>> own;
   for (const CustomStage& stage : options.stages) own.push_back({stage.name, TypeOf(stage)});
   for (const StageType& type : options.stageTypes) own.push_back({type.schema.name, type});
   std::vector<StageType> types = BuiltInStageTypes();
   for (StageType& type : types) type.builtIn = true;
-  for (Named& named : Registered().With(own)) types.push_back(std::move(named.type));
+  for (Named<StageType>& named : Registered().With(own)) types.push_back(std::move(named.value));
 
   std::vector<std::string> events;
   for (const StageType& type : types) AddMissing(type.events, events);
