@@ -67,7 +67,8 @@ Value CheckList(const Param& param, const Value& given) {
     items.push_back(given);
   }
   const size_t count = param.type == Type::Points ? items.size() / 2 : items.size();
-  if (count < param.fewestItems || count > param.mostItems) Reject(param, given);
+  if (count < param.fewestItems || count > param.mostItems || (param.type == Type::Points && items.size() % 2 != 0))
+    Reject(param, given);
   if (param.type == Type::Texts) {
     Value::Texts texts;
     for (const Value& item : items) texts.emplace_back(Trim(CheckText(param, item)));

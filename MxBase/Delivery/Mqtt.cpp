@@ -3,13 +3,11 @@
 #include <netdb.h>
 #include <poll.h>
 
-#include <algorithm>
 #include <array>
 #include <cctype>
 #include <csignal>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Text.h"
 #include "MxBase/Delivery/Courier.h"
 #include "MxBase/Media/Connect/TlsTunnel.h"
 

@@ -40,6 +40,9 @@ struct Overruled {
   void Join(const Overruled& other);
 };
 
+/// An attachment: the picture has been through a stage that hides pixels.
+struct Redacted {};
+
 /// A line, with two points, or a zone. They are in the source's pixels.
 struct Outline {
   std::string name;

@@ -1,6 +1,7 @@
 #include "MxBase/Pipeline/Stage.h"
 
 #include "MxBase/Core/Config.h"
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Pipeline/Results/OutputPath.h"
 
 namespace MxBase {
@@ -33,6 +34,8 @@ std::filesystem::path StageSetup::BaseFolderOf(std::string_view key) const {
 }
 
 OutputPath& StageSetup::Output(std::vector<std::string> placeholders) const {
+  if (!keys.Has("path"))
+    Fail(ErrorCode::InvalidArgument, "its type has no 'path'; pass it through TextOutput::Declare");
   return *(output = std::make_shared<OutputPath>(*this, std::move(placeholders)));
 }
 

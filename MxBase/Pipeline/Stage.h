@@ -80,7 +80,10 @@ struct Notice {
     TrackEnd,     ///< Each track ends once, at the latest just before its source does.
     Timer,        ///< Before the first frame past each multiple of Contract::timerSeconds.
     SourceEnd,
-    Clock,  ///< Only in a live run, even while no frame comes. It runs beside the others, and has no source or events.
+    /// Only in a live run, even while no frame comes. It has no source, and runs beside the other calls unless the
+    /// stage
+    /// blocks.
+    Clock,
   };
 
   Kind kind = SourceStart;
@@ -192,7 +195,8 @@ struct StageType {
   std::function<std::unique_ptr<Stage>(const StageSetup&)> create{};
   /// The types of event that it raises, so that other stages' keys may name them.
   std::vector<std::string> events{};
-  /// In place of `create`: several stages, each of which feeds the next.
+  /// In place of `create`: several stages, each of which feeds the next and has traits of its own. What the type needs
+  /// and shows holds for the first too.
   std::function<std::vector<StagePart>(const StageSetup&)> expand{};
   /// For a type whose further keys depend on the text of its first.
   std::function<std::vector<Param>(const std::string&)> furtherKeys{};

@@ -139,7 +139,7 @@ StageDesk::Answer StageDesk::Ask(Request asked) {
   requests_.Put(request);
   std::unique_lock lock(mutex_);
   answered_.wait(lock, [&] { return closed_ || request->answer; });
-  if (!request->answer) Fail(ErrorCode::Internal, "the run ended without an answer from the Python function");
+  if (!request->answer) Fail(ErrorCode::Internal, "the Python function failed, or the run ended before it answered");
   return std::move(*request->answer);
 }
 

@@ -6,6 +6,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <condition_variable>
 #include <list>
 #include <mutex>
 
@@ -63,10 +65,10 @@ size_t LeaveEscaped(void* /*server*/, MHD_Connection* /*connection*/, char* text
 
 struct Streaming {
   static ssize_t Read(void* self, uint64_t /*position*/, char* into, size_t size) try {
-    auto& [next, socket, unsent] = *static_cast<Streaming*>(self);
+    auto& [next, socket, stopping, unsent] = *static_cast<Streaming*>(self);
+    if (unsent.empty() && (*stopping || !next(unsent))) return MHD_CONTENT_READER_END_OF_STREAM;
     pollfd hungUp{socket, POLLRDHUP, 0};
-    if (poll(&hungUp, 1, 0) > 0) return MHD_CONTENT_READER_END_WITH_ERROR;
-    if (unsent.empty() && !next(unsent)) return MHD_CONTENT_READER_END_OF_STREAM;
+    if (unsent.empty() && poll(&hungUp, 1, 0) > 0) return MHD_CONTENT_READER_END_OF_STREAM;
     const size_t count = unsent.copy(into, size);
     unsent.erase(0, count);
     return static_cast<ssize_t>(count);
@@ -77,16 +79,17 @@ struct Streaming {
 
   Reply::Stream next;
   int socket;
+  const std::atomic<bool>* stopping;
   std::string unsent{};
 };
 
-MHD_Response* ResponseOf(Reply& reply, int socket) {
+MHD_Response* ResponseOf(Reply& reply, int socket, const std::atomic<bool>& stopping) {
   if (reply.file)
     return MHD_create_response_from_fd_at_offset64(reply.length, dup(fileno(reply.file.get())), reply.first);
   if (!reply.stream)
     return MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY);
   return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, kLongestHead, &Streaming::Read,
-                                           new Streaming{std::move(reply.stream), socket},
+                                           new Streaming{std::move(reply.stream), socket, &stopping},
                                            [](void* self) { delete static_cast<Streaming*>(self); });
 }
 
@@ -112,6 +115,14 @@ class HttpServer::Impl {
     if (!daemon_) Fail(ErrorCode::Io, "cannot listen on {}: {}", endpoint.ToString(), SystemErrorText());
   }
 
+  // Streams get a moment to end in good order.
+  ~Impl() {
+    stopping_ = true;
+    std::unique_lock lock(mutex_);
+    closed_.wait_for(lock, std::chrono::milliseconds(500),
+                     [this] { return std::ranges::none_of(clients_, &Client::streams); });
+  }
+
   static int PortOf(MHD_Daemon* daemon) { return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_BIND_PORT)->port; }
   int Port() const { return PortOf(daemon_.get()); }
 
@@ -121,6 +132,7 @@ class HttpServer::Impl {
     const std::scoped_lock lock(server.mutex_);
     if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
       server.clients_.remove_if([&](const Client& other) { return &other == *client; });
+      server.closed_.notify_all();
       return;
     }
     const int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
@@ -197,14 +209,14 @@ class HttpServer::Impl {
     return client.streams = streams && std::ranges::count(clients_, true, &Client::streams) < kMostStreams;
   }
 
-  static MHD_Result Send(Reply reply, const Client& client, MHD_Connection* connection) {
+  MHD_Result Send(Reply reply, const Client& client, MHD_Connection* connection) const {
     if (reply.stream || reply.file) {
       MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, kStalledSeconds);
       reply.headers["Connection"] = "close";  // So that its place is free when it is over.
     }
     if (!reply.type.empty()) reply.headers["Content-Type"] = reply.type;
     reply.headers.insert(kSafetyHeaders.begin(), kSafetyHeaders.end());
-    const std::unique_ptr<MHD_Response, void (*)(MHD_Response*)> response(ResponseOf(reply, client.socket),
+    const std::unique_ptr<MHD_Response, void (*)(MHD_Response*)> response(ResponseOf(reply, client.socket, stopping_),
                                                                           &MHD_destroy_response);
     if (!response) return MHD_NO;
     for (const auto& [name, value] : reply.headers)
@@ -213,7 +225,9 @@ class HttpServer::Impl {
   }
 
   Handler handler_;
+  std::atomic<bool> stopping_ = false;
   std::mutex mutex_;
+  std::condition_variable closed_;
   std::list<Client> clients_;
   std::unique_ptr<MHD_Daemon, void (*)(MHD_Daemon*)> daemon_{nullptr, &MHD_stop_daemon};
 };

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Files.h"
-#include "MxBase/Core/Text.h"
 #include "MxBase/Core/Yaml.h"
 #include "MxBase/Pipeline/Results/OutputPath.h"
 
@@ -19,7 +17,7 @@ ServedRun::ServedRun(const std::string& file, const std::optional<ConfigNode>& r
   runner.ReportTo(this);
   CheckedPipeline& checked = runner.GetChecked();
   for (const Node& node : checked.graph) {
-    if (node.Is().storesEvents) stores_.push_back(node.output->Resolve({"{source}"}));
+    if (node.Is().storesEvents && node.output) stores_.push_back(node.output->Resolve({"{source}"}));
   }
   sourcesOfFile_ = checked.sources.size();
   for (const SourceSpec& source : checked.sources) {

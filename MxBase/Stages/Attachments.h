@@ -29,7 +29,4 @@ struct Specialized {
   SharedModel* model = nullptr;
 };
 
-/// The picture has been through `redact`.
-struct Redacted {};
-
 }  // namespace MxBase

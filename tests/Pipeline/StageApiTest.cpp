@@ -163,6 +163,50 @@ TEST_F(StageApi, AnUnorderedStageHasNoStateForASource) {
               HasSubstr("only an ordered stage"));
 }
 
+TEST_F(StageApi, MisuseGivesAMessage) {
+  const auto run = [](const StageType& type) {
+    return Picture().AddStage("mine").AddStage("draw").Build({.stageTypes = {type}}).Run().sources.at(0).error;
+  };
+  EXPECT_THAT(run(TypeWith("mine", {.process = [](Frame&, StageContext& c) { c.SkipStages(1); }})),
+              HasSubstr("its own later parts"));
+  EXPECT_THAT(run(TypeWith("mine", {.process = [](Frame&, StageContext& c) { c.Emit({}); }})),
+              HasSubstr("makesSource"));
+  EXPECT_ERROR(run(TypeWith("mine", {.bind = [](const Contents&, Contract& c) { c.timerSeconds = 1; }}, {})), Config,
+               "needs an order");
+  EXPECT_ERROR(run({{"mine"}, {}, [](const StageSetup&) { return nullptr; }}), Config, "made no stage");
+  const auto inParts = [](const StageSetup&) {
+    std::vector<StagePart> parts;
+    parts.push_back({"part", {}, std::make_unique<Hooked>(Hooks())});
+    return parts;
+  };
+  EXPECT_ERROR(run({.schema = {"mine"}, .traits = {.needsTracks = true}, .expand = inParts}), Config, "follows tracks");
+}
+
+TEST_F(StageApi, ANoticeThatFailsCostsNoOther) {
+  bool ended = false;
+  const auto on = [&](const Notice& notice, StageContext&) {
+    if (notice.kind == Notice::TrackEnd) throw std::runtime_error("no");
+    ended |= notice.kind == Notice::SourceEnd;
+  };
+  EXPECT_TRUE(
+      Walks().AddStage("track").AddStage("mine").Build({.stageTypes = {TypeWith("mine", {.on = on})}}).Run().failed);
+  EXPECT_TRUE(ended);
+}
+
+TEST_F(StageApi, AnyStageThatHidesPixelsMarksTheFrameForClips) {
+  std::vector<bool> marked;
+  const StageType look = TypeWith("look", {.process = [&](Frame& frame, StageContext&) {
+                                    marked.push_back(frame.attachments.Find<Redacted>() != nullptr);
+                                  }});
+  Picture()
+      .AddStage("look")
+      .AddStage("hide")
+      .AddStage("look")
+      .Build({.stageTypes = {look, TypeWith("hide", {}, {.hidesPixels = true})}})
+      .Run();
+  EXPECT_THAT(marked, ElementsAre(false, true));
+}
+
 class WriteWeights final : public Stage {
  public:
   explicit WriteWeights(const StageSetup& setup) : output_(setup) {
@@ -198,6 +242,7 @@ TEST_F(StageApi, TheBuilderTakesPointsMapsAndTextAsTheyAre) {
       Walks().AddStage("track").AddStage("zone", {{"zones", Params{{"${A}: {b", left}}}}).AddStage("write_mot").Build();
   EXPECT_EQ(pipeline.Run().sources.at(0).zones.at("${A}: {b").entered, 2);
   EXPECT_ERROR(Walks().AddStage("track", {{"max_agee", 1}}).Build(), Config, "stage 1 (track): unknown track key");
+  EXPECT_ERROR(Walks().AddStage("filter", {{"inside", {0, 0, 1, 0, 1, 1, 1}}}).Build(), Config, "[x, y] points");
   EXPECT_ERROR(Walks({"a", "a"}), InvalidArgument, "already");
 }
 
@@ -214,6 +259,22 @@ TEST_F(StageApi, ASourceOfOnesOwnEndsFailsAndStops) {
   const Summary broken = open("own://broken").Run();
   EXPECT_EQ(broken.frames, 20);
   EXPECT_THAT(broken.sources.at(0).error, HasSubstr("the cable is out"));
+
+  std::vector<double> intervals;
+  const auto alarm = [&](Frame& frame, StageContext& context) {
+    intervals.push_back(frame.interval);
+    if (intervals.size() == 5) context.Raise("alarm");
+  };
+  PipelineBuilder()
+      .AddSource("a", {{"uri", "own://good"}, {"max_fps", 0.5}})
+      .AddStage("mine")
+      .AddStage("record_clips")
+      .Build({.stageTypes = {TypeWith("mine", {.process = alarm})}})
+      .Run();
+  EXPECT_THAT(intervals, testing::AllOf(testing::SizeIs(testing::AnyOf(10, 11)), testing::Each(2)));
+  EXPECT_THAT(scratch_.FilesUnder("out"), testing::Contains(testing::EndsWith(".mp4")));
+  EXPECT_ERROR(PipelineBuilder().AddSource("a", {{"uri", "own://good"}, {"loop", true}}).Build(), Config,
+               "takes no 'loop'");
 
   Pipeline endless = open("own://endless");
   endless.OnResult([&](const Result& result) {

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Pipeline/Graph/StageCatalog.h"
 
 namespace MxBase::Cli {
 namespace {
@@ -40,21 +39,28 @@ void HarmlessOutputs::Redirect(ConfigNode& stages, const std::vector<StageType>&
   };
   for (ConfigNode& stage : stages.children) {
     if (const auto rehearse = typeOf(stage).rehearse) rehearse(stage);
-    const Traits::Writes writes = typeOf(stage).traits.writes;
-    if (writes != SharedFile && writes != FilePerSource) continue;
+    const StageType type = typeOf(stage);
+    const Param* key = type.schema.Find("path");
+    if (key == nullptr || (type.traits.writes != SharedFile && type.traits.writes != FilePerSource)) continue;
     redirected_.push_back(stage.TextOf("name"));
     std::string path = stage.TextOf("path");
-    if (path.empty()) continue;  // Every default is relative.
-    // Only its placeholders and its ending matter.
+    if (path.empty() && key->fallback) path = key->fallback->ToString();
+    // Only its placeholders and its ending matter. A path for reading would not be taken from the output folder.
     std::ranges::replace(path, '/', '_');
-    path = fmt::format("{}/{}_{}", redirected_.size(), writes == FilePerSource ? "{source}/" : "", path);
+    const std::string own = std::to_string(redirected_.size());
+    create_directory(folder_ / own);
+    path = key->isPath ? (folder_ / own / path).string()
+                       : own + (type.traits.writes == FilePerSource ? "/{source}/_" : "/_") + path;
     stage.Set("path", ConfigNode::Of(path, stage.Where("path")));
   }
 }
 
 void HarmlessOutputs::Silence(Graph& graph) {
   for (Node& node : graph) {
-    if (node.Is().writes != Traits::Writes::Server) continue;
+    if (!node.Is().IsOutput() || std::ranges::count(redirected_, node.name.substr(0, node.name.find('.'))) +
+                                         std::ranges::count(redirected_, node.name) >
+                                     0)
+      continue;
     node.contract = {};
     node.stage = std::make_unique<Idle>();
     silenced_.push_back(node.name);

@@ -1,6 +1,5 @@
 #include "MxBase/Model/Cards/MetadataText.h"
 
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "MxBase/Core/Error.h"

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Text.h"
 #include "MxBase/Model/Engines/Engines.h"
 
 namespace MxBase {

@@ -50,6 +50,12 @@ Contents After(const Contract& contract, Contents contents) {
   return contents;
 }
 
+void Bind(Node& node, const Contents& before) {
+  node.stage->Bind(before, node.contract);
+  if (node.contract.timerSeconds > 0 && node.Is().order == Traits::Order::Any)
+    Fail(ErrorCode::InvalidArgument, "a stage with a timer needs an order other than Any");
+}
+
 /// One source's way through the graph.
 class SourceCheck {
  public:
@@ -169,8 +175,7 @@ void BindStages(Graph& graph, Diagnostics& diagnostics) {
   for (Node& node : graph) {
     Contents before = Before(node, after);
     const bool reached = std::ranges::all_of(node.inputs, [&](size_t input) { return graph[input].stage != nullptr; });
-    if (!reached || !node.stage || !diagnostics.Attempt(node.where, [&] { node.stage->Bind(before, node.contract); }))
-      node.stage.reset();
+    if (!reached || !node.stage || !diagnostics.Attempt(node.where, [&] { Bind(node, before); })) node.stage.reset();
     after.push_back(After(node.contract, std::move(before)));
   }
 }

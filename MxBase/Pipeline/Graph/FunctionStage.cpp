@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Pipeline/Graph/Graph.h"
 
 namespace MxBase {
 namespace {

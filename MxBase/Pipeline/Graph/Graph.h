@@ -25,6 +25,8 @@ struct Node {
   std::unique_ptr<Stage> stage{};
   /// Whether it is an application's, whose changes to frames are checked.
   bool foreign = false;
+  /// How many of the nodes after it come from the same entry of the file.
+  size_t laterParts = 0;
   Batching batching{};
   /// Whether it acts on a live source. It is known once the stage is prepared.
   bool live = false;

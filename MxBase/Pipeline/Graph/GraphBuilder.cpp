@@ -141,18 +141,22 @@ class Builder {
     }
     std::vector<StagePart> parts = Create(*type, setup, keysAreGood);
     if (parts.empty()) parts.push_back({"", type->traits, nullptr});
-    parts.front().traits.needsPixels |= type->traits.needsPixels;
+    for (const auto trait : {&Traits::needsPixels, &Traits::needsTracks, &Traits::showsPixels})
+      parts.front().traits.*trait |= type->traits.*trait;
+    size_t laterParts = parts.size();
     for (StagePart& part : parts) {
       if (part.traits.showsPixels && keys.Has("unredacted")) part.traits.showsPixels = !keys.Flag("unredacted");
-      graph_.push_back({part.name.empty() ? node.name : fmt::format("{}.{}", node.name, part.name),
-                        node.type,
-                        node.where,
-                        node.inputs,
-                        node.sources,
-                        {part.traits},
-                        node.output,
-                        std::move(part.stage),
-                        !type->builtIn});
+      Node& added = graph_.emplace_back(Node{node.name,
+                                             node.type,
+                                             node.where,
+                                             node.inputs,
+                                             node.sources,
+                                             {part.traits},
+                                             node.output,
+                                             std::move(part.stage)});
+      if (!part.name.empty()) added.name += "." + part.name;
+      added.foreign = !type->builtIn;
+      added.laterParts = --laterParts;
       node.inputs = {graph_.size() - 1};
     }
   }
@@ -185,6 +189,9 @@ class Builder {
     try {
       if (type.expand) parts = type.expand(setup);
       if (type.create) parts.push_back({"", type.traits, type.create(setup)});
+      if (diagnostics_.Count() == mistakesBefore &&
+          (parts.empty() || std::ranges::any_of(parts, [](const StagePart& part) { return !part.stage; })))
+        Fail(ErrorCode::InvalidArgument, "the type '{}' made no stage", type.schema.name);
     } catch (...) {
       if (keysAreGood) diagnostics_.AddCurrentError(setup.node.where);
     }

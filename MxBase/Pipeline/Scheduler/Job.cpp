@@ -1,7 +1,5 @@
 #include "MxBase/Pipeline/Scheduler/Job.h"
 
-#include <algorithm>
-
 namespace MxBase {
 
 Job::Job(std::shared_ptr<Feed> from, Reading reading, std::vector<int> consumers)

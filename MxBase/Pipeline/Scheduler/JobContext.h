@@ -25,6 +25,8 @@ class JobContext final : public StageContext {
   }
 
   void SkipStages(size_t count) override {
+    if (count > scheduler_.graph_[job_->node].laterParts)
+      Fail(ErrorCode::InvalidArgument, "a stage can skip only its own later parts");
     job_->skipFrom = job_->node + 1;
     job_->skipTo = job_->skipFrom + count;
   }
@@ -97,6 +99,8 @@ class JobContext final : public StageContext {
 
   std::shared_ptr<void>& StateSlot(std::type_index type) override {
     if (!IsOrdered()) Fail(ErrorCode::InvalidArgument, "only an ordered stage can keep a state for each source");
+    if (job_->kind == Reading::Kind::Nothing)
+      Fail(ErrorCode::InvalidArgument, "a Clock notice has no source, and so no state or file");
     return Seat().states[type];
   }
 

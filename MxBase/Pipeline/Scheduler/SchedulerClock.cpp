@@ -32,7 +32,8 @@ void Scheduler::StartTimer(size_t node) {
   const auto job = std::make_shared<Job>(nodes_[node].timer, Reading{Reading::Kind::Nothing}, consumers_);
   job->node = node;
   TakeCredit(*job->feed);
-  Post(static_cast<int>(node), [this, job] { Tick(job); });
+  const auto tick = [this, job] { Tick(job); };
+  graph_[node].Is().blocks ? nodes_[node].offloaded.Post(tick) : Post(static_cast<int>(node), tick);
 }
 
 // True if the job completes the batch, and so takes the others through the stage.

@@ -86,10 +86,20 @@ void Scheduler::Call(Job& job, StageContext& context) {
   const Node& node = graph_[job.node];
   const auto call = [&](const auto& step) { node.foreign ? CallChecked(node.name, job.frame, step) : step(); };
   if (job.feed->actedOn[job.node] && node.Is().order != Traits::Order::Any && !std::exchange(job.announced, true)) {
-    for (const Notice& notice : job.TakeNotices(node.contract.timerSeconds))
-      call([&] { node.stage->On(notice, context); });
+    // A stage that fails on one must still hear the others, such as its source's end.
+    std::exception_ptr first;
+    for (const Notice& notice : job.TakeNotices(node.contract.timerSeconds)) {
+      try {
+        call([&] { node.stage->On(notice, context); });
+      } catch (...) {
+        if (!first) first = std::current_exception();
+      }
+    }
+    if (first) std::rethrow_exception(first);
   }
-  if (job.IsProcessed()) call([&] { node.stage->Process(job.frame, context); });
+  if (!job.IsProcessed()) return;
+  call([&] { node.stage->Process(job.frame, context); });
+  if (node.Is().hidesPixels) job.frame.attachments.Edit<Redacted>();
 }
 
 void Scheduler::Leave(const JobPointer& job, const std::optional<Error>& failure) {
@@ -159,6 +169,7 @@ void Scheduler::Offload(const JobPointer& job, size_t node, std::function<void()
 // The new job starts at the first node like any other, and is passed through those that do not act on it.
 void Scheduler::Emit(const JobPointer& parent, Frame frame) {
   const FeedPointer& feed = nodes_[parent->node].derived;
+  if (!feed) Fail(ErrorCode::InvalidArgument, "only a stage with the trait 'makesSource' can emit frames");
   const auto job = std::make_shared<Job>(feed, Reading{Reading::Kind::Frame, std::move(frame)}, consumers_);
   job->parent = parent;
   const Lock lock(mutex_);

@@ -16,16 +16,18 @@ Extensions<CustomSource>& Registered() {
   return *sources;
 }
 
-class OwnSource final : public PushSource {
+class OwnSource final : public PushSource, PictureSink {
  public:
-  OwnSource(std::string uri, const Device& device)
-      : PushSource(std::make_shared<PushQueue>(device)), uri_(std::move(uri)) {}
+  OwnSource(const SourceSpec& spec, const Device& device)
+      : PushSource(std::make_shared<PushQueue>(device)),
+        uri_(spec.uri),
+        maxFps_(spec.keys.Has("max_fps") ? spec.keys.Number("max_fps") : 0) {}
 
   void Start(const std::function<void()>& wake) override {
     PushSource::Start(wake);
     reader_ = std::jthread([this](const std::stop_token& stop) {
       try {
-        CustomSourceFor(uri_).value().read(uri_, *queue_, stop);
+        CustomSourceFor(uri_).value().read(uri_, *this, stop);
       } catch (...) {
         if (!stop.stop_requested()) failure_ = CurrentError();
       }
@@ -43,11 +45,40 @@ class OwnSource final : public PushSource {
   Reading Read() override {
     Reading reading = PushSource::Read();
     if (reading.kind == Reading::Kind::End && over_ && failure_) throw Error(*failure_);
+    if (reading.kind != Reading::Kind::Frame) return reading;
+    Frame& frame = reading.frame;
+    // The usual interval follows a change of rate, but hardly a single pause.
+    const double step = frame.time - std::exchange(lastTime_, frame.time);
+    if (step > 0) interval_ = interval_ > 0 ? std::lerp(interval_, std::min(step, 4 * interval_), 0.1) : step;
+    if (interval_ > 0) frame.interval = interval_;
+    if (maxFps_ == 0) return reading;
+    const int64_t period = PeriodAt(frame.time, frame.interval, maxFps_);
+    frame.interval = std::max(frame.interval, 1 / maxFps_);
+    if (period <= lastPeriod_) return {Reading::Kind::Nothing};
+    lastPeriod_ = period;
     return reading;
   }
 
+  void Report(SourceSummary& summary) const override { summary.dropped = dropped_; }
+
  private:
+  PushStatus Push(const Image& picture, const PushOptions& options) override {
+    return Counted(queue_->Push(picture, options));
+  }
+  PushStatus PushEncoded(std::span<const std::byte> bytes, const PushOptions& options) override {
+    return Counted(queue_->PushEncoded(bytes, options));
+  }
+  PushStatus Counted(PushStatus status) {
+    dropped_ += status == PushStatus::Full ? 1 : 0;
+    return status;
+  }
+
   std::string uri_;
+  double maxFps_;
+  double lastTime_ = 0;
+  double interval_ = 0;
+  int64_t lastPeriod_ = -1;
+  std::atomic<int64_t> dropped_ = 0;
   std::optional<Error> failure_;
   std::atomic<bool> over_ = false;
   std::jthread reader_;
@@ -67,7 +98,7 @@ std::optional<CustomSource> CustomSourceFor(const std::string& uri) {
 }
 
 std::unique_ptr<Source> MakeCustomSource(const SourceSpec& spec, const Device& device) {
-  return std::make_unique<OwnSource>(spec.uri, device);
+  return std::make_unique<OwnSource>(spec, device);
 }
 
 }  // namespace MxBase

@@ -6,7 +6,6 @@
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Seconds.h"
 #include "MxBase/Media/Read/StillImage.h"
-#include "MxBase/Pipeline/Sources/Sources.h"
 #include "MxBase/Runtime/DeviceState.h"
 #include "MxBase/Runtime/TensorStorage.h"
 

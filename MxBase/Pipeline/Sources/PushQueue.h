@@ -4,21 +4,21 @@
 #include <deque>
 #include <span>
 
-#include "MxBase/Pipeline/CustomSource.h"
+#include "MxBase/Pipeline/Push.h"
 #include "MxBase/Pipeline/Sources/Source.h"
 #include "MxBase/Pipeline/Sources/Waker.h"
 
 namespace MxBase {
 
 /// The pictures that an application has pushed into one source. Thread-safe.
-class PushQueue final : public PictureSink {
+class PushQueue {
  public:
   static constexpr size_t kCapacity = 8;
 
   explicit PushQueue(Device device) : device_(std::move(device)) {}
 
-  PushStatus Push(const Image& picture, const PushOptions& options) override;
-  PushStatus PushEncoded(std::span<const std::byte> bytes, const PushOptions& options) override;
+  PushStatus Push(const Image& picture, const PushOptions& options);
+  PushStatus PushEncoded(std::span<const std::byte> bytes, const PushOptions& options);
   /// Those that were accepted still come out. It does not wake the scheduler.
   void Close();
 

@@ -71,7 +71,13 @@ class Lister {
     } catch (...) {
       diagnostics_.AddCurrentError(map.Where(map.Find("detections") != nullptr ? "detections" : "uri"));
     }
-    if (source.keys.Has("substream") && sources_.size() > first) CheckSubstream(sources_.back(), map);
+    if (sources_.size() > first && sources_.back().kind == SourceSpec::Kind::Custom) {
+      for (const ConfigNode& child : map.children) {
+        if (child.key != "uri" && child.key != "max_fps" && child.key != "max_frames")
+          diagnostics_.Add(child.keyWhere, fmt::format("a source of this kind takes no '{}'", child.key));
+      }
+    } else if (source.keys.Has("substream") && sources_.size() > first)
+      CheckSubstream(sources_.back(), map);
     // A wrong source still counts as known, so that the stages which name it draw no second complaint.
     if (sources_.size() == first && !source.name.empty()) sources_.push_back(source);
     places_.resize(sources_.size(), entry.keyWhere.file.empty() ? entry.where : entry.keyWhere);

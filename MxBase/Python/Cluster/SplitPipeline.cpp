@@ -4,7 +4,6 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Shipped.h"
-#include "MxBase/Core/Text.h"
 #include "MxBase/Core/Yaml.h"
 #include "MxBase/Pipeline/Results/OutputClaims.h"
 #include "MxBase/Pipeline/Results/OutputPath.h"

@@ -109,9 +109,9 @@ class Stage:
         bodies = [self.function, *(getattr(self.function, name, None) for name in methods)]
         if methods and not hasattr(self.function, "process"):
             raise InvalidArgumentError(f"the class '{self.function.__name__}' needs a method process(self, frame)")
-        if not 0 <= self.timer < math.inf or bool(self.timer) != hasattr(self.function, "on_timer"):
+        if not 0 <= self.timer < math.inf or bool(self.timer) != bool(methods and hasattr(self.function, "on_timer")):
             raise InvalidArgumentError(
-                "a stage with 'on_timer' needs the seconds of its 'timer', and the other way round"
+                "a class with 'on_timer' needs the seconds of its 'timer', and the other way round"
             )
         if any(is_lazy(body) for is_lazy in lazy for body in bodies):
             raise InvalidArgumentError("a stage's function must not be async or a generator: its body would never run")

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 
 #include "MxBase/Analytics/Assignment.h"

@@ -2,7 +2,6 @@
 // order: one chooses the objects that are due, one runs the model, and one counts the votes.
 #include "MxBase/Analytics/Ballot.h"
 #include "MxBase/Core/Fail.h"
-#include "MxBase/Core/Text.h"
 #include "MxBase/Pipeline/Placing.h"
 #include "MxBase/Stages/Models/ModelStages.h"
 

@@ -14,7 +14,6 @@ extern "C" {
 #include "MxBase/Pipeline/PictureOps.h"
 #include "MxBase/Pipeline/Results/OutputPath.h"
 #include "MxBase/Pipeline/Sources/Source.h"
-#include "MxBase/Stages/Attachments.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Outputs/Retention.h"
 
@@ -80,8 +79,9 @@ struct Clip {
   std::optional<double> keyTime;
 };
 
-// The source's own packets show everything, so redacted pictures are encoded onto a tape of their own.
-class RedactedTape {
+// The source's own packets show everything, so redacted pictures are encoded onto a tape of their own. So are those of
+// an application's source, which has no packets.
+class EncodedTape {
  public:
   PacketTape& Tape() { return tape_; }
 
@@ -109,7 +109,7 @@ struct Recording {
   /// Two at most: one that was full, and the next.
   std::vector<Clip> clips;
   bool warned = false;
-  std::optional<RedactedTape> redacted;
+  std::optional<EncodedTape> encoded;
 };
 
 class RecordClips final : public Stage {
@@ -146,11 +146,12 @@ class RecordClips final : public Stage {
   void Process(Frame& frame, StageContext& context) override {
     retention_.Tend(context);
     const auto& place = frame.attachments.Get<TapePlace>();
-    if (frame.attachments.Find<Redacted>() == nullptr || unredacted_ || !context.GetSource().tapes.contains(name_))
-      return Record(frame, place, context);
-    context.GetSource().tapes.at(name_)->Forget(kForever, place.packets);
-    std::optional<RedactedTape>& redacted = context.SourceState<Recording>().redacted;
-    const TapeMark mark = (redacted ? *redacted : redacted.emplace()).Add(frame, context.GetStream());
+    const SourceSpec& source = context.GetSource();
+    const bool hides = frame.attachments.Find<Redacted>() != nullptr && !unredacted_ && source.tapes.contains(name_);
+    if (!hides && source.kind != SourceSpec::Kind::Custom) return Record(frame, place, context);
+    if (hides) source.tapes.at(name_)->Forget(kForever, place.packets);
+    std::optional<EncodedTape>& encoded = context.SourceState<Recording>().encoded;
+    const TapeMark mark = (encoded ? *encoded : encoded.emplace()).Add(frame, context.GetStream());
     Record(frame, {mark.packets, mark.reached}, context);
   }
 
@@ -197,7 +198,7 @@ class RecordClips final : public Stage {
   bool Wants(const ResultEvent& event) const { return types_.empty() || std::ranges::count(types_, event.type) > 0; }
 
   PacketTape* TapeOf(StageContext& context) const {
-    if (auto& redacted = context.SourceState<Recording>().redacted) return &redacted->Tape();
+    if (auto& encoded = context.SourceState<Recording>().encoded) return &encoded->Tape();
     const auto found = context.GetSource().tapes.find(name_);
     return found != context.GetSource().tapes.end() ? found->second.get() : nullptr;
   }
@@ -225,7 +226,7 @@ class RecordClips final : public Stage {
   bool Start(const Frame& frame, TapePlace place, const Moments& events, const PacketTape& tape,
              StageContext& context) const {
     if (place.packets == 0) return false;  // The main stream is down, as its source has said.
-    auto& [clips, warned, redacted] = context.SourceState<Recording>();
+    auto& [clips, warned, encoded] = context.SourceState<Recording>();
     const std::vector<TapedPacket> history = tape.Read(0, place.packets);
     auto key = history.end();
     for (auto packet = history.begin(); packet != history.end(); ++packet) {

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Text.h"

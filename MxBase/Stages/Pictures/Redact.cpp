@@ -5,7 +5,6 @@
 #include "MxBase/Analytics/Redaction.h"
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Runtime/TensorStorage.h"
-#include "MxBase/Stages/Attachments.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Pictures/Lookahead.h"
 
@@ -101,7 +100,7 @@ class Hide final : public Stage {
     const std::optional<std::vector<Box>> cover =
         frame.attachments.Get<std::shared_ptr<Lookahead>>()->CoverOf(frame, context);
     if (!cover) return;
-    frame.attachments.Edit<Redacted>();
+
     if (cover->empty()) return;
     // The decoder may still predict from the frame's own pixels, and other branches may show them.
     Stream& stream = context.GetStream();
