@@ -111,3 +111,17 @@ def test_check_opens_no_source_and_no_output(workspace):
 def test_every_name_in_the_list_of_operators_stands_apart(workspace):
     names = [line.split()[0] for line in workspace.mxpipe("ops").stdout.splitlines() if line]
     assert "warp_perspective" in names
+
+
+def test_only_the_stages_folder_names_a_stage(workspace):
+    names = [row.split()[0] for row in workspace.mxpipe("stages").stdout.splitlines()]
+    # The others are also words of cards, results and counts.
+    own = {name for name in names if "_" in name} | {"webhook", "mosaic", "redact", "draw", "filter", "associate", "op"}
+    found = [
+        (path.name, name)
+        for path in (ROOT / "MxBase").rglob("*")
+        if path.suffix in (".h", ".cpp", ".py") and path.relative_to(ROOT).parts[1] != "Stages"
+        for name in own & set(re.findall(r"""["'](\w+)["']""", path.read_text()))
+    ]
+    assert "write_jsonl" in own
+    assert found == []
