@@ -35,7 +35,7 @@ def _stub(node: ast.stmt) -> ast.stmt:
 
 
 def python_sections() -> dict[str, str]:
-    sections = {}
+    sections: dict[str, str] = {}
     for imported in ast.parse((PACKAGE / "__init__.py").read_text()).body:
         if isinstance(imported, ast.ImportFrom) and imported.module != "mxbase._native":
             module = ast.parse((PACKAGE / f"{str(imported.module).removeprefix('mxbase.')}.py").read_text())

@@ -158,7 +158,7 @@ void StageDesk::Close() {
 
 void BindStage(nb::module_& module) {
   nb::class_<PendingCall>(module, "StageCall")
-      .def("frame", [](const PendingCall& call) -> Result { return call.request->frame; })
+      .def("frame", [](const PendingCall& call) { return Result(static_cast<const Result&>(call.request->frame)); })
       .def("subject", Subject)
       .def("tensors", Tensors)
       .def("to_picture", MappingOf<&Frame::toPicture>)

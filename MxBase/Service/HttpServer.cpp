@@ -175,7 +175,8 @@ class HttpServer::Impl {
       if (std::cmp_less_equal(*length, kLongestRefusedBody)) return MHD_YES;
       client.bodyBytes = *length;
     } else if (const size_t bytes = std::exchange(*pieceBytes, 0); bytes > 0) {
-      if ((client.bodyBytes += bytes) <= kLongestBody) request.body.append(piece, bytes);
+      client.bodyBytes += bytes;
+      if (client.bodyBytes <= kLongestBody) request.body.append(piece, bytes);
       return client.bodyBytes <= kLongestRefusedBody ? MHD_YES : MHD_NO;
     }
     return server.Send(server.Answer(client), client, connection);

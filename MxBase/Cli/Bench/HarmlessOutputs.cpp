@@ -50,7 +50,7 @@ void HarmlessOutputs::Redirect(ConfigNode& stages, const std::vector<StageType>&
     const std::string own = std::to_string(redirected_.size());
     create_directory(folder_ / own);
     path = key->isPath ? (folder_ / own / path).string()
-                       : own + (type.traits.writes == FilePerSource ? "/{source}/_" : "/_") + path;
+                       : fmt::format("{}/{}_{}", own, type.traits.writes == FilePerSource ? "{source}/" : "", path);
     stage.Set("path", ConfigNode::Of(path, stage.Where("path")));
   }
 }

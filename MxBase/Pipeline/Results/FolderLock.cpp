@@ -19,7 +19,7 @@ std::shared_ptr<void> LockFolder(const std::filesystem::path& folder) {
   create_directories(folder / ".", ignored);
   DIR* opened = opendir((folder / ".").c_str());
   if (opened == nullptr) return nullptr;  // The first output reports that.
-  const std::shared_ptr<void> lock(opened, &closedir);
+  std::shared_ptr<void> lock(opened, &closedir);
   struct stat status{};
   fstat(dirfd(opened), &status);
 
