@@ -14,12 +14,21 @@ list(FILTER compute_sources EXCLUDE REGEX "/Core/(Yaml|UrlParse).cpp$|/(Runtime|
 if(MXBASE_COMPUTE_ONLY)
   list(FILTER compute_sources EXCLUDE REGEX "/Ops/OpenCv/")
 endif()
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(FILTER compute_sources EXCLUDE REGEX "/Simd/Avx")
+endif()
 add_library(MxBaseCompute STATIC ${compute_sources})
 target_include_directories(MxBaseCompute PUBLIC "${PROJECT_SOURCE_DIR}")
 target_precompile_headers(MxBaseCompute PRIVATE ${standard_headers})
 # Highway changes the compiler's options within a file, which g++ mixes up with those of a precompiled header.
 mxbase_sources(vector_sources Ops/Cpu)
 set_source_files_properties(${vector_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# Each is the same source for another instruction set. At -O3 the compiler would vectorize what is vectors already.
+mxbase_sources(layer_kernels Ops/Layers/Simd)
+set_source_files_properties(${layer_kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+set_property(SOURCE Ops/Layers/Simd/Avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+set_property(SOURCE Ops/Layers/Simd/Avx512.cpp APPEND PROPERTY COMPILE_OPTIONS
+             -mfma -mavx512f -mavx512vl -mavx512dq -mavx512bw -mavx512bf16)
 file(RELATIVE_PATH data_from_library "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/mxbase")
 set_source_files_properties(Core/Shipped.cpp PROPERTIES
   COMPILE_DEFINITIONS MXBASE_DATA_FROM_LIBRARY="${data_from_library}")
@@ -62,9 +71,15 @@ endif()
 if(NOT MXBASE_CUDA)
   list(FILTER sources EXCLUDE REGEX "/(Media|OnnxRuntime)/Cuda/")
 endif()
+add_library(opencv_codecs MODULE Media/OpenCvCodecsModule.cpp)
+list(FILTER sources EXCLUDE REGEX "/OpenCvCodecsModule.cpp$")
+set_target_properties(opencv_codecs PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/mxbase")
+target_include_directories(opencv_codecs PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(opencv_codecs PRIVATE "${MXBASE_OPENCV_imgcodecs}" MxBaseOpenCV)
 # Shared, so that a program and its plugins have one runtime. No release promises another's binary interface.
 add_library(MxBase SHARED Core/Yaml.cpp Core/UrlParse.cpp ${sources})
 add_library(MxBase::MxBase ALIAS MxBase)
+add_dependencies(MxBase opencv_codecs)
 set(exports "${PROJECT_SOURCE_DIR}/cmake/Exports.map")
 set_target_properties(MxBase PROPERTIES SOVERSION ${PROJECT_VERSION} DEFINE_SYMBOL "" LINK_DEPENDS "${exports}"
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
@@ -75,6 +90,7 @@ target_compile_features(MxBase PUBLIC cxx_std_20)
 target_precompile_headers(MxBase PRIVATE ${standard_headers})
 # These layers only hand work on, so more optimization would lengthen the build and gain nothing.
 mxbase_sources(glue Model Pipeline Stages Delivery Cli)
+list(FILTER glue EXCLUDE REGEX "/Engines/Native/Slot.cpp$")
 set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 if(MXBASE_CUDA)
   add_library(MxBasePipelineCuda OBJECT Media/Cuda/PixelKernels.cu Model/Engines/OnnxRuntime/Cuda/ConvertElements.cu)
@@ -86,7 +102,7 @@ mxbase_uses_cuda(Media/Cuda/Nvdec.cpp Media/PixelSamples.cpp Media/Read/VideoDec
 target_link_libraries(MxBase
   PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,MxBaseCompute>"
           fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime
-          CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO "${MXBASE_CCTZ}" ${CMAKE_DL_LIBS})
+          onnx_proto CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO "${MXBASE_CCTZ}" ${CMAKE_DL_LIBS})
 
 mxbase_sources(cli_sources Cli)
 add_executable(mxpipe ${cli_sources})

@@ -12,6 +12,9 @@ endif()
 add_executable(soak_benchmark Micro/SoakBenchmark.cpp)
 target_link_libraries(soak_benchmark PRIVATE MxBase nlohmann_json::nlohmann_json)
 
+add_executable(network_benchmark Micro/NetworkBenchmark.cpp)
+target_link_libraries(network_benchmark PRIVATE MxBase MxBaseOpenCV fmt::fmt nlohmann_json::nlohmann_json)
+
 if(TARGET MxBaseOpCases)
   add_executable(operator_benchmark Micro/OperatorBenchmark.cpp)
   target_link_libraries(operator_benchmark PRIVATE MxBaseOpCases)

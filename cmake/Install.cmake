@@ -18,6 +18,7 @@ set_target_properties(MxBase PROPERTIES INSTALL_RPATH "$ORIGIN/mxbase")
 
 install(TARGETS MxBase EXPORT MxBase LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS opencv_codecs DESTINATION "${private_folder}" COMPONENT runtime)
 install(DIRECTORY models pipelines DESTINATION "${data_folder}" COMPONENT runtime
         FILES_MATCHING PATTERN "*.yaml" PATTERN "*.txt")
 install(FILES LICENSE DESTINATION "${doc_folder}" RENAME copyright COMPONENT runtime)

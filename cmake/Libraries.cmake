@@ -12,6 +12,10 @@ pkg_check_modules(MOSQUITTO REQUIRED IMPORTED_TARGET libmosquitto>=2.0)
 find_library(MXBASE_CCTZ cctz REQUIRED)
 find_path(MXBASE_PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 
+# For the messages of ONNX's own schema.
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+
 # Where `./mx` keeps what it has fetched. An empty variable counts as unset.
 set(mxbase_cache "$ENV{XDG_CACHE_HOME}/mxbase")
 if("$ENV{XDG_CACHE_HOME}" STREQUAL "")
@@ -24,7 +28,8 @@ include(cmake/OnnxRuntime.cmake)
 find_path(MXBASE_OPENCV_HEADERS opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4 REQUIRED)
 add_library(MxBaseOpenCV INTERFACE IMPORTED)
 target_include_directories(MxBaseOpenCV INTERFACE "${MXBASE_OPENCV_HEADERS}")
-foreach(module imgcodecs imgproc core)
+find_library(MXBASE_OPENCV_imgcodecs opencv_imgcodecs REQUIRED)
+foreach(module imgproc core)
   find_library(MXBASE_OPENCV_${module} opencv_${module} REQUIRED)
   target_link_libraries(MxBaseOpenCV INTERFACE "${MXBASE_OPENCV_${module}}")
 endforeach()

@@ -9,7 +9,7 @@ readonly BUILD_PACKAGES=(
   "${COMPUTE_PACKAGES[@]}" pkg-config python3 python3-pip ca-certificates
   libopencv-imgcodecs-dev libopencv-imgproc-dev libjpeg-dev libavformat-dev libavcodec-dev libswscale-dev
   libyaml-cpp-dev nlohmann-json3-dev libcli11-dev libcurl4-openssl-dev libssl-dev libcctz-dev tzdata
-  libsqlite3-dev libmosquitto-dev libmicrohttpd-dev libprotozero-dev prometheus-cpp-dev
+  libsqlite3-dev libmosquitto-dev libmicrohttpd-dev libprotozero-dev prometheus-cpp-dev libonnx-dev libprotobuf-dev
 )
 readonly TEST_PACKAGES=(
   libgtest-dev libgmock-dev ffmpeg openssl python3-venv python3-dev mosquitto mosquitto-clients git dpkg-dev file

@@ -35,6 +35,10 @@ fs::path ShippedCards() {
   return Shipped("models");
 }
 
+fs::path ShippedModule(const std::string& name) {
+  return kLibraryFolder / "mxbase" / name;
+}
+
 std::vector<std::string> ShippedPipelineNames() {
   const fs::path folder = Shipped("pipelines");
   std::vector<std::string> names;

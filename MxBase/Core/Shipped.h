@@ -9,6 +9,8 @@
 namespace MxBase {
 
 std::filesystem::path ShippedCards();
+/// A part of the library that is loaded on first use.
+std::filesystem::path ShippedModule(const std::string& name);
 
 std::vector<std::string> ShippedPipelineNames();
 /// Throws, with the nearest name, if there is none.

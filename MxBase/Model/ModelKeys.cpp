@@ -13,10 +13,11 @@ using enum Param::Type;
 
 std::vector<Param> EngineParams() {
   return {Param("engine", Text,
-                fmt::format("The library that runs the model. By default `{}` on the CPU, and `{}` on a GPU.",
-                            EngineOf({}, false), EngineOf({}, true)))
+                fmt::format(
+                    "What runs the model. By default `{}`, or `{}` for a model that it cannot run, and `{}` on a GPU.",
+                    Engines()[0].name, Engines()[1].name, EngineOf({}, true)))
               .OneOf(EngineNames()),
-          Param("precision", Text, "`auto` is bf16 where the CPU and the engine have it, and TF32 on a GPU.")
+          Param("precision", Text, "`auto` is bf16 where that is faster on this CPU, and TF32 on a GPU.")
               .OneOf({"auto", "fp32", "bf16"})
               .Default("auto")};
 }
@@ -24,7 +25,7 @@ std::vector<Param> EngineParams() {
 std::string EngineOf(const Params& keys, bool onGpu) {
   const auto fits = [&](const Engine& engine) { return !onGpu || engine.checkGpu != nullptr; };
   const std::string& usual = std::ranges::find_if(Engines(), fits)->name;
-  if (!keys.Has("engine")) return usual;
+  if (!keys.Has("engine")) return onGpu ? usual : "";
   if (!fits(FindEngine(keys.Text("engine"))))
     Fail(ErrorCode::InvalidArgument, "'engine: {}' runs only with 'device: cpu'; on a GPU the engine is {}",
          keys.Text("engine"), usual);

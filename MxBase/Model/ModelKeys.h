@@ -8,7 +8,7 @@
 namespace MxBase {
 
 std::vector<Param> EngineParams();
-/// The one that the keys name, or else the device's own. Throws if it cannot run there.
+/// The one that the keys name, or else the GPU's. Empty if the model is to decide. Throws if it cannot run there.
 std::string EngineOf(const Params& keys, bool onGpu);
 
 /// Those that mean something for one task, or with no task, all.

@@ -15,9 +15,10 @@ void DecodeBatch(const Predictor& predictor, const Crops& crops, size_t first, s
                  std::vector<Findings>& results) {
   const auto start = static_cast<int64_t>(first);
   const int64_t batch = predictor.network.BatchSize();
-  const std::vector<Tensor> outputs = OnHost(
-      LaunchNetwork(predictor.network, predictor.slot, crops.batch.Slice(0, start, start + batch), predictor.stream),
-      predictor.stream);
+  const std::vector<Tensor> outputs =
+      OnHost(LaunchNetwork(predictor.network, predictor.slot, crops.batch.Slice(0, start, start + batch),
+                           predictor.stream, predictor.decoder.LeastScore()),
+             predictor.stream);
   for (size_t i = 0; i < count; ++i) {
     Findings& findings = results.emplace_back();
     if (crops.shown[first + i].Area() == 0) continue;
@@ -63,14 +64,16 @@ std::vector<Tensor> OutputsOfPicture(const Network& network, std::vector<Tensor>
 }
 
 std::vector<Tensor> LaunchNetwork(const Network& network, std::shared_ptr<const Kernel> slot, const Tensor& batch,
-                                  Stream& stream) {
+                                  Stream& stream, float leastScore) {
   std::vector<Tensor> outputs;
   for (const Port& output : network.Outputs()) outputs.emplace_back(output.desc, stream.GetDevice());
   Tensor input = batch;
   // A GPU's libraries may take an allocation's alignment for granted, which a slice of crops lacks.
   if (!stream.GetDevice().State().SharesHostMemory() && TensorInternals::OffsetOf(batch) % 256 != 0)
     stream.Copy(batch, input = Tensor(batch.Desc(), stream.GetDevice()));
-  SubmitStaged(stream, {std::move(slot), {input}, outputs});
+  Command command{std::move(slot), {input}, outputs};
+  SetLeastScore(command, leastScore);
+  SubmitStaged(stream, std::move(command));
   return outputs;
 }
 

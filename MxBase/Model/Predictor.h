@@ -9,7 +9,7 @@ namespace MxBase {
 Tensor GatherBatch(const Network& network, std::span<const Tensor> pictures, Stream& stream);
 /// Queues one run. `batch` is the network's whole input.
 std::vector<Tensor> LaunchNetwork(const Network& network, std::shared_ptr<const Kernel> slot, const Tensor& batch,
-                                  Stream& stream);
+                                  Stream& stream, float leastScore = 0);
 std::vector<Tensor> OutputsOfPicture(const Network& network, std::vector<Tensor> outputs, size_t index);
 /// As Decoder::Decode, with the model's name in what it throws.
 Findings DecodeOutputs(const Decoder& decoder, const ModelCard& card, std::span<const Tensor> outputs,

@@ -5,7 +5,6 @@
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Core/Text.h"
-#include "MxBase/Model/Engines/Engines.h"
 #include "MxBase/Model/ModelTime.h"
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/Runtime/Cpu/Cores.h"
@@ -41,7 +40,7 @@ SlotBudget SharedModel::Budget(const Device& device) const {
   // Each slot on a GPU has its own weights and working memory there. With two, one is fed while the other computes.
   constexpr int kSlotsOnGpu = 2;
   if (gpu_) return {std::min(device.Workers(), kSlotsOnGpu), 1};
-  return BudgetSlots(std::min(device.Workers(), UsableCores()), weightBytes_);
+  return BudgetSlots(std::min(device.Workers(), UsableCores()), network_->SharesWeights() ? 0 : weightBytes_);
 }
 
 ModelSlots& SharedModel::Slots(const std::string& precision, const Device& device, ModelSlots::Start start) {
@@ -68,7 +67,7 @@ bool SharedModel::MayShrink() const {
   const std::string& family = card_.decoder.keys.Text("type");
   return !card_.decoder.custom && (family.starts_with("yolo") || family == "yunet") &&
          card_.preprocessing.Text("fit") == "letterbox" && card_.constants.empty() && network_->BatchSize() == 1 &&
-         FindEngine(engine_).specializes;
+         network_->Specializes();
 }
 
 SharedModel& SharedModel::Specialized(Size used) {
@@ -92,12 +91,14 @@ SharedModel& SharedModel::Specialized(Size used) {
 }
 
 SharedModel* SharedModel::TrySpecializing(Size size) {
-  const bool forYolox = card_.decoder.keys.Text("type") == "yolox" && !card_.decoder.keys.Has("outputs");
+  const bool readsAll = !card_.decoder.custom && !card_.decoder.keys.Has("outputs");
   const auto [entry, isNew] = specialized_.try_emplace({size.width, size.height});
   if (!isNew) return entry->second.get();
   auto model = std::make_unique<SharedModel>(card_, engine_, folders_);
-  model->network_ = network_->Specialize({size, card_.preprocessing.Text("layout") == "nhwc", forYolox});
+  model->network_ = network_->Specialize(
+      {size, card_.preprocessing.Text("layout") == "nhwc", readsAll ? card_.decoder.keys.Text("type") : ""});
   if (!model->network_) return nullptr;
+  model->network_->whyPassedOn = network_->whyPassedOn;
   model->searched_ = true;
   model->weightBytes_ = weightBytes_;
   model->card_.preprocessing.Set("size", {static_cast<double>(size.width), static_cast<double>(size.height)});
@@ -135,6 +136,7 @@ std::vector<std::string> SharedModel::Describe(const std::string& precision, con
       fmt::format("{}: {} -> {}", card_.name, ToString(network_->Input()), Join(outputs, " ")),
       fmt::format("{} in {}; up to {} slot(s) of {} thread(s)", network_->Engine(),
                   network_->ResolvePrecision(precision), budget.slots, budget.threadsEach)};
+  if (!network_->whyPassedOn.empty()) lines.push_back(network_->whyPassedOn);
   if (device.State().Backend().CudaOrdinal()) {
     lines.emplace_back(gpu_ ? "on the GPU, in the run's own buffers"
                             : "on the CPU, so its input is downloaded; 'device: cuda' moves it to the GPU");

@@ -75,6 +75,7 @@ class Checked final : public Decoder {
   }
 
   std::string Describe() const override { return family_->Describe(); }
+  float LeastScore() const override { return family_->LeastScore(); }
 
   Findings Decode(std::span<const Tensor> outputs, const Mapping& toSource, const Box& bounds) const override {
     std::vector<Tensor> chosen;

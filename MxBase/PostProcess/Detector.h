@@ -25,6 +25,7 @@ Keypoint KeypointAt(const Mapping& toSource, float x, float y, float score = 1);
 class Detector : public Decoder {
  public:
   std::string Describe() const final;
+  float LeastScore() const final { return classes_.LowestScore(); }
   Findings Decode(std::span<const Tensor> outputs, const Mapping& toSource, const Box& bounds) const final;
 
  protected:

@@ -43,61 +43,20 @@ class Yolox final : public Rows {
   static int64_t Along(int pixels, int stride) { return (pixels + stride - 1) / stride; }
   static int64_t Cells(Size input, int stride) { return Along(input.width, stride) * Along(input.height, stride); }
 
-  static Box BoxInGrid(const float* box, int64_t cell, Size input, int stride) {
-    const auto [y, x] = std::div(cell, Along(input.width, stride));
-    const auto scale = static_cast<float>(stride);
-    return BoxAt((box[0] + static_cast<float>(x)) * scale, (box[1] + static_cast<float>(y)) * scale,
-                 std::exp(box[2]) * scale, std::exp(box[3]) * scale);
-  }
-
  private:
   Box BoxOf(const float* row, int64_t index) const override {
     int stride = 8;
     for (; index >= Cells(Input(), stride); stride *= 2) index -= Cells(Input(), stride);
-    return BoxInGrid(row, index, Input(), stride);
-  }
-};
-
-// A specialized YOLOX: for each grid the boxes, and the logits of objectness and classes.
-class YoloxHeads final : public Detector {
- public:
-  explicit YoloxHeads(const DecoderSetup& setup) : Detector(setup, setup.Extent(2, 3), 0.45F) {}
-
- private:
-  std::vector<Candidate> Find(std::span<const Tensor> outputs) const override {
-    const Classes& classes = GetClasses();
-    // A little low, so that rounding here decides nothing.
-    const float leastLogit = -std::log(1 / std::min(classes.LowestScore(), 0.999F) - 1) - 0.01F;
-    std::vector<Candidate> candidates;
-    for (int stride = 8; !outputs.empty(); stride *= 2, outputs = outputs.subspan(3)) {
-      const auto* objectness = outputs[1].Data<float>();
-      for (int64_t cell = 0, cells = Yolox::Cells(Input(), stride); cell < cells; ++cell) {
-        if (objectness[cell] < leastLogit) continue;
-        const float* logits = outputs[2].Data<float>() + cell * classes.Outputs();
-        const int64_t best = std::max_element(logits, logits + classes.Outputs()) - logits;
-        const float score = Sigmoid(objectness[cell]) * Sigmoid(logits[best]);
-        if (classes.Keeps(best, score))
-          candidates.push_back(
-              {Yolox::BoxInGrid(outputs[0].Data<float>() + cell * 4, cell, Input(), stride), score, best});
-      }
-    }
-    return candidates;
+    const auto [y, x] = std::div(index, Along(Input().width, stride));
+    const auto scale = static_cast<float>(stride);
+    return BoxAt((row[0] + static_cast<float>(x)) * scale, (row[1] + static_cast<float>(y)) * scale,
+                 std::exp(row[2]) * scale, std::exp(row[3]) * scale);
   }
 };
 
 }  // namespace
 
 OwnedDecoder MakeYolox(const DecoderSetup& setup) {
-  const auto hasGrid = [&](size_t first, int stride) {
-    const auto has = [&](size_t index, int64_t values) {
-      return setup.Has(first + index,
-                       {1, Yolox::Along(setup.input.height, stride), Yolox::Along(setup.input.width, stride), values});
-    };
-    return has(0, 4) && has(1, 1) && has(2, -1) && setup.Extent(first + 2, 3) == setup.Extent(2, 3);
-  };
-  if (setup.outputs.size() == 9 && setup.outputs[1].name == "objectness_8" && hasGrid(0, 8) && hasGrid(3, 16) &&
-      hasGrid(6, 32))
-    return std::make_unique<YoloxHeads>(setup);
   const int64_t cells = Yolox::Cells(setup.input, 8) + Yolox::Cells(setup.input, 16) + Yolox::Cells(setup.input, 32);
   setup.Expect(setup.Has(0, {1, cells, -1}) && setup.Extent(0, 2) > kFirstClass,
                fmt::format("[1, {}, 5 + classes]", cells));

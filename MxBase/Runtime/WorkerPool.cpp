@@ -18,12 +18,23 @@ class WorkerPool::Queue {
       return;
     }
     tasks_.emplace(priority, std::move(task));
+    Recount();
     lock.unlock();
     changed_.notify_one();
   }
 
+  bool Lend(const std::shared_ptr<const Errand>& errand) {
+    if (!anySpare_.load(std::memory_order_relaxed)) return false;
+    const std::scoped_lock lock(mutex_);
+    if (!anySpare_) return false;
+    errands_.push_back(errand);
+    Recount();
+    changed_.notify_one();
+    return true;
+  }
+
   void Work() {
-    while (const Task task = Next()) task();
+    while (RunNext()) continue;
   }
 
   void Close() {
@@ -33,15 +44,39 @@ class WorkerPool::Queue {
   }
 
  private:
-  Task Next() {
+  bool RunNext() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return closed_ || !tasks_.empty(); });
-    return tasks_.empty() ? nullptr : std::move(tasks_.extract(tasks_.begin()).mapped());
+    ++idle_;
+    Recount();
+    changed_.wait(lock, [this] { return closed_ || !tasks_.empty() || !errands_.empty(); });
+    --idle_;
+    Task task;
+    std::shared_ptr<const Errand> errand;
+    if (!tasks_.empty()) {
+      task = std::move(tasks_.extract(tasks_.begin()).mapped());
+    } else if (!errands_.empty()) {
+      errand = std::move(errands_.back());
+      errands_.pop_back();
+    }
+    Recount();
+    lock.unlock();
+    if (task) task();
+    if (errand) (*errand)(understaffed_);
+    return task || errand;
+  }
+
+  void Recount() {
+    anySpare_.store(idle_ > tasks_.size() + errands_.size(), std::memory_order_relaxed);
+    understaffed_.store(tasks_.size() > idle_, std::memory_order_relaxed);
   }
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::multimap<int, Task, std::greater<>> tasks_;
+  std::vector<std::shared_ptr<const Errand>> errands_;
+  size_t idle_ = 0;
+  std::atomic<bool> anySpare_ = false;
+  std::atomic<bool> understaffed_ = false;
   bool closed_ = false;
 };
 
@@ -66,6 +101,10 @@ WorkerPool::WorkerPool(int count, const std::vector<int>& cores) : queue_(std::m
 
 WorkerPool::~WorkerPool() {
   Stop();
+}
+
+bool WorkerPool::Lend(const std::shared_ptr<const Errand>& errand) const {
+  return queue_->Lend(errand);
 }
 
 void WorkerPool::Stop() {

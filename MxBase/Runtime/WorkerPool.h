@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <thread>
@@ -11,6 +12,8 @@ namespace MxBase {
 class WorkerPool {
  public:
   using Task = std::function<void()>;
+  /// Work for a thread that has no task. It is to end soon after `recalled` turns true.
+  using Errand = std::function<void(const std::atomic<bool>& recalled)>;
   class Queue;
 
   /// Posts to a pool without owning it. Once the pool's threads have gone, a task runs on the thread that posts it.
@@ -36,6 +39,8 @@ class WorkerPool {
   int Count() const { return static_cast<int>(threads_.size()); }
   Poster GetPoster() const { return Poster(queue_); }
   void Post(int priority, Task task) const { GetPoster()(priority, std::move(task)); }
+  /// False if no thread is idle.
+  bool Lend(const std::shared_ptr<const Errand>& errand) const;
 
  private:
   void Stop();

@@ -7,11 +7,11 @@ extern "C" {
 }
 
 #include <algorithm>
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Media/AvImage.h"
+#include "MxBase/Media/OpenCvCodecs.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
@@ -122,8 +122,7 @@ StoredStill DecodeTiff(std::string_view bytes) {
   const auto height = FindTag(bytes, TiffTag::Height);
   if (!width || !height) Fail(ErrorCode::Io, kWhat);
   CheckPictureSize(*width, *height);
-  cv::Mat pixels = cv::imdecode({reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int>(bytes.size())},
-                                cv::IMREAD_UNCHANGED);
+  cv::Mat pixels = LoadOpenCvCodecs().decode(bytes);
   if (pixels.empty()) Fail(ErrorCode::Io, kWhat);
   if (pixels.depth() != CV_8U && pixels.depth() != CV_16U) {
     Fail(ErrorCode::Unsupported, "a TIFF image must hold unsigned whole numbers of up to 16 bits");

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <opencv2/imgcodecs.hpp>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
 #include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
+#include "MxBase/Media/OpenCvCodecs.h"
 #include "MxBase/Media/Read/StillFormats.h"
 #include "MxBase/Ops/OpenCv/Mat.h"
 
@@ -96,8 +96,7 @@ std::string EncodeImage(const Image& picture, const std::string& ending, int qua
   KeepOpenCvSingleThreaded();
   std::vector<uint8_t> bytes;
   try {
-    if (!cv::imencode(ending, MatOf(picture.Planes().at(0)), bytes,
-                      {cv::IMWRITE_JPEG_QUALITY, quality, cv::IMWRITE_WEBP_QUALITY, quality})) {
+    if (!LoadOpenCvCodecs().encode(ending, MatOf(picture.Planes().at(0)), quality, bytes)) {
       Fail(ErrorCode::Io, "cannot encode a {} image", ending);
     }
   } catch (const cv::Exception& error) {

@@ -15,17 +15,18 @@ struct Engine {
   std::unique_ptr<Network> (*read)(const NetworkSpec& spec);
   /// Null unless it can run on a GPU. It throws, saying what to install, if this copy cannot.
   void (*checkGpu)() = nullptr;
-  /// Whether its networks can be specialized.
-  bool specializes = false;
 };
 
-/// The first is the default, and on a GPU the first that runs there.
+/// The default is the first, or the second for a model that the first does not support. On a GPU it is the first that
+/// runs there.
 std::span<const Engine> Engines();
 /// Throws, with the nearest name, if there is none.
 const Engine& FindEngine(std::string_view name);
 std::vector<std::string> EngineNames();
 
 /// What the table is made of.
+ModelFileInfo InspectNatively(const std::filesystem::path& weights);
+std::unique_ptr<Network> ReadNatively(const NetworkSpec& spec);
 ModelFileInfo InspectWithOpenVino(const std::filesystem::path& weights);
 std::unique_ptr<Network> ReadWithOpenVino(const NetworkSpec& spec);
 bool OnnxRuntimeLoads();

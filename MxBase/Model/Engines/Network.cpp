@@ -23,7 +23,28 @@ void CheckBatchAxes(const Network& network) {
   }
 }
 
+std::unique_ptr<Network> ReadWithDefault(const NetworkSpec& spec) {
+  try {
+    return Engines()[0].read(spec);
+  } catch (const Error& error) {
+    if (error.Code() != ErrorCode::Unsupported) throw;
+    std::unique_ptr<Network> network = Engines()[1].read(spec);
+    network->whyPassedOn = fmt::format("not on the {} engine: {}", Engines()[0].name, error.what());
+    return network;
+  }
+}
+
 }  // namespace
+
+void SetLeastScore(Command& command, float score) {
+  std::memcpy(command.arguments.data(), &score, sizeof score);
+}
+
+float LeastScoreOf(const Command& command) {
+  float score = 0;
+  std::memcpy(&score, command.arguments.data(), sizeof score);
+  return score;
+}
 
 std::span<const Engine> Engines() {
 #ifndef MXBASE_WITH_ONNXRUNTIME
@@ -32,7 +53,8 @@ std::span<const Engine> Engines() {
   };
 #endif
   static const std::array engines{
-      Engine{"openvino", [] { return true; }, &InspectWithOpenVino, &ReadWithOpenVino, nullptr, true},
+      Engine{"native", [] { return true; }, &InspectNatively, &ReadNatively},
+      Engine{"openvino", [] { return true; }, &InspectWithOpenVino, &ReadWithOpenVino},
 #ifdef MXBASE_WITH_ONNXRUNTIME
       Engine{"onnxruntime", &OnnxRuntimeLoads, &InspectWithOnnxRuntime, &ReadWithOnnxRuntime, &CheckCudaProvider}
 #else
@@ -63,17 +85,19 @@ ModelFileInfo InspectModelFile(const std::filesystem::path& weights) {
       return engine.inspect(weights);
     } catch (const Error& error) {
       Log(LogLevel::Debug, "{} cannot read '{}': {}", engine.name, weights.string(), error.what());
-      if (!first) first = error;
+      const bool isDefault = &engine == Engines().data();
+      if (isDefault && error.Code() != ErrorCode::Unsupported) FailToLoad(weights, error);
+      if (!isDefault && !first) first = error;
     }
   }
   FailToLoad(weights, first.value());
 }
 
 std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpec& spec) {
-  const Engine& chosen = FindEngine(engine);
-  if (spec.gpu) chosen.checkGpu();
+  const Engine* chosen = engine.empty() ? nullptr : &FindEngine(engine);
+  if (spec.gpu) FindEngine(engine).checkGpu();
   try {
-    std::unique_ptr<Network> network = chosen.read(spec);
+    std::unique_ptr<Network> network = chosen != nullptr ? chosen->read(spec) : ReadWithDefault(spec);
     CheckBatchAxes(*network);
     return network;
   } catch (const Error& error) {

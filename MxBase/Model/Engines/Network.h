@@ -43,8 +43,8 @@ struct Specialization {
   Size size;
   /// Of NetworkSpec::picture.
   bool channelsLast = false;
-  /// Nothing but the `yolox` decoder reads the outputs.
-  bool forYoloxDecoder = false;
+  /// The family of the one decoder that reads the outputs, if it reads them in their order.
+  std::string decoder;
 };
 
 /// A model file as an inference engine has read it, with one input and every axis settled. Thread-safe.
@@ -68,17 +68,27 @@ class Network {
   virtual std::string Engine() const = 0;
   /// What `precision` (auto, fp32 or bf16) comes to on this machine.
   virtual std::string ResolvePrecision(const std::string& precision) const = 0;
+  /// Whether all compiled copies use one set of weights, and borrow idle workers as they run.
+  virtual bool SharesWeights() const { return false; }
   /// Takes a while. Unlike other kernels, the result must not run on two streams at once; its tensors are contiguous.
   virtual std::shared_ptr<const Kernel> Compile(const std::string& precision, int threads) const = 0;
 
+  virtual bool Specializes() const { return false; }
   /// A copy that takes pictures of that size, channels last, and does less work for the same results. Null if the
   /// engine cannot, or if the graph does not allow that size.
   virtual std::unique_ptr<Network> Specialize(const Specialization& /*wanted*/) const { return nullptr; }
   /// What that did, for `explain`.
   virtual std::vector<std::string> Rewrites() const { return {}; }
+
+  /// Why the default engine passed the model on to this one, if it did.
+  std::string whyPassedOn;
 };
 
-///  Throws, with both shapes, if the file cannot be fed so.
+/// A run of a specialized network may leave out the boxes that score less than its command says. By default that is 0.
+void SetLeastScore(Command& command, float score);
+float LeastScoreOf(const Command& command);
+
+/// With no `engine`, it is the first that takes the model. Throws, with both shapes, if the file cannot be fed so.
 std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpec& spec);
 
 }  // namespace MxBase

@@ -6,13 +6,13 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Files.h"
+#include "MxBase/Core/Limits.h"
 #include "MxBase/Core/Text.h"
 
 namespace MxBase {
 namespace {
 
-// Protocol Buffers allow no more.
-constexpr size_t kLargestFile = size_t{2} << 30;
+constexpr size_t kLargestFile = Limits::kOnnxFileBytes;
 
 enum class Message { Model, Graph, Function, Node, Attribute };
 constexpr protozero::pbf_tag_type kVersionOfModel = 1;

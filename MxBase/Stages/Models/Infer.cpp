@@ -20,11 +20,11 @@ class Infer final : public Stage {
   void Bind(const Contents& /*before*/, Contract& contract) override {
     contract.gives.attachments.Edit<ModelThatRan>().model = model_;
     contract.meet = [this](const Attachments& offers) {
-      onlyDecoded_ = offers.Find<OnlyDecoded>() != nullptr;
+      leastScore_ = offers.Get<OnlyDecoded>().leastScore;
       return false;
     };
     contract.offers.Edit<SpecializedInput>().promise = [this](const TensorDesc& general) {
-      specializes_ = maySpecialize_ && onlyDecoded_ && general == picture_;
+      specializes_ = maySpecialize_ && leastScore_ && general == picture_;
       return [this](Size used) { return SpecializedFor(used); };
     };
   }
@@ -67,8 +67,8 @@ class Infer final : public Stage {
 
     Stream& stream = context.GetStream();
     const Network& network = model.GetNetwork();
-    const std::vector<Tensor> outputs =
-        LaunchNetwork(network, std::move(slot), GatherBatch(network, pictures, stream), stream);
+    const std::vector<Tensor> outputs = LaunchNetwork(network, std::move(slot), GatherBatch(network, pictures, stream),
+                                                      stream, leastScore_ ? leastScore_(model) : 0);
     for (size_t i = 0; i < frames.size(); ++i) frames[i]->tensors = OutputsOfPicture(network, outputs, i);
   }
 
@@ -90,7 +90,7 @@ class Infer final : public Stage {
   double batchTimeout_;
   TensorDesc picture_;
   bool maySpecialize_;
-  bool onlyDecoded_ = false;
+  std::function<float(const SharedModel&)> leastScore_;  // Set if the outputs are only decoded.
   bool specializes_ = false;
   bool busy_ = false;
 };

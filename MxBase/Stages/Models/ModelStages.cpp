@@ -27,7 +27,7 @@ std::shared_ptr<SharedModel> ModelOf(const StageSetup& setup) {
   if (card == nullptr || !engineFits) return nullptr;
   // On a machine with no GPU such a pipeline is only checked, and any engine can tell the shapes.
   const bool onGpu = asksForGpu && setup.device.State().Backend().CudaOrdinal();
-  if (asksForGpu && !onGpu && !FindEngine(engine).loads()) engine = Engines().front().name;
+  if (asksForGpu && !onGpu && !FindEngine(engine).loads()) engine.clear();
   std::shared_ptr<SharedModel> model =
       setup.models.Get(*card, engine, onGpu ? std::optional(setup.device) : std::nullopt);
   return setup.Attempt("model", [&] { model->LoadIfPresent(); }) ? model : nullptr;

@@ -43,7 +43,10 @@ struct SpecializedInput {
 };
 
 /// What `postprocess` offers to `infer`: nothing else will read the outputs.
-struct OnlyDecoded {};
+struct OnlyDecoded {
+  /// For that copy of the model.
+  std::function<float(const SharedModel&)> leastScore;
+};
 
 /// What `infer` gives to the stages after it.
 struct ModelThatRan {

@@ -20,7 +20,9 @@ class Postprocess final : public Stage {
     model_ = before.attachments.Get<ModelThatRan>().model;
     NeedOutputs(model_ && model_->Card().path == card_->path);
     contract.gives = finds_;
-    contract.offers.Edit<OnlyDecoded>();
+    contract.offers.Edit<OnlyDecoded>().leastScore = [this](const SharedModel& model) {
+      return ReaderOf(model)->decoder->LeastScore();
+    };
   }
 
   std::vector<std::string> Describe(FrameShape& shape) const override {

@@ -12,7 +12,6 @@
 #include "MxBase/Model/Engines/NetworkOutputs.h"
 #include "MxBase/Model/Engines/OpenVino/CachedCompile.h"
 #include "MxBase/Model/Engines/OpenVino/DetrGraph.h"
-#include "MxBase/Model/Engines/OpenVino/Rewrites.h"
 
 namespace MxBase {
 namespace {
@@ -135,14 +134,9 @@ class OpenVinoNetwork final : public Network {
     const auto [width, height] = wanted.size;
     input_.shape = {batch, height, width, channels};
     const Shape fed = wanted.channelsLast ? input_.shape : Shape{batch, channels, height, width};
-    if (!wanted.channelsLast && wanted.forYoloxDecoder && CutAtYoloxHeads(model_)) {
-      if (width % 32 != 0 || height % 32 != 0) ResizeWithPartialCells(*model_, wanted.size);
-      rewrites_.emplace_back(
-          "the closing sigmoids, concats and transpose are dropped; classes are read only where there is an object");
-    }
+
     if (OpenVinoShape(fed) != model_->input().get_shape()) model_->reshape(ov::PartialShape(OpenVinoShape(fed)));
     if (!wanted.channelsLast) {
-      if (FoldSpaceToDepth(*model_)) rewrites_.emplace_back("space-to-depth is folded into the first convolution");
       ov::preprocess::PrePostProcessor layout(model_);
       layout.input().tensor().set_layout("NHWC");
       layout.input().model().set_layout("NCHW");
@@ -170,6 +164,7 @@ class OpenVinoNetwork final : public Network {
     }
   }
 
+  bool Specializes() const override { return true; }
   std::unique_ptr<Network> Specialize(const Specialization& wanted) const override {
     const auto isOpen = [](const Port& port) { return IsOpen(port.desc.shape); };
     if (model_->input().get_shape() != OpenVinoShape(input_.shape)) return nullptr;

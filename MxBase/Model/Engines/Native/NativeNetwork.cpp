@@ -1,0 +1,139 @@
+#include "MxBase/Model/Engines/Native/NativeNetwork.h"
+
+#include <algorithm>
+
+#include "MxBase/Core/Error.h"
+#include "MxBase/Core/Log.h"
+#include "MxBase/Model/Engines/Engines.h"
+#include "MxBase/Model/Engines/Native/Slot.h"
+#include "MxBase/Model/Engines/NetworkOutputs.h"
+#include "MxBase/Model/Graph/Heads.h"
+#include "MxBase/Model/Graph/Onnx/Import.h"
+#include "MxBase/Model/Graph/Rewrites.h"
+#include "MxBase/Runtime/Cpu/Cores.h"
+#include "MxBase/Runtime/DeviceState.h"
+
+namespace MxBase::Native {
+namespace {
+
+class SlotKernel final : public Kernel {
+ public:
+  SlotKernel(std::shared_ptr<const Program> program, const TensorDesc& input, size_t outputs)
+      : slot_(std::move(program)),
+        widened_(input.type == DataType::UInt8 ? CountOf(input.shape) : 0),
+        outputs_(outputs) {}
+
+  void Run(const Command& command) const override {
+    const Tensor& input = command.inputs[0];
+    if (widened_.Size() > 0) std::copy_n(input.Data<uint8_t>(), widened_.Size(), widened_.Data());
+    std::ranges::transform(command.outputs, outputs_.begin(),
+                           [](const Tensor& output) { return output.Data<float>(); });
+    const WorkerPool& pool = command.outputs[0].GetDevice().State().Workers();
+    slot_.Run({widened_.Size() > 0 ? widened_.Data() : input.Data<float>(), outputs_, LeastScoreOf(command), &pool,
+               std::min(pool.Count(), cores_)});
+  }
+
+ private:
+  mutable Slot slot_;
+  AlignedFloats widened_;
+  mutable std::vector<float*> outputs_;
+  int cores_ = UsableCores();
+};
+
+std::optional<Scores> ScoresOf(const std::string& decoder, const Shape& output) {
+  constexpr int64_t kAfterBox = 4;
+  if (decoder == "yolox") return Scores{1, kAfterBox, 1};
+  if (decoder == "yolov8") return Scores{2, kAfterBox, output[1] - kAfterBox};
+  return decoder.starts_with("yolov8_") ? std::optional(Scores{2, kAfterBox}) : std::nullopt;
+}
+
+}  // namespace
+
+NativeNetwork::NativeNetwork(std::shared_ptr<const OnnxModel> model, const NetworkSpec& spec)
+    : model_(std::move(model)), kernels_(ChosenKernels()), inputs_(SettleInputs(model_->inputs, spec)) {
+  Need(spec.picture.type == DataType::UInt8 || model_->inputs[inputs_.picture].desc.type != DataType::UInt8,
+       "it takes bytes, and its card gives floats");
+  Build(net_.AddInput(inputs_.shapes[inputs_.picture]), /*partialCells=*/false);
+}
+
+NativeNetwork::NativeNetwork(const NativeNetwork& general, const Specialization& wanted)
+    : model_(general.model_), kernels_(general.kernels_), inputs_(general.inputs_) {
+  Shape& fed = inputs_.batch.shape;
+  Need(fed == inputs_.shapes[inputs_.picture], "it has no batch axis");
+  fed = {fed[0], wanted.size.height, wanted.size.width, fed[wanted.channelsLast ? 3 : 1]};
+  const Id picture = net_.AddInput(fed);
+  Build(wanted.channelsLast ? picture : net_.Transposed(picture, {0, 3, 1, 2}), wanted.decoder == "yolox");
+  if (!wanted.channelsLast) rewrites_.emplace_back("preprocess writes the engine's own layout, channels last");
+  const std::optional<Scores> scores = ScoresOf(wanted.decoder, outputs_[0].desc.shape);
+  if (scores && GateHeads(net_, *scores)) rewrites_.emplace_back("the head is computed only where a box can pass");
+}
+
+void NativeNetwork::Build(Id picture, bool partialCells) {
+  std::vector<Id> inputs;
+  for (const std::vector<double>& values : inputs_.values) {
+    const size_t index = inputs.size();
+    inputs.push_back(index == inputs_.picture
+                         ? picture
+                         : net_.AddConstant(inputs_.shapes[index], Share({values.begin(), values.end()})));
+  }
+  Import(*model_, inputs, partialCells, net_);
+  Simplify(net_);
+  for (const onnx::ValueInfoProto& output : model_->proto.graph().output())
+    outputs_.push_back({output.name(), {net_.ShapeOf(net_.outputs[outputs_.size()]), DataType::Float32}});
+}
+
+std::string NativeNetwork::Engine() const {
+  return fmt::format("the native engine ({})", kernels_.name);
+}
+
+std::string NativeNetwork::ResolvePrecision(const std::string& precision) const {
+  return kernels_.pair != nullptr && (precision == "bf16" || (precision == "auto" && Bf16IsFaster())) ? "bf16" : "fp32";
+}
+
+std::shared_ptr<const Program> NativeNetwork::ProgramFor(const std::string& precision) const {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const Program>& program = programs_[precision];
+  if (!program) program = std::make_shared<const Program>(net_, kernels_, precision == "bf16");
+  return program;
+}
+
+std::shared_ptr<const Kernel> NativeNetwork::Compile(const std::string& precision, int /*threads*/) const {
+  return std::make_shared<SlotKernel>(ProgramFor(precision), Input(), outputs_.size());
+}
+
+std::unique_ptr<Network> NativeNetwork::Specialize(const Specialization& wanted) const {
+  try {
+    return std::make_unique<NativeNetwork>(*this, wanted);
+  } catch (const Error& error) {
+    Log(LogLevel::Debug, "a model does not take {}x{}: {}", wanted.size.width, wanted.size.height, error.what());
+    return nullptr;
+  }
+}
+
+}  // namespace MxBase::Native
+
+namespace MxBase {
+
+std::unique_ptr<Network> ReadNatively(const NetworkSpec& spec) {
+  return std::make_unique<Native::NativeNetwork>(std::make_shared<Native::OnnxModel>(spec.weights), spec);
+}
+
+ModelFileInfo InspectNatively(const std::filesystem::path& weights) {
+  const Native::OnnxModel model(weights);
+  Native::Net net;
+  std::vector<Native::Id> inputs;
+  for (const Port& input : model.inputs) {
+    Native::Need(!IsOpen(input.desc.shape), "it leaves an axis open");
+    inputs.push_back(net.AddInput(input.desc.shape));
+  }
+  Import(model, inputs, /*partialCells=*/false, net);
+  ModelFileInfo info{model.inputs};
+  for (const onnx::ValueInfoProto& output : model.proto.graph().output()) {
+    const Shape shape = net.ShapeOf(net.outputs[info.outputs.size()]);
+    info.outputs.emplace_back(Native::PortOf(output)).desc.shape = shape;
+  }
+  for (const auto& entry : model.proto.metadata_props()) info.metadata[entry.key()] = entry.value();
+  return info;
+}
+
+}  // namespace MxBase
