@@ -25,7 +25,7 @@ mxbase_sources(vector_sources Ops/Cpu)
 set_source_files_properties(${vector_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # Each is the same source for another instruction set. At -O3 the compiler would vectorize what is vectors already.
 mxbase_sources(layer_kernels Ops/Layers/Simd)
-set_source_files_properties(${layer_kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+set_source_files_properties(${layer_kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O2;-ffp-contract=fast;-falign-loops=64")
 set_property(SOURCE Ops/Layers/Simd/Avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
 set_property(SOURCE Ops/Layers/Simd/Avx512.cpp APPEND PROPERTY COMPILE_OPTIONS
              -mfma -mavx512f -mavx512vl -mavx512dq -mavx512bw -mavx512bf16)

@@ -1,13 +1,12 @@
 // Times one model on each engine, in turns, and prints JSON. Run it on one core.
-//   network_benchmark MODEL.onnx WIDTH HEIGHT PRECISION ROUNDS [DECODER PICTURE LEAST_SCORE]
-// With a decoder, each engine gets the model as a pipeline would specialize it, and the picture.
+//   network_benchmark MODEL.onnx PICTURE WIDTH HEIGHT DIVISOR PRECISION ROUNDS [DECODER LEAST_SCORE]
+// With a decoder, each engine gets the model as a pipeline would specialize it.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>
 #include <opencv2/imgproc.hpp>
-#include <random>
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Seconds.h"
@@ -20,6 +19,27 @@ namespace MxBase {
 namespace {
 
 using nlohmann::json;
+
+struct Request {
+  explicit Request(const std::vector<std::string>& words)
+      : model(words[0]),
+        picture(words[1]),
+        size{std::stoi(words[2]), std::stoi(words[3])},
+        divisor(std::stof(words[4])),
+        precision(words[5]),
+        rounds(std::stoi(words[6])),
+        decoder(words.size() > 7 ? words[7] : ""),
+        leastScore(words.size() > 7 ? std::stof(words[8]) : 0) {}
+
+  std::string model;
+  std::string picture;
+  Size size;
+  float divisor;
+  std::string precision;
+  int rounds;
+  std::string decoder;
+  float leastScore;
+};
 
 template <typename Work>
 double SecondsOf(const Work& work) {
@@ -87,25 +107,20 @@ json Profile(const Native::NativeNetwork& network, const std::string& precision,
           {"passes", passes}};
 }
 
-// Noise, or the picture in the top left corner with the values that the decoder's family takes.
-Tensor MakeInput(const TensorDesc& desc, const std::vector<std::string>& words) {
+Tensor MakeInput(const TensorDesc& desc, const Request& request) {
   Tensor input(desc, Device::Current());
   const std::span values(input.Data<float>(), desc.ElementCount());
-  if (words.size() == 5) {
-    std::minstd_rand random(1);
-    std::ranges::generate(values, [&] { return std::uniform_real_distribution<float>()(random); });
-    return input;
-  }
   const bool channelsLast = desc.shape[3] == 3;
-  const cv::Size size(std::stoi(words[1]), std::stoi(words[2]));
-  const Image picture = ReadImage(words[6]);
+  const cv::Size size(request.size.width, request.size.height);
+  const Image picture = ReadImage(request.picture);
   const Tensor& plane = picture.Planes()[0];
   cv::Mat fitted;
   cv::resize(
       cv::Mat(picture.Desc().size.height, picture.Desc().size.width, CV_8UC3, plane.Data(), plane.ByteStrides()[0]),
       fitted, size);
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[channelsLast ? i : i % 3 * size.area() + i / 3] = fitted.data[i] / (words[5] == "yolox" ? 1.0F : 255.0F);
+  for (size_t i = 0, count = 3 * fitted.total(); i < values.size(); ++i) {
+    const size_t own = i % count;
+    values[i] = fitted.data[channelsLast ? own : own % fitted.total() * 3 + own / fitted.total()] / request.divisor;
   }
   return input;
 }
@@ -117,20 +132,20 @@ struct Side {
   std::vector<double> seconds;
 };
 
-Side Prepare(const std::string& engine, const std::vector<std::string>& words) {
-  const Size size{std::stoi(words[1]), std::stoi(words[2])};
-  const Shape declared = InspectModelFile(words[0]).inputs[0].desc.shape;
+Side Prepare(const std::string& engine, const Request& request) {
+  const Size size = request.size;
+  const Shape declared = InspectModelFile(request.model).inputs[0].desc.shape;
   const bool channelsLast = declared[3] == 3;
   const auto extent = [&](size_t axis, int given) { return declared[axis] > 0 ? declared[axis] : given; };
   const Shape shape =
       channelsLast ? Shape{size.height, size.width, 3} : Shape{3, extent(2, size.height), extent(3, size.width)};
-  Side side{engine, ReadNetwork(engine, {.weights = words[0], .picture = {shape, DataType::Float32}})};
-  if (words.size() > 5) side.network = side.network->Specialize({size, channelsLast, words[5]});
-  if (!side.network || side.network->ResolvePrecision(words[3]) != words[3])
+  Side side{engine, ReadNetwork(engine, {.weights = request.model, .picture = {shape, DataType::Float32}})};
+  if (!request.decoder.empty()) side.network = side.network->Specialize({size, channelsLast, request.decoder});
+  if (!side.network || side.network->ResolvePrecision(request.precision) != request.precision)
     Fail(ErrorCode::Unsupported, "it cannot run so");
-  side.command = {side.network->Compile(words[3], 1), {MakeInput(side.network->Input(), words)}};
+  side.command = {side.network->Compile(request.precision, 1), {MakeInput(side.network->Input(), request)}};
   for (const Port& output : side.network->Outputs()) side.command.outputs.emplace_back(output.desc, Device::Current());
-  if (words.size() > 5) SetLeastScore(side.command, std::stof(words[7]));
+  SetLeastScore(side.command, request.leastScore);
   return side;
 }
 
@@ -148,19 +163,19 @@ double Gap(const Command& ours, const Command& theirs) {
   return worst;
 }
 
-json Measure(const std::vector<std::string>& words) {
+json Measure(const Request& request) {
   json report;
   std::vector<Side> sides;
   for (const std::string& engine : EngineNames()) {
     try {
-      sides.push_back(Prepare(engine, words));
+      sides.push_back(Prepare(engine, request));
     } catch (const Error& error) {
       report[engine]["error"] = error.what();
     }
   }
   // The first run of each turn fills the caches again.
-  const int rounds = std::stoi(words[4]);
-  for (int round = 0; round < rounds; ++round) {
+
+  for (int round = 0; round < request.rounds; ++round) {
     for (Side& side : sides) {
       side.command.kernel->Run(side.command);
       for (int run = 0; run < 3; ++run)
@@ -169,9 +184,9 @@ json Measure(const std::vector<std::string>& words) {
   }
   for (const Side& side : sides) {
     report[side.engine] = {{"name", side.network->Engine()}, {"seconds", Median(side.seconds)}};
-    if (words.size() == 5) report[side.engine]["gap"] = Gap(side.command, sides.back().command);
+    if (request.decoder.empty()) report[side.engine]["gap"] = Gap(side.command, sides.back().command);
     if (const auto* native = dynamic_cast<const Native::NativeNetwork*>(side.network.get()))
-      report["profile"] = Profile(*native, words[3], side.command, rounds);
+      report["profile"] = Profile(*native, request.precision, side.command, request.rounds);
   }
   return report;
 }
@@ -180,9 +195,9 @@ json Measure(const std::vector<std::string>& words) {
 }  // namespace MxBase
 
 int main(int count, char** words) try {
-  if (count != 6 && count != 9)
+  if (count != 8 && count != 10)
     throw std::invalid_argument("see the first lines of NetworkBenchmark.cpp for its usage");
-  fmt::print("{}\n", MxBase::Measure({words + 1, words + count}).dump());
+  fmt::print("{}\n", MxBase::Measure(MxBase::Request({words + 1, words + count})).dump());
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -10,19 +10,24 @@
 namespace MxBase::Layers {
 namespace {
 
-template <typename RunRow>
-std::unique_ptr<Layer> RowByRow(Layer::Facts facts, RunRow runRow) {
-  class Rows final : public Layer {
+template <typename RunPart>
+std::unique_ptr<Layer> MakeLayer(Layer::Facts facts, RunPart runPart) {
+  class Plain final : public Layer {
    public:
-    Rows(Facts facts, RunRow body) : body_(std::move(body)) { facts_ = std::move(facts); }
-    void Run(const Operands& operands, const Part& part) const override {
-      for (int64_t row = part.top; row < part.bottom; ++row) body_(operands, row);
-    }
+    Plain(Facts facts, RunPart body) : body_(std::move(body)) { facts_ = std::move(facts); }
+    void Run(const Operands& operands, const Part& part) const override { body_(operands, part); }
 
    private:
-    RunRow body_;
+    RunPart body_;
   };
-  return std::make_unique<Rows>(std::move(facts), std::move(runRow));
+  return std::make_unique<Plain>(std::move(facts), std::move(runPart));
+}
+
+template <typename RunRow>
+std::unique_ptr<Layer> RowByRow(Layer::Facts facts, RunRow runRow) {
+  return MakeLayer(std::move(facts), [runRow = std::move(runRow)](const Operands& operands, const Part& part) {
+    for (int64_t row = part.top; row < part.bottom; ++row) runRow(operands, row);
+  });
 }
 
 int64_t RowsOf(const Shape& shape) {
@@ -59,8 +64,14 @@ std::unique_ptr<Layer> Prepare(const Softmax& /*layer*/, const Problem& problem)
   const Layout& in = problem.inputs[0];
   const Layout& out = problem.output;
   const auto softmax = problem.kernels->For(in.shape[1]).softmax;
-  return RowByRow({"softmax", in.shape[0]}, [=](const Operands& operands, int64_t row) {
-    softmax(operands.inputs[0] + row * in.strides[0], in.shape[1], operands.output + row * out.strides[0]);
+  return MakeLayer({"softmax", in.shape[0]}, [=](const Operands& operands, const Part& part) {
+    const int64_t block = DivideUp(2048, in.shape[1]);
+    for (int64_t row = part.top; row < part.bottom; row += block) {
+      softmax({.rows = std::min(block, part.bottom - row),
+               .length = in.shape[1],
+               .a = {operands.inputs[0] + row * in.strides[0], in.strides[0], 1},
+               .out = {operands.output + row * out.strides[0], out.strides[0], 1}});
+    }
   });
 }
 

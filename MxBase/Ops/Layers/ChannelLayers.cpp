@@ -25,6 +25,7 @@ class Depthwise final : public Convolution {
     for (int64_t y = part.top; y < part.bottom; ++y) {
       kernels_.depthwise(
           {in_.At(operands.inputs[0]), y_, x_, y, part.left, part.right, weights_.Data(), EndingAt(operands, y, 0)});
+      Complete(operands, y, part.left, part.right - part.left);
     }
   }
 

@@ -31,13 +31,29 @@ Convolution::Convolution(const Convolve& layer, const Problem& problem)
       ending_{.outStep = out_.PixelStep(),
               .addendStep = problem.inputs.back().PixelStep(),
               .addsFirst = layer.addsFirst,
-              .activation = layer.activation} {
+              .activation = layer.activation},
+      bend_(problem.kernels->For(out_.Channels()).bend) {
   facts_.rows = out_.Height();
   facts_.onPictures = true;
   facts_.multiplyAdds = facts_.multiplyAddsDone = std::ssize(*layer.weights) * out_.Height() * out_.Width();
 }
 
 Ending Convolution::EndingAt(const Operands& operands, int64_t y, int64_t x) const {
+  Ending ending = WholeEndingAt(operands, y, x);
+  if (!ending.activation.IsSmooth()) return ending;
+  ending.activation = {};
+  if (!ending.addsFirst) ending.addend = nullptr;
+  return ending;
+}
+
+void Convolution::Complete(const Operands& operands, int64_t y, int64_t x, int64_t pixels) const {
+  if (!ending_.activation.IsSmooth()) return;
+  Ending ending = WholeEndingAt(operands, y, x);
+  if (ending.addsFirst) ending.addend = nullptr;
+  bend_(ending, pixels, out_.Channels());
+}
+
+Ending Convolution::WholeEndingAt(const Operands& operands, int64_t y, int64_t x) const {
   Ending ending = ending_;
   const int64_t pixel = y * out_.Width() + x;
   ending.out = operands.output + pixel * ending.outStep;

@@ -5,6 +5,9 @@
 
 namespace MxBase::Layers {
 
+/// So many stay in a core's own cache while a layer runs.
+constexpr int64_t kNearWeightBytes = 128 << 10;
+
 /// What the kernels for convolutions share.
 class Convolution : public Layer {
  public:
@@ -14,7 +17,10 @@ class Convolution : public Layer {
 
  protected:
   Convolution(const Convolve& layer, const Problem& problem);
+  /// The part of the ending that the kernel does, for the pixels from there on.
   Ending EndingAt(const Operands& operands, int64_t y, int64_t x) const;
+  /// The rest of it. Call it while the pixels are in the nearest cache.
+  void Complete(const Operands& operands, int64_t y, int64_t x, int64_t pixels) const;
 
   Slide y_;
   Slide x_;
@@ -22,7 +28,10 @@ class Convolution : public Layer {
   Layout out_;
 
  private:
+  Ending WholeEndingAt(const Operands& operands, int64_t y, int64_t x) const;
+
   Ending ending_;
+  decltype(KernelSet::bend) bend_;
 };
 
 std::unique_ptr<Layer> PrepareDirect(const Convolve& layer, const Problem& problem);

@@ -18,12 +18,15 @@ class Direct final : public Convolution {
         depth_(y_.size * x_.size * words_),
         matrix_(PackedFloats(kernels_, depth_, out_.Channels())) {
     PackWeights(layer);
+    multiply_ = paired_ ? kernels_.multiplyPairs : kernels_.multiply;
+    if (inPlace_ && out_.Channels() == 1 && words_ % copier_.lanes == 0 && problem.inputs.size() == 1)
+      multiply_ = copier_.multiplyByColumn;
     facts_.kernel = std::string(layer.IsPointwise() ? "pointwise" : "direct") + (paired_ ? " in bf16" : "");
     facts_.weightBytes = matrix_.Size() * int64_t{sizeof(float)};
-    // A block's input stays in the nearest cache if the weights can too. If they cannot, they are to be read seldom.
-    const int64_t blockFloats = facts_.weightBytes <= (128 << 10) ? 3 << 10 : 32 << 10;
+    // A block stays in the nearest cache if the weights can too. If they cannot, they are to be read seldom.
+    const int64_t blockFloats = facts_.weightBytes <= kNearWeightBytes ? 4 << 10 : 64 << 10;
     if (inPlace_) {
-      block_ = RoundUp(std::clamp<int64_t>(blockFloats / words_, 1, 240), kPixelMultiple);
+      block_ = RoundUp(std::clamp<int64_t>(blockFloats / (words_ + out_.Channels()), 1, 240), kPixelMultiple);
       starts_ = PixelStarts(block_, block_, in_.PixelStep(), 0);
       runStarts_ = {0};
       return;
@@ -44,15 +47,14 @@ class Direct final : public Convolution {
     if (inPlace_) {
       const float* in = operands.inputs[0] + in_.OffsetOf(part.top, part.left);
       for (int64_t first = 0, pixels = (part.bottom - part.top) * width; first < pixels; first += block_) {
-        Multiply(in + first * in_.PixelStep(), std::min(block_, pixels - first),
-                 EndingAt(operands, part.top, part.left + first));
+        Multiply(in + first * in_.PixelStep(), std::min(block_, pixels - first), operands, part.top, part.left + first);
       }
       return;
     }
     for (int64_t top = part.top; top < part.bottom; top += block_) {
       const int64_t bottom = std::min(top + block_, part.bottom);
       Stage(operands, {top, bottom, part.left, part.right});
-      Multiply(operands.scratch, (bottom - top) * width, EndingAt(operands, top, part.left));
+      Multiply(operands.scratch, (bottom - top) * width, operands, top, part.left);
     }
   }
 
@@ -100,10 +102,11 @@ class Direct final : public Convolution {
     }
   }
 
-  void Multiply(const float* in, int64_t pixels, const Ending& ending) const {
+  void Multiply(const float* in, int64_t pixels, const Operands& operands, int64_t y, int64_t x) const {
     const int64_t runs = std::ssize(runStarts_);
-    (paired_ ? kernels_.multiplyPairs : kernels_.multiply)(
-        {in, starts_.data(), pixels, runStarts_.data(), runs, depth_ / runs, matrix_.Data(), out_.Channels(), ending});
+    multiply_({in, starts_.data(), pixels, runStarts_.data(), runs, depth_ / runs, matrix_.Data(), out_.Channels(),
+               EndingAt(operands, y, x), facts_.weightBytes > kNearWeightBytes});
+    Complete(operands, y, x, pixels);
   }
 
   const KernelSet& copier_;
@@ -113,6 +116,7 @@ class Direct final : public Convolution {
   int64_t words_;  // Of one input pixel.
   int64_t depth_;
   AlignedFloats matrix_;
+  void (*multiply_)(const Product&) = nullptr;
   int64_t block_ = 0;  // Pixels if it reads in place, and else rows.
   int64_t pitch_ = 0;
   std::vector<int32_t> starts_;

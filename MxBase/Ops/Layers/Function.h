@@ -8,7 +8,7 @@ namespace MxBase::Layers {
 struct Function {
   // clang-format off
   enum Kind : uint8_t {
-    Identity, Clamp, LeakyRelu, Sigmoid, Silu, HardSigmoid, HardSwish,  // These can end a convolution.
+    Identity, Clamp, LeakyRelu, HardSigmoid, HardSwish, Sigmoid, Silu,  // These can end a convolution.
     Add, Sub, Mul, Div, Min, Max, PRelu,                                // These have vector code too.
     Pow, Mod, Remainder, Equal, Less, Abs, Sqrt, Exp, Log, Tanh, Sin, Cos, Floor, Ceil, Truncate,
   };
@@ -19,7 +19,8 @@ struct Function {
   float alpha = 0;
   float beta = 0;
 
-  bool IsActivation() const { return kind <= HardSwish; }
+  bool IsActivation() const { return kind <= Silu; }
+  bool IsSmooth() const { return kind == Sigmoid || kind == Silu; }
   bool IsVectorized() const { return kind <= PRelu; }
   /// The plain version.
   float operator()(float a, float b = 0) const;

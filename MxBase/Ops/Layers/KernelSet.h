@@ -33,6 +33,8 @@ struct Product {
   const float* matrix = nullptr;
   int64_t channels = 0;
   Ending ending;
+  /// The matrix is too large to have stayed in a near cache.
+  bool farWeights = false;
 };
 
 struct Picture {
@@ -92,15 +94,20 @@ struct KernelSet {
   const KernelSet* narrower;
 
   void (*multiply)(const Product&);
+  /// For one channel with no addend, and one run of whole vectors.
+  void (*multiplyByColumn)(const Product&);
   void (*depthwise)(const Sweep&);
   void (*pool)(const Sweep&, Reduction);
   /// The two halves of Winograd's 3x3 convolution, for tiles with a side of 2 or 4. `zeros` is a pixel of padding.
   void (*spread)(const Tiles&, int64_t side, const float* zeros);
   void (*collect)(const Tiles&, int64_t side, const float* bias, const Ending&);
-  /// This and the next two take any length.
+  /// Applies a smooth activation to `out` in place, and then adds the addend. The kernels above take only the others:
+  /// these have more constants than a tile leaves registers, and are a quarter faster in a loop of their own.
+  void (*bend)(const Ending&, int64_t pixels, int64_t channels);
+  /// These two take any length.
   void (*map)(const Elements&);
-  void (*softmax)(const float* in, int64_t length, float* out);
   float (*reduceRow)(Reduction, const float* in, int64_t length);
+  void (*softmax)(const Elements&);
   void (*reduceColumns)(Reduction, const float* in, int64_t rows, int64_t rowStep, int64_t columns, float* out);
   /// `corners` are the upper left, upper right, lower left and lower right.
   void (*blend)(const float* const* corners, float down, float across, int64_t channels, float* out);

@@ -41,7 +41,7 @@ class Winograd final : public Convolution {
     facts_.weightBytes = matrices_.Size() * int64_t{sizeof(float)};
     facts_.multiplyAddsDone = tiles * places_ * in_.Channels() * out_.Channels();
     // Weights that outgrow the cache are read once for each block, which then had better be long.
-    block_ = (facts_.weightBytes <= (256 << 10) ? 1 : 2) * kPixelMultiple;
+    block_ = (facts_.weightBytes <= (1 << 20) ? 1 : 2) * kPixelMultiple;
     starts_ = PixelStarts(block_, block_, in_.Channels(), 0);
     facts_.scratchFloats = places_ * (PlaneStep(in_, block_) + PlaneStep(out_, block_));
   }
@@ -63,9 +63,11 @@ class Winograd final : public Convolution {
                            in_.Channels(),
                            matrices_.Data() + place * matrixFloats_,
                            out_.Channels(),
-                           {out.planes + place * out.planeStep, out_.Channels()}});
+                           {out.planes + place * out.planeStep, out_.Channels()},
+                           facts_.weightBytes > kNearWeightBytes});
       }
       writing_.collect(out, side_, bias_->data(), EndingAt(operands, 0, 0));
+      CompleteTiles(operands, first, first + count);
       first += count;
     }
   }
@@ -74,6 +76,15 @@ class Winograd final : public Convolution {
   // An odd number of lines, so that the planes fall into different sets of the cache.
   static int64_t PlaneStep(const Layout& picture, int64_t tiles) {
     return (DivideUp(tiles * picture.Channels(), kFloatsOfLine) | 1) * kFloatsOfLine;
+  }
+
+  void CompleteTiles(const Operands& operands, int64_t first, int64_t end) const {
+    for (int64_t row = first / across_; row * across_ < end; ++row) {
+      const int64_t left = std::max<int64_t>(first - row * across_, 0) * side_;
+      const int64_t right = std::min((end - row * across_) * side_, out_.Width());
+      for (int64_t y = row * side_; y < std::min((row + 1) * side_, out_.Height()); ++y)
+        Complete(operands, y, left, right - left);
+    }
   }
 
   // The transform is linear, so it can work on the nine taps when they are packed already.

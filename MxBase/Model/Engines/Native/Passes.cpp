@@ -9,6 +9,7 @@ namespace MxBase::Native {
 namespace {
 
 constexpr size_t kMostSteps = 16;
+constexpr int64_t kBandsOfTrial = 2;
 constexpr RowRange kNoRows{INT64_MAX, 0};
 
 RowRange Union(RowRange a, RowRange b) {
@@ -29,9 +30,9 @@ class Planner {
   Planner(Steps& steps, std::span<const std::unique_ptr<Layer>> layers, int64_t cacheBytes)
       : steps_(steps), layers_(layers), lives_(Lives(steps)), budget_(cacheBytes / 2 / int64_t{sizeof(float)}) {}
 
-  // The longest that starts there and fits.
-  Pass PassFrom(size_t first) const {
-    Pass best{first};
+  // Those that start there and fit, with their first bands.
+  std::vector<Pass> PassesFrom(size_t first) const {
+    std::vector<Pass> passes{{first}};
     int64_t weights = 0;
     for (size_t last = first; last < std::min(layers_.size(), first + kMostSteps); ++last) {
       const Layer::Facts& facts = layers_[last]->About();
@@ -43,12 +44,19 @@ class Planner {
         // Shorter runs of pixels would cost the kernels more than the cache saves.
         constexpr int64_t kLeastPixels = 96;
         if (height % facts.rowMultiple != 0 || height * steps_.list[last].output.Width() < kLeastPixels) break;
-        if (!PlanBands(pass, height) || PlaceWindows(pass) > budget_) continue;
-        best = std::move(pass);
+        if (!PlanBands(pass, height, kBandsOfTrial) || PlaceWindows(pass) > budget_) continue;
+        passes.push_back(std::move(pass));
         break;
       }
     }
-    return best;
+    return passes;
+  }
+
+  void Complete(Pass& pass) const {
+    if (pass.bands.empty()) return;
+    PlanBands(pass, pass.bands[0].back().end, INT32_MAX);
+    PlaceWindows(pass);
+    for (const Pass::Window& window : pass.windows) steps_.buffers[window.buffer].home = Buffer::Home::Band;
   }
 
  private:
@@ -91,9 +99,10 @@ class Planner {
     return {begin, std::clamp(rows.end, begin + 1, height)};
   }
 
-  bool PlanBands(Pass& pass, int64_t height) const {
+  bool PlanBands(Pass& pass, int64_t height, int64_t mostBands) const {
     pass.bands.clear();
-    for (int64_t top = 0; top < StepOf(pass, pass.count - 1).output.Height(); top += height) {
+    const int64_t bottom = std::min(StepOf(pass, pass.count - 1).output.Height(), mostBands * height);
+    for (int64_t top = 0; top < bottom; top += height) {
       std::vector<RowRange>& rows = pass.bands.emplace_back(pass.count, kNoRows);
       rows.back() = {top, top + height};
       for (size_t i = pass.count; i-- > 0;) {
@@ -160,11 +169,21 @@ class Planner {
 
 std::vector<Pass> PlanPasses(Steps& steps, std::span<const std::unique_ptr<Layer>> layers, int64_t cacheBytes) {
   const Planner planner(steps, layers, cacheBytes);
-  std::vector<Pass> passes;
-  for (size_t first = 0; first < layers.size(); first += passes.back().count) {
-    for (const Pass::Window& window : passes.emplace_back(planner.PassFrom(first)).windows)
-      steps.buffers[window.buffer].home = Buffer::Home::Band;
+  // From each step on: the most floats that windows can keep out of the arena, and the pass to start with for that.
+  std::vector<int64_t> saved(layers.size() + 1, 0);
+  std::vector<Pass> best(layers.size());
+  for (size_t first = layers.size(); first-- > 0;) {
+    for (Pass& pass : planner.PassesFrom(first)) {
+      int64_t floats = saved[first + pass.count];
+      for (const Pass::Window& window : pass.windows) floats += steps.buffers[window.buffer].floats;
+      if (pass.count > 1 && floats <= saved[first]) continue;
+      saved[first] = floats;
+      best[first] = std::move(pass);
+    }
   }
+  std::vector<Pass> passes;
+  for (size_t first = 0; first < layers.size(); first += passes.back().count)
+    planner.Complete(passes.emplace_back(std::move(best[first])));
   return passes;
 }
 

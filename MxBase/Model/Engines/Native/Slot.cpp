@@ -147,7 +147,7 @@ void Slot::MeasureDistances(const Step& step, float leastScore) {
   const View& scores = *step.scores;
   const int64_t height = scores.Height();
   const int64_t width = scores.Width();
-  const auto reduce = program_->kernels.For(scores.Channels()).reduceRow;
+  const auto reduce = program_->kernels.reduceRow;
   std::fill_n(distances_.begin(), scores.shape[0] * height * width, UINT8_MAX);
   for (int64_t picture = 0; picture < scores.shape[0]; ++picture) {
     const float* values = starts_[scores.buffer] + scores.offset + picture * scores.strides[0];

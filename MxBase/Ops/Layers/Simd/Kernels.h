@@ -25,9 +25,22 @@ struct PlainTarget {
 
 template <typename T>
 constexpr KernelSet KernelsOf(const char* name) noexcept {
-  return {name,           kLanes<T>,     kPanelVectors<T>,  T::kNarrower, &Multiply<T, false>,
-          &Depthwise<T>,  &PoolRow<T>,   &Spread<T>,        &Collect<T>,  &MapRows<T>,
-          &SoftmaxRow<T>, &ReduceRow<T>, &ReduceColumns<T>, &Blend<T>};
+  return {name,
+          kLanes<T>,
+          kPanelVectors<T>,
+          T::kNarrower,
+          &Multiply<T, false>,
+          &MultiplyByColumn<T>,
+          &Depthwise<T>,
+          &PoolRow<T>,
+          &Spread<T>,
+          &Collect<T>,
+          &Bend<T>,
+          &MapRows<T>,
+          &ReduceRow<T>,
+          &SoftmaxRows<T>,
+          &ReduceColumns<T>,
+          &Blend<T>};
 }
 
 /// For a target with AddPairProducts.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "MxBase/Ops/Layers/Simd/Vectors.h"
+#include "MxBase/Ops/Layers/Simd/Copies.h"
 
 namespace MxBase::Layers::Simd {
 
@@ -37,6 +37,8 @@ void MapUnbroken(const Elements& job) {
     case Function::Min: return MapVectors<T>(job, [](Floats<T> a, auto b) { return T::AtMost(a, b()); });
     case Function::Max: return MapVectors<T>(job, [](Floats<T> a, auto b) { return T::AtLeast(a, b()); });
     case Function::PRelu: return MapVectors<T>(job, [](Floats<T> a, auto b) { return a < 0 ? a * b() : a; });
+    case Function::Sigmoid: return MapVectors<T>(job, [](Floats<T> a, auto) { return Sigmoid<T>(a); });
+    case Function::Silu: return MapVectors<T>(job, [](Floats<T> a, auto) { return Silu<T>(a); });
     default: break;
   }
   // clang-format on
@@ -80,6 +82,7 @@ void MapScattered(const Elements& job) {
 
 template <typename T>
 void MapRows(const Elements& job) {
+  if (job.function.kind == Function::Identity && TryCopy<T>(job)) return;
   const auto isPlain = [](int64_t step) { return step == 0 || step == 1; };
   if (job.function.kind > Function::PRelu || !isPlain(job.a.step) || !isPlain(job.b.step) || job.out.step != 1)
     return MapScattered<T>(job);
@@ -89,14 +92,47 @@ void MapRows(const Elements& job) {
   MapScattered<T>(job);
 }
 
+template <typename T, typename Curve>
+MX_INLINE void BendInPlace(const Ending& ending, int64_t pixels, int64_t channels, Curve curve) {
+  if (ending.outStep == channels && (ending.addend == nullptr || ending.addendStep == channels)) {
+    channels *= pixels;
+    pixels = 1;
+  }
+  const int64_t last = channels - kLanes<T>;
+  const auto run = [&](auto add) __attribute__((always_inline)) {
+    for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+      float* out = ending.out + pixel * ending.outStep;
+      const Floats<T> overlapping = Load<T>(out + last);
+      for (int64_t i = 0; i < last; i += kLanes<T>) Store<T>(add(curve(Load<T>(out + i)), pixel, i), out + i);
+      Store<T>(add(curve(overlapping), pixel, last), out + last);
+    }
+  };
+  if (ending.addend == nullptr) return run([](Floats<T> x, int64_t, int64_t) { return x; });
+  run([&](Floats<T> x, int64_t pixel, int64_t i) {
+    return x + Load<T>(ending.addend + pixel * ending.addendStep + i);
+  });
+}
+
+template <typename T>
+void Bend(const Ending& given, int64_t pixels, int64_t channels) {
+  const Ending ending = given;
+  if (ending.activation.kind == Function::Silu)
+    return BendInPlace<T>(ending, pixels, channels, [](Floats<T> x) { return Silu<T>(x); });
+  BendInPlace<T>(ending, pixels, channels, [](Floats<T> x) { return Sigmoid<T>(x); });
+}
+
 template <typename T, typename Combine>
 MX_INLINE float Fold(Floats<T> vector, Combine combine) {
-  float lanes[kLanes<T>];
-  Store<T>(vector, lanes);
-  MX_UNROLLED for (int64_t half = kLanes<T> / 2; half > 0; half /= 2) {
-    MX_UNROLLED for (int64_t i = 0; i < half; ++i) lanes[i] = combine(lanes[i], lanes[i + half]);
+  if constexpr (kLanes<T> == 1) {
+    return vector;
+  } else {
+    float lanes[kLanes<T>];
+    Store<T>(vector, lanes);
+    Four four = LoadFour(lanes);
+    MX_UNROLLED for (int64_t i = 4; i < kLanes<T>; i += 4) four = combine(four, LoadFour(lanes + i));
+    four = combine(four, __builtin_shufflevector(four, four, 2, 3, 0, 1));
+    return combine(four[0], four[1]);
   }
-  return lanes[0];
 }
 
 template <typename T, typename Combine>
@@ -120,13 +156,22 @@ MX_INLINE float ReduceRow(Reduction reduction, const float* in, int64_t length) 
 }
 
 template <typename T>
-void SoftmaxRow(const float* in, int64_t length, float* out) {
-  const float most = ReduceRow<T>(Reduction::Max, in, length);
-  for (int64_t i = 0; i < length; i = NextVector<T>(i, length)) Store<T>(Exp<T>(Load<T>(in + i) - most), out + i);
-  const float scale = 1 / ReduceRow<T>(Reduction::Sum, out, length);
-  const Floats<T> last = Load<T>(out + length - kLanes<T>) * scale;
-  for (int64_t i = 0; i < length - kLanes<T>; i += kLanes<T>) Store<T>(Load<T>(out + i) * scale, out + i);
-  Store<T>(last, out + length - kLanes<T>);
+void SoftmaxRows(const Elements& job) {
+  const int64_t length = job.length;
+  // Two loops, so that the chain of one row is short enough for the core to overlap it with the next.
+  for (int64_t row = 0; row < job.rows; ++row) {
+    const float* in = job.a.data + row * job.a.rowStep;
+    float* out = job.out.data + row * job.out.rowStep;
+    const float most = ReduceRow<T>(Reduction::Max, in, length);
+    for (int64_t i = 0; i < length; i = NextVector<T>(i, length)) Store<T>(Exp<T>(Load<T>(in + i) - most), out + i);
+  }
+  for (int64_t row = 0; row < job.rows; ++row) {
+    float* out = job.out.data + row * job.out.rowStep;
+    const float scale = 1 / ReduceRow<T>(Reduction::Sum, out, length);
+    const Floats<T> last = Load<T>(out + length - kLanes<T>) * scale;
+    for (int64_t i = 0; i < length - kLanes<T>; i += kLanes<T>) Store<T>(Load<T>(out + i) * scale, out + i);
+    Store<T>(last, out + length - kLanes<T>);
+  }
 }
 
 template <typename T>

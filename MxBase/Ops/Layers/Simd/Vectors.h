@@ -75,11 +75,13 @@ MX_INLINE Floats<T> Exp(Floats<T> x) {
 }
 
 /// It is max(x, 0) - a / (1 + e^a) for a = |x|. There e^a may be rough where it is large, so the eighth power of a
-/// quartic will do, with no reduction of the range. The coefficients are fitted to an absolute error of 6e-6.
+/// quintic will do, with no reduction of the range. The coefficients are fitted to an absolute error of 4e-7.
 template <typename T>
 MX_INLINE Floats<T> Silu(Floats<T> x) {
   const Floats<T> a = FromBits<T>(BitsOf<T>(x) & 0x7FFFFFFFU);
-  Floats<T> power = 1 + a * (0.124970279F + a * (0.00786128772F + a * (0.000300522184F + a * 1.49227444e-05F)));
+  const Floats<T> square = a * a;
+  const Floats<T> high = (0.00780693808F + a * 3.29384019e-4F) + square * (9.03097591e-6F + a * 3.96838103e-7F);
+  Floats<T> power = (1 + a * 0.125002679F) + square * high;
   power *= power;
   power *= power;
   return T::AtLeast(x, Floats<T>{}) - a / (1 + power * power);
@@ -90,20 +92,23 @@ MX_INLINE Floats<T> Clamp(Floats<T> x, float low, float high) {
   return T::AtMost(T::AtLeast(x, Splat<T>(low)), Splat<T>(high));
 }
 
+template <typename T>
+MX_INLINE Floats<T> Sigmoid(Floats<T> x) {
+  return 1 / (1 + Exp<T>(-x));
+}
+
+/// For the activations that are not smooth.
 template <typename T, int kCount>
 MX_INLINE void Activate(const Function& function, Floats<T> (&vectors)[kCount]) {
   const float alpha = function.alpha;
   const float beta = function.beta;
-  if (function.kind == Function::Silu) {
-    MX_UNROLLED for (Floats<T>& x : vectors) x = Silu<T>(x);
-  } else if (function.kind == Function::Identity) {
-    return;
+  if (function.kind == Function::Identity) return;
+  if (function.kind == Function::Clamp && beta == __builtin_huge_valf()) {
+    MX_UNROLLED for (Floats<T>& x : vectors) x = T::AtLeast(x, Splat<T>(alpha));
   } else if (function.kind == Function::Clamp) {
     MX_UNROLLED for (Floats<T>& x : vectors) x = Clamp<T>(x, alpha, beta);
   } else if (function.kind == Function::LeakyRelu) {
     MX_UNROLLED for (Floats<T>& x : vectors) x = x < 0 ? x * alpha : x;
-  } else if (function.kind == Function::Sigmoid) {
-    MX_UNROLLED for (Floats<T>& x : vectors) x = 1 / (1 + Exp<T>(-x));
   } else if (function.kind == Function::HardSigmoid) {
     MX_UNROLLED for (Floats<T>& x : vectors) x = Clamp<T>(x * alpha + beta, 0, 1);
   } else {
@@ -111,27 +116,43 @@ MX_INLINE void Activate(const Function& function, Floats<T> (&vectors)[kCount]) 
   }
 }
 
-/// Ends the sums of pixels in a row, of which only `count` are real. Each has vectors at those `channels`.
+/// Keeps the compiler from working out each of a tile's addresses ahead, for which there are too few registers.
+template <typename Pointer>
+MX_INLINE void Advance(Pointer& pointer, int64_t step) {
+  pointer += step;
+  asm("" : "+r"(pointer));
+}
+
+/// Calls `visit` with each vector of a tile and its address. The tile has pixels `step` apart, of which only `count`
+/// are real. A pixel's vectors follow one another from `first`, but the last lies at `last`.
+template <typename T, int kPixels, int kVectors, typename Pointer, typename Visit>
+MX_INLINE void ForEachVector(Floats<T> (&tile)[kPixels * kVectors], Pointer first, int64_t step, int64_t last,
+                             int64_t count, Visit visit) {
+  MX_UNROLLED for (int p = 0; p < kPixels; ++p) {
+    if (p >= count) break;
+    MX_UNROLLED for (int v = 0; v < kVectors; ++v)
+        visit(tile[p * kVectors + v], first + (v > 0 && v == kVectors - 1 ? last : v * kLanes<T>));
+    Advance(first, step);
+  }
+}
+
+/// Ends the sums of a tile that starts at that pixel and channel.
 template <typename T, int kPixels, int kVectors>
 MX_INLINE void Finish(Floats<T> (&sums)[kPixels * kVectors], const Ending& ending, int64_t pixel, int64_t count,
-                      const int64_t (&channels)[kVectors]) {
+                      int64_t channel, int64_t last = 0) {
   const auto add = [&]() __attribute__((always_inline)) {
-    const int64_t step = ending.addendStep;
-    const float* addend = ending.addend + pixel * step;
-    MX_UNROLLED for (int p = 0; p < kPixels; ++p) {
-      if (p >= count) break;
-      MX_UNROLLED for (int v = 0; v < kVectors; ++v) sums[p * kVectors + v] += Load<T>(addend + p * step + channels[v]);
-    }
+    ForEachVector<T, kPixels, kVectors>(sums, ending.addend + pixel * ending.addendStep + channel, ending.addendStep,
+                                        last, count,
+                                        [](Floats<T>& sum, const float* addend) { sum += Load<T>(addend); });
   };
   if (ending.addend != nullptr && ending.addsFirst) add();
   Activate<T>(ending.activation, sums);
   if (ending.addend != nullptr && !ending.addsFirst) add();
-  const int64_t step = ending.outStep;
-  float* out = ending.out + pixel * step;
-  MX_UNROLLED for (int p = 0; p < kPixels; ++p) {
-    if (p >= count) break;
-    MX_UNROLLED for (int v = 0; v < kVectors; ++v) Store<T>(sums[p * kVectors + v], out + p * step + channels[v]);
-  }
+  float* out = ending.out + pixel * ending.outStep + channel;
+  const auto store = [](Floats<T> sum, float* to) { Store<T>(sum, to); };
+  if (count >= kPixels) [[likely]]
+    return ForEachVector<T, kPixels, kVectors>(sums, out, ending.outStep, last, kPixels, store);
+  ForEachVector<T, kPixels, kVectors>(sums, out, ending.outStep, last, count, store);
 }
 
 }  // namespace MxBase::Layers::Simd

@@ -17,51 +17,60 @@ MX_INLINE Taps TapsInside(const Slide& slide, int64_t start, int64_t length) {
   return taps;
 }
 
-// The grids of most networks are a multiple of this, or one less.
-constexpr int kSweptPixels = 7;
-
 /// Each input vector is loaded once for all the pixels that it reaches.
-template <typename T, int kSize, int kStride, bool kAtEdge>
+template <typename T, int kSize, int kStride, int kPixels, bool kAtEdge>
 __attribute__((noinline)) void DepthwiseTile(const Sweep& job, Taps rows, int64_t pixel) {
-  constexpr int kColumns = (kSweptPixels - 1) * kStride + kSize;
+  constexpr int kColumns = (kPixels - 1) * kStride + kSize;
   const int64_t channels = job.in.channels;
   const int64_t step = job.in.step;
   const int64_t rowStep = job.in.width * step;
-  const int64_t count = Min<int64_t>(job.right - pixel, kSweptPixels);
+  const int64_t count = Min<int64_t>(job.right - pixel, kPixels);
   const int64_t left = pixel * kStride - job.x.padBefore;
   const int64_t columns = Min(job.in.width - left, (count - 1) * kStride + kSize);
   const float* corner = job.in.data + (job.row * job.y.stride - job.y.padBefore + rows.begin) * rowStep + left * step;
   for (int64_t c = 0; c < channels; c = NextVector<T>(c, channels)) {
-    Floats<T> sums[kSweptPixels];
+    Floats<T> sums[kPixels];
     MX_UNROLLED for (Floats<T>& sum : sums) sum = Load<T>(job.weights + c);
     const float* taps = job.weights + (rows.begin * kSize + 1) * channels + c;
     const float* row = corner + c;
-    for (int64_t y = rows.begin; y < rows.end; ++y, row += rowStep, taps += kSize * channels) {
+    const float* const end = job.weights + (rows.end * kSize + 1) * channels;
+    for (; taps < end; row += rowStep, taps += kSize * channels) {
       Floats<T> weights[kSize];
       MX_UNROLLED for (int x = 0; x < kSize; ++x) weights[x] = Load<T>(taps + x * channels);
-      MX_UNROLLED for (int column = 0; column < kColumns; ++column) {
+      const float* in = row;
+      MX_UNROLLED for (int column = 0; column < kColumns; ++column, Advance(in, step)) {
         if (kAtEdge && column >= columns) break;
         if (kAtEdge && column < kSize && left + column < 0) continue;
-        Floats<T> value = Load<T>(row + column * step);
+        Floats<T> value = Load<T>(in);
         T::KeepInRegister(value);
-        MX_UNROLLED for (int p = 0; p < kSweptPixels; ++p) {
+        MX_UNROLLED for (int p = 0; p < kPixels; ++p) {
           if (const int x = column - p * kStride; x >= 0 && x < kSize) sums[p] += value * weights[x];
         }
       }
     }
-    Finish<T, kSweptPixels, 1>(sums, job.ending, pixel, kAtEdge ? count : kSweptPixels, {c});
+    Finish<T, kPixels, 1>(sums, job.ending, pixel, kAtEdge ? count : kPixels, c);
   }
 }
 
+// Long tiles hide the latency of the sums. The grids of most networks are a multiple of the short one, or one less.
 template <typename T, int kSize, int kStride>
 void DepthwiseRow(const Sweep& job, Taps rows) {
-  for (int64_t pixel = job.left; pixel < job.right; pixel += kSweptPixels) {
+  constexpr int kShort = 7;
+  constexpr int kLong = kSize == 3 ? 12 : kShort;
+  for (int64_t pixel = job.left; pixel < job.right;) {
     const int64_t left = pixel * kStride - job.x.padBefore;
-    if (left >= 0 && left + (kSweptPixels - 1) * kStride + kSize <= job.in.width && pixel + kSweptPixels <= job.right) {
-      DepthwiseTile<T, kSize, kStride, false>(job, rows, pixel);
-    } else {
-      DepthwiseTile<T, kSize, kStride, true>(job, rows, pixel);
+    const int64_t count = job.right - pixel;
+    const auto isInside = [&](int pixels) {
+      return left >= 0 && left + (pixels - 1) * kStride + kSize <= job.in.width && pixels <= count;
+    };
+    if (isInside(kLong) && (count > 2 * kShort)) {
+      DepthwiseTile<T, kSize, kStride, kLong, false>(job, rows, pixel);
+      pixel += kLong;
+      continue;
     }
+    isInside(kShort) ? DepthwiseTile<T, kSize, kStride, kShort, false>(job, rows, pixel)
+                     : DepthwiseTile<T, kSize, kStride, kShort, true>(job, rows, pixel);
+    pixel += kShort;
   }
 }
 
@@ -104,12 +113,30 @@ void Depthwise(const Sweep& job) {
       },
       [&](Floats<T> sum, int64_t pixel, int64_t c, int64_t /*taps*/) {
         Floats<T> sums[1]{sum};
-        Finish<T, 1, 1>(sums, job.ending, pixel, 1, {c});
+        Finish<T, 1, 1>(sums, job.ending, pixel, 1, c);
       });
 }
 
+/// For a window of that side that lies wholly in the picture. Gives the first pixel from which one does not.
+template <typename T, int kSize>
+int64_t MaxOfWholeWindows(const Sweep& job, int64_t pixel) {
+  const Picture in = job.in;
+  const int64_t top = job.row * job.y.stride - job.y.padBefore;
+  for (; pixel < job.right && pixel * job.x.stride - job.x.padBefore + kSize <= in.width; ++pixel) {
+    const float* corner = in.data + (top * in.width + pixel * job.x.stride - job.x.padBefore) * in.step;
+    float* out = job.ending.out + pixel * job.ending.outStep;
+    for (int64_t c = 0; c < in.channels; c = NextVector<T>(c, in.channels)) {
+      Floats<T> most = Load<T>(corner + c);
+      MX_UNROLLED for (int i = 1; i < kSize * kSize; ++i) most =
+          T::AtLeast(Load<T>(corner + (i / kSize * in.width + i % kSize) * in.step + c), most);
+      Store<T>(most, out + c);
+    }
+  }
+  return pixel;
+}
+
 template <typename T>
-void PoolRow(const Sweep& job, Reduction reduction) {
+void PoolAnyWindows(const Sweep& job, Reduction reduction) {
   float* out = job.ending.out;
   const int64_t step = job.ending.outStep;
   const auto store = [=](Floats<T> sum, int64_t pixel, int64_t c, int64_t taps) {
@@ -124,6 +151,22 @@ void PoolRow(const Sweep& job, Reduction reduction) {
         job, [](int64_t) { return Floats<T>{}; },
         [](Floats<T> sum, Floats<T> value, int64_t, int64_t) { return sum + value; }, store);
   }
+}
+
+template <typename T>
+void PoolRow(const Sweep& job, Reduction reduction) {
+  const int64_t size = job.x.size;
+  const int64_t top = job.row * job.y.stride - job.y.padBefore;
+  if (reduction != Reduction::Max || (size != 2 && size != 3) || job.y.size != size ||
+      job.x.dilation * job.y.dilation > 1 || top < 0 || top + size > job.in.height) {
+    return PoolAnyWindows<T>(job, reduction);
+  }
+  Sweep edge = job;
+  edge.right = Min(job.right, (job.x.padBefore + job.x.stride - 1) / job.x.stride);
+  PoolAnyWindows<T>(edge, reduction);
+  edge.left = size == 2 ? MaxOfWholeWindows<T, 2>(job, edge.right) : MaxOfWholeWindows<T, 3>(job, edge.right);
+  edge.right = job.right;
+  PoolAnyWindows<T>(edge, reduction);
 }
 
 template <typename T>

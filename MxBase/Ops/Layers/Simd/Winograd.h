@@ -106,7 +106,7 @@ void CollectTiles(const Tiles& job, const float* bias, const Ending& ending) {
         Floats<T> sums[kSide];
         CollectLine(rows[y], sums);
         MX_UNROLLED for (Floats<T>& sum : sums) sum += Load<T>(bias + c);
-        Finish<T, kSide, 1>(sums, ending, (top + y) * out.width + left, out.width - left, {c});
+        Finish<T, kSide, 1>(sums, ending, (top + y) * out.width + left, out.width - left, c);
       }
     }
   }
