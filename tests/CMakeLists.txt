@@ -50,6 +50,14 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS Media/*.cpp PostProcess/*.cpp Model/*.cpp Analytics/*.cpp Pipeline/*.cpp
      Delivery/*.cpp Stages/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/Model/Native/")
 mxbase_add_tests(mxbase_tests ${need_libraries} ${sources})
-target_link_libraries(mxbase_tests PRIVATE MxBase MxBaseOpenCV PkgConfig::FFMPEG nlohmann_json::nlohmann_json fmt::fmt)
+target_link_libraries(mxbase_tests PRIVATE MxBase MxBaseOpenCV PkgConfig::FFMPEG nlohmann_json::nlohmann_json fmt::fmt
+                      onnx)
 target_compile_definitions(mxbase_tests PRIVATE MXBASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# A program apart, since it counts allocations.
+mxbase_test_sources(native_sources Model/Native)
+mxbase_add_tests(mxbase_native_tests ${native_sources})
+target_link_libraries(mxbase_native_tests PRIVATE MxBase)
+set_source_files_properties(Model/Native/WideKernels.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)

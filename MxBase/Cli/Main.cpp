@@ -46,13 +46,15 @@ void DeclareKey(CLI::App& command, std::string key, const std::string& help, Par
 
 void DeclareVerify(CLI::App& app, Arguments& arguments) {
   VerifyRequest& request = arguments.verify;
-  CLI::App& verify = *app.add_subcommand("verify", "Find where a model's results part from those of your own code");
+  CLI::App& verify = *app.add_subcommand(
+      "verify", "Find where a model's results part from those of your own code, or of another engine");
   verify.add_option("model", arguments.name, "A card's name, or the path of a card or of a model file")->required();
   verify.add_option("picture", request.picture, "The picture that your code read")->required();
-  verify.add_option("--input", request.input, "The tensor that it gave the model, as .npy")->required();
+  verify.add_option("--input", request.input, "The tensor that it gave the model, as .npy");
   verify.add_option("--output", request.outputs, "The model's raw outputs, each as .npy");
   verify.add_option("--result", request.result, "What it decoded, as .npy");
-  DeclareKey<std::string>(verify, "engine", "openvino or onnxruntime", request.keys);
+  verify.add_option("--against", request.against, "An engine to compare the native one with, layer by layer");
+  DeclareKey<std::string>(verify, "engine", "As on a stage", request.keys);
   DeclareKey<std::string>(verify, "precision", "fp32 by default; auto is what a stage uses", request.keys);
   DeclareKey<double>(verify, "min_score", "As on a stage", request.keys);
   DeclareKey<double>(verify, "nms_iou", "As on a stage", request.keys);

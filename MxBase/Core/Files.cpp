@@ -151,6 +151,20 @@ void OutputFile::FailToWrite(const std::string& reason) const {
   Fail(ErrorCode::Io, "cannot write '{}': {}", shownPath_.string(), reason);
 }
 
+TemporaryFolder::TemporaryFolder(const std::string& prefix) {
+  const char* variable = std::getenv("TMPDIR");
+  const std::filesystem::path parent = variable != nullptr && *variable != 0 ? variable : "/tmp";
+  std::string name = parent / (prefix + "-XXXXXX");
+  if (mkdtemp(name.data()) == nullptr)
+    Fail(ErrorCode::Io, "cannot make a temporary folder in '{}': {}", parent.string(), SystemErrorText());
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 AtomicFile::AtomicFile(fs::path path)
     : path_(std::move(path)),
       partial_(fmt::format("{}.{:08x}.partial", path_.string(), std::random_device()())),

@@ -56,6 +56,20 @@ class OutputFile {
   bool named_ = true;
 };
 
+/// A new folder in TMPDIR, which is deleted with all that it holds.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(const std::string& prefix);
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::filesystem::path& Path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 /// Writes beside `path` and takes its place and permissions on Commit. Without one, nothing is left behind.
 class AtomicFile {
  public:

@@ -1,7 +1,6 @@
 #include "MxBase/Cli/Bench/HarmlessOutputs.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "MxBase/Core/Fail.h"
 
@@ -14,21 +13,6 @@ class Idle final : public Stage {
 };
 
 }  // namespace
-
-HarmlessOutputs::HarmlessOutputs() {
-  const char* variable = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)
-  const std::filesystem::path parent = variable != nullptr && *variable != 0 ? variable : "/tmp";
-  std::string name = parent / "mxpipe-bench-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    Fail(ErrorCode::Io, "cannot make a temporary folder in '{}': {}", parent.string(), SystemErrorText());
-  }
-  folder_ = name;
-}
-
-HarmlessOutputs::~HarmlessOutputs() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
-}
 
 void HarmlessOutputs::Redirect(ConfigNode& stages, const std::vector<StageType>& types) {
   using enum Traits::Writes;
@@ -48,8 +32,8 @@ void HarmlessOutputs::Redirect(ConfigNode& stages, const std::vector<StageType>&
     // Only its placeholders and its ending matter. A path for reading would not be taken from the output folder.
     std::ranges::replace(path, '/', '_');
     const std::string own = std::to_string(redirected_.size());
-    create_directory(folder_ / own);
-    path = key->isPath ? (folder_ / own / path).string()
+    create_directory(Folder() / own);
+    path = key->isPath ? (Folder() / own / path).string()
                        : fmt::format("{}/{}_{}", own, type.traits.writes == FilePerSource ? "{source}/" : "", path);
     stage.Set("path", ConfigNode::Of(path, stage.Where("path")));
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "MxBase/Core/Files.h"
 #include "MxBase/Pipeline/Graph/Graph.h"
 
 namespace MxBase::Cli {
@@ -12,13 +13,9 @@ namespace MxBase::Cli {
 class HarmlessOutputs {
  public:
   /// Makes a temporary folder, which goes with it.
-  HarmlessOutputs();
-  HarmlessOutputs(const HarmlessOutputs&) = delete;
-  HarmlessOutputs& operator=(const HarmlessOutputs&) = delete;
-  ~HarmlessOutputs();
 
   /// It must be the pipeline's output folder.
-  const std::filesystem::path& Folder() const { return folder_; }
+  const std::filesystem::path& Folder() const { return folder_.Path(); }
   /// Before the graph is built: moves every writer's path into the folder, and has those that can rehearse write there.
   void Redirect(ConfigNode& stages, const std::vector<StageType>& types);
   /// After that: puts a stage that does nothing in the place of every other output.
@@ -29,7 +26,7 @@ class HarmlessOutputs {
   const std::vector<std::string>& Silenced() const { return silenced_; }
 
  private:
-  std::filesystem::path folder_;
+  TemporaryFolder folder_{"mxpipe-bench"};
   std::vector<std::string> redirected_;
   std::vector<std::string> silenced_;
 };

@@ -23,12 +23,18 @@ void CheckBatchAxes(const Network& network) {
   }
 }
 
+std::unique_ptr<Network> ReadWith(const Engine& engine, const NetworkSpec& spec) {
+  std::unique_ptr<Network> network = engine.read(spec);
+  network->engineKey = engine.name;
+  return network;
+}
+
 std::unique_ptr<Network> ReadWithDefault(const NetworkSpec& spec) {
   try {
-    return Engines()[0].read(spec);
+    return ReadWith(Engines()[0], spec);
   } catch (const Error& error) {
     if (error.Code() != ErrorCode::Unsupported) throw;
-    std::unique_ptr<Network> network = Engines()[1].read(spec);
+    std::unique_ptr<Network> network = ReadWith(Engines()[1], spec);
     network->whyPassedOn = fmt::format("not on the {} engine: {}", Engines()[0].name, error.what());
     return network;
   }
@@ -97,7 +103,7 @@ std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpe
   const Engine* chosen = engine.empty() ? nullptr : &FindEngine(engine);
   if (spec.gpu) FindEngine(engine).checkGpu();
   try {
-    std::unique_ptr<Network> network = chosen != nullptr ? chosen->read(spec) : ReadWithDefault(spec);
+    std::unique_ptr<Network> network = chosen != nullptr ? ReadWith(*chosen, spec) : ReadWithDefault(spec);
     CheckBatchAxes(*network);
     return network;
   } catch (const Error& error) {

@@ -80,7 +80,8 @@ class Network {
   /// What that did, for `explain`.
   virtual std::vector<std::string> Rewrites() const { return {}; }
 
-  /// Why the default engine passed the model on to this one, if it did.
+  /// The name of its engine in the table, and why the default one passed the model on, if it did.
+  std::string engineKey;
   std::string whyPassedOn;
 };
 

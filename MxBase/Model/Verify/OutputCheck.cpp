@@ -10,13 +10,10 @@
 namespace MxBase {
 namespace {
 
-// For Gap::worst. Engines that both compute in float32 stay well below it.
-constexpr double kSame = 5e-3;
 // For Gap::overall. Rounding to 16 or 8 bits stays below it, and other weights do not.
 constexpr double kRounding = 0.1;
 
 struct Gap {
-  /// The largest difference, as a share of the value plus a floor, so that scores count beside boxes in pixels.
   double worst = 0;
   std::string where;
   /// The length of the difference over that of the values, in the output where that is largest.
@@ -55,8 +52,10 @@ Gap GapBetween(const RawOutputs& outputs, const std::vector<NpyArray>& arrays) {
     const Port& port = outputs.ports[place];
     const std::vector<float> ours = outputs.tensors[place].ToVector<float>();
     CheckShape(arrays[position], port, ours);
-    double floor = 1e-12;
-    for (const float value : theirs) floor = std::clamp<double>(std::abs(value), floor, 1);
+    if (const auto [share, i] = LargestGap(ours, theirs); share > gap.worst) {
+      gap.worst = share;
+      gap.where = fmt::format(", in '{}': yours {:.6g}, ours {:.6g}", port.name, theirs[i], ours[i]);
+    }
     double differences = 0;
     double values = 1e-24;
     for (size_t i = 0; i < theirs.size(); ++i) {
@@ -64,10 +63,6 @@ Gap GapBetween(const RawOutputs& outputs, const std::vector<NpyArray>& arrays) {
       const double difference = std::abs(static_cast<double>(ours[i]) - theirs[i]);
       differences += difference * difference;
       values += static_cast<double>(theirs[i]) * theirs[i];
-      const double share = difference / (std::abs(theirs[i]) + floor);
-      if (share <= gap.worst) continue;
-      gap.worst = share;
-      gap.where = fmt::format(", in '{}': yours {:.6g}, ours {:.6g}", port.name, theirs[i], ours[i]);
     }
     gap.overall = std::max(gap.overall, std::sqrt(differences / values));
   }
@@ -89,15 +84,28 @@ std::optional<Gap> GapWith(const Params& changes, const RawOutputs& first, const
 
 }  // namespace
 
+std::pair<double, size_t> LargestGap(std::span<const float> ours, std::span<const float> theirs) {
+  double floor = 1e-12;
+  for (const float value : theirs) floor = std::isnan(value) ? floor : std::clamp<double>(std::abs(value), floor, 1);
+  std::pair<double, size_t> largest;
+  for (size_t i = 0; i < theirs.size(); ++i) {
+    if (ours[i] == theirs[i] || (std::isnan(ours[i]) && std::isnan(theirs[i]))) continue;
+    const double share = std::abs(static_cast<double>(ours[i]) - theirs[i]) / (std::abs(theirs[i]) + floor);
+    if (std::isnan(share)) return {HUGE_VAL, i};
+    if (share > largest.first) largest = {share, i};
+  }
+  return largest;
+}
+
 Verdict CheckOutputs(const RawOutputs& ours, const std::vector<NpyArray>& theirs, const Rerun& rerun) {
   const Gap gap = GapBetween(ours, theirs);
   const std::string& engine = ours.keys.Text("engine");
   const std::string& precision = ours.keys.Text("precision");
   Verdict verdict{fmt::format("at most {:.3g}% apart with {} in {}{}", 100 * gap.worst, engine, precision,
-                              gap.worst > kSame ? gap.where : "")};
-  if (gap.worst <= kSame) {
+                              gap.worst > kSameWithin ? gap.where : "")};
+  if (gap.worst <= kSameWithin) {
     const std::optional<Gap> usual = GapWith({{"precision", "auto"}}, ours, theirs, rerun);
-    if (usual && usual->worst > kSame) {
+    if (usual && usual->worst > kSameWithin) {
       verdict.notes.push_back(fmt::format(
           "On this CPU a stage computes in bf16, which is up to {:.2g}% apart, unless it has 'precision: fp32'.",
           100 * usual->worst));
@@ -111,7 +119,7 @@ Verdict CheckOutputs(const RawOutputs& ours, const std::vector<NpyArray>& theirs
   }
   for (const Params& changes : trials) {
     const std::optional<Gap> then = GapWith(changes, ours, theirs, rerun);
-    if (!then || then->worst > kSame) continue;
+    if (!then || then->worst > kSameWithin) continue;
     verdict.fixes = Changes(ours.keys, changes);
     verdict.causes.push_back(
         {"precision",

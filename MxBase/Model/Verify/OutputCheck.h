@@ -24,4 +24,10 @@ using Rerun = std::function<RawOutputs(const Params& changes)>;
 /// Throws if the shapes differ. The fixes are keys of a stage.
 Verdict CheckOutputs(const RawOutputs& ours, const std::vector<NpyArray>& theirs, const Rerun& rerun);
 
+/// The largest difference and its place. It is a share of their value plus a floor, so that scores count beside boxes
+/// in pixels.
+std::pair<double, size_t> LargestGap(std::span<const float> ours, std::span<const float> theirs);
+/// Engines that both compute in float32 stay well below it.
+constexpr double kSameWithin = 5e-3;
+
 }  // namespace MxBase

@@ -4,14 +4,15 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Media/ReadImage.h"
-#include "MxBase/Model/Engines/Engines.h"
 #include "MxBase/Model/ModelKeys.h"
 #include "MxBase/Model/Predictor.h"
 #include "MxBase/Model/Preprocessing.h"
 #include "MxBase/Model/Verify/InputCheck.h"
+#include "MxBase/Model/Verify/LayerCheck.h"
 #include "MxBase/Model/Verify/OutputCheck.h"
 #include "MxBase/Model/Verify/ResultCheck.h"
 #include "MxBase/SingleOp/Launch.h"
+#include "MxBase/SingleOp/Plan.h"
 
 namespace MxBase {
 namespace {
@@ -50,18 +51,18 @@ class ReportWriter {
 Params CompleteKeys(const Params& given) {
   Schema schema{"option", "", EngineParams()};
   std::ranges::move(DecodeParams(), std::back_inserter(schema.params));
-  return schema.Complete(With({{"engine", Engines().front().name}, {"precision", "fp32"}}, given));
+  return schema.Complete(With({{"precision", "fp32"}}, given));
 }
 
 RawOutputs RunModel(const NetworkSpec& spec, const Params& keys, const Tensor& input) {
-  const std::unique_ptr<Network> network = ReadNetwork(keys.Text("engine"), spec);
+  const std::unique_ptr<Network> network = ReadNetwork(EngineOf(keys, false), spec);
   const std::string precision = network->ResolvePrecision(keys.Text("precision"));
   Stream stream(input.GetDevice());
   const Tensor batch = GatherBatch(*network, {&input, 1}, stream);
   const std::vector<Tensor> outputs =
       OnHost(LaunchNetwork(*network, network->Compile(precision, /*threads=*/1), batch, stream), stream);
   return {network->OutputsOfOne(), OutputsOfPicture(*network, outputs, 0),
-          Params{{"engine", keys.Text("engine")}, {"precision", precision}}};
+          Params{{"engine", network->engineKey}, {"precision", precision}}};
 }
 
 Decoding DecodingOf(const ModelCard& card, const Params& keys, const RawOutputs& outputs, const Mapping& toPicture,
@@ -77,10 +78,27 @@ Decoding DecodingOf(const ModelCard& card, const Params& keys, const RawOutputs&
   return {TaskOf(card.decoder), oneClass, picture, toPicture, decode};
 }
 
+VerifyReport VerifyLayers(const ModelCard& card, const std::filesystem::path& weights, const VerifyRequest& request,
+                          const Params& keys) {
+  if (request.against.empty() || !request.outputs.empty() || !request.result.empty())
+    Fail(ErrorCode::InvalidArgument,
+         "give your code's tensor with --input, or only an engine to compare with --against");
+  const Image picture = ReadImage(request.picture);
+  const Plan plan(Device::Current(),
+                  ResolveChain(picture.Desc().Planes(), PreprocessingOperators(card.preprocessing, picture.Desc())));
+  Stream stream(Device::Current());
+  const Tensor input = plan.Launch(stream, picture.Planes())[0];
+  stream.Synchronize();
+  ReportWriter report;
+  report.Step("layers", CheckLayers(SpecOf(card, weights), keys.Text("precision"), request.against, input));
+  return report.Finish({}, {});
+}
+
 }  // namespace
 
 VerifyReport Verify(ModelCard card, const std::filesystem::path& weights, const VerifyRequest& request) {
   const Params keys = CompleteKeys(request.keys);
+  if (request.input.empty()) return VerifyLayers(card, weights, request, keys);
   const NpyArray theirInput = ReadNpy(request.input);
   std::vector<NpyArray> theirOutputs;
   for (const std::string& file : request.outputs) theirOutputs.push_back(ReadNpy(file));
@@ -103,6 +121,8 @@ VerifyReport Verify(ModelCard card, const std::filesystem::path& weights, const 
          theirInput.name, ToString(theirInput.shape), error.what());
   }
 
+  if (!request.against.empty())
+    report.Step("layers", CheckLayers(spec, keys.Text("precision"), request.against, input.input));
   Params stageFixes;
   if (theirOutputs.empty()) {
     report.Skip("raw output", "give it with --output");

@@ -11,10 +11,12 @@ namespace MxBase {
 /// A picture, and the .npy files that the user's own code made of it.
 struct VerifyRequest {
   std::string picture;
+  /// Each may be empty, if there is an input or an engine to compare with.
   std::string input;
-  /// These two may be empty.
   std::vector<std::string> outputs;
   std::string result;
+  /// The engine that the native one is compared with, layer by layer.
+  std::string against;
   /// Keys of a stage, as for Model::Load. The precision is fp32 unless they name another.
   Params keys;
 };

@@ -1,4 +1,4 @@
-"""Model files of every make on both engines, and the cache of compiled models."""
+"""Model files of every make on each engine, and the cache of compiled models."""
 
 import json
 import os
@@ -26,6 +26,7 @@ needs_onnxruntime = pytest.mark.skipif(
 
 @pytest.fixture(
     params=[
+        "default",
         "openvino",
         pytest.param("onnxruntime", marks=needs_onnxruntime),
         pytest.param("cuda", marks=needs_cuda_provider),
@@ -65,7 +66,7 @@ def run(workspace, engine="openvino", pictures=(PICTURE,), stage="embed", status
     folder.mkdir(exist_ok=True)
     for index, picture in enumerate(pictures):
         cv2.imwrite(str(folder / f"{index}.png"), picture[..., ::-1])
-    where = {"device": "cuda"} if engine == "cuda" else {"engine": engine}
+    where = {"device": "cuda"} if engine == "cuda" else {} if engine == "default" else {"engine": engine}
     stages = [
         {"type": stage, "model": "m", "precision": "fp32"} | where | keys,
         {"type": "write_jsonl", "path": "results.jsonl"},

@@ -1,4 +1,4 @@
-"""Real models give the same results as in Python, on both engines."""
+"""Real models give the same results as in Python, on each engine."""
 
 import os
 from pathlib import Path
@@ -17,11 +17,13 @@ def data():
 
 
 # It quantizes as it runs, which turns the last bit of a float into whole steps.
-CHAOTIC = "yolov8n-int8"
+CHAOTIC = parity.QUANTIZED
 
 
-@pytest.mark.parametrize("engine", parity.ENGINES)
-@pytest.mark.parametrize(("model", "within"), parity.CASES)
+@pytest.mark.parametrize(
+    ("model", "within", "engine"),
+    [(*case, engine) for case in parity.CASES for engine in parity.ENGINES if (case[0], engine) != (CHAOTIC, "native")],
+)
 def test_a_real_model_agrees_with_python(workspace, data, model, within, engine):
     if engine == "onnxruntime" and not os.environ.get("MXBASE_ONNXRUNTIME"):
         pytest.skip("needs ONNX Runtime, which ./mx test installs with micromamba")

@@ -33,8 +33,8 @@ def explain(workspace, source, *stages):
 def test_the_rewritten_graph_gives_the_same_objects(real_workspace, detect, people_video):
     sources = {"square": picture(real_workspace, people_video, "square.png", "crop=576:576")}
     plan = explain(real_workspace, sources["square"], detect)
-    assert "space-to-depth is folded" in plan
-    assert "concats and transpose are dropped" in plan
+    assert "the native engine" in plan
+    assert "the head is computed only where a box can pass" in plan
     assert "to fit the picture" not in plan
     rewritten, plain = (found(real_workspace, sources, detect | {"specialize": on})["square"] for on in (True, False))
     assert len(plain) >= 2

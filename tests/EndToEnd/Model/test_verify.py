@@ -11,6 +11,7 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
+import media
 import stub_model
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -173,9 +174,11 @@ def test_lower_precision_on_our_side_is_named_and_fixed(real):
         pytest.skip("this CPU has no bf16")
     case = real("yolox")
     output = infer(case.weights, case.tensor)
-    report = case.verify("--precision", "auto", output=output, status=1)
+    # On some of these CPUs the native engine stays with fp32.
+    engine = ("--engine", "openvino")
+    report = case.verify(*engine, "--precision", "auto", output=output, status=1)
     assert causes(report) == ["precision"]
-    assert "a stage computes in bf16" in case.verify(*stage_options(report), output=output, status=0)
+    assert "a stage computes in bf16" in case.verify(*engine, *stage_options(report), output=output, status=0)
 
 
 @pytest.mark.skipif(not os.environ.get("MXBASE_ONNXRUNTIME"), reason="needs ONNX Runtime")
@@ -298,3 +301,13 @@ def test_bad_files_are_named(stub):
 def test_a_plain_picture_is_refused(stub):
     cv2.imwrite(str(stub.picture_file), np.full((300, 400, 3), 90, np.uint8))
     assert "too plain" in stub.verify(status=2)
+
+
+@pytest.mark.parametrize("model", ["yolox-nano", "yunet", "person-reid"])
+def test_the_native_engine_agrees_with_openvino_layer_by_layer(real_workspace, people_video, model):
+    if not os.environ.get("MXBASE_TEST_DATA"):
+        pytest.skip("needs the real models in MXBASE_TEST_DATA")
+    media.ffmpeg("-i", people_video, "-frames:v", 1, real_workspace.folder / "frame.png")
+    report = real_workspace.mxpipe("verify", model, "frame.png", "--against", "openvino").stdout
+    assert int(re.match(r"layers: same; (\d+) tensors", report)[1]) > 50
+    assert "--against" in real_workspace.mxpipe("verify", model, "frame.png", status=2).stderr

@@ -14,14 +14,15 @@ import numpy as np
 import references
 from workspace import Workspace
 
-ENGINES = ("openvino", "onnxruntime")
+ENGINES = ("native", "openvino", "onnxruntime")
 CARDS = Path(__file__).parent / "cards"
 # Each model on whole pictures, and these on each person that YOLOX finds.
 CASES = [(model, False) for model in references.MODELS] + [
     (model, True) for model in ("yunet-320", "squeezenet", "person-reid", "selfie-segmentation")
 ]
-# OpenVINO computes this float16 network in float32, so Python has to as well.
-WIDENED = {("yolov5n", "openvino")}
+# These compute this float16 network in float32, so Python has to as well.
+WIDENED = {("yolov5n", "native"), ("yolov5n", "openvino")}
+QUANTIZED = "yolov8n-int8"
 
 AT_LEAST = {"box IoU": 0.95, "same top class": 1, "cosine": 0.99, "mask cells alike": 0.99}
 AT_MOST = {"score gap": 0.02, "keypoint gap": 0.02}
@@ -168,6 +169,8 @@ def main():
     print("| model | engine | compared | worst | out of bounds |\n|---|---|---|---|---|")
     for model, within in CASES:
         for engine in arguments.engines if model in arguments.models else ():
+            if (model, engine) == (QUANTIZED, "native"):
+                continue
             with tempfile.TemporaryDirectory() as folder:
                 workspace = Workspace(Path(folder), arguments.mxpipe.resolve())
                 comparison = compare(workspace, data, files, model, engine, within=within, widen=not arguments.as_saved)

@@ -10,7 +10,6 @@
 namespace MxBase::Native {
 
 int64_t CacheBytes() {
-  if (getenv("CB")) return atol(getenv("CB")) << 10;
   return std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 2 << 20);
 }
 
