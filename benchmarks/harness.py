@@ -86,6 +86,7 @@ class Harness:
     rounds: int
     minutes: int
     clips: Path
+    exported: Path
     scratch: Path
 
     @cached_property

@@ -1,13 +1,15 @@
 """The two counting pipelines beside the Python loops, on the four cameras."""
 
 import os
+import subprocess
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from statistics import median
 
 import clips
 import walk_truth
-from harness import BenchmarkError, Harness, Record, Run, inputs_of, shipped
+from harness import MXPIPE, BenchmarkError, Harness, Record, Run, inputs_of, shipped
 from report import Row, progress
 from tiling import count_hits
 
@@ -16,10 +18,12 @@ EVERY, FAST, DECODE, TUNED, USUAL = (
     "`count-people`",
     "`count-people-fast`",
     "decode alone",
-    "`tuned` in bf16",
+    "`tuned`",
     "`usual`",
 )
-TARGETS = {(EVERY, USUAL): 2.8, (EVERY, TUNED): 1.7, (FAST, USUAL): 5.5}
+TARGETS = {(EVERY, USUAL): 3.6, (EVERY, TUNED): 2.2, (FAST, USUAL): 5.5}
+MOST_SECONDS_TO_FIRST_RESULT = 0.2
+MOST_MEGABYTES = 150
 
 
 def accuracy(run: Run, *, tracked: bool) -> str:
@@ -40,6 +44,18 @@ def time_per_frame(run: Run) -> str:
     costs = {stage["name"]: stage["seconds"] for stage in summary["stages"]}
     costs["start-up and idle"] = len(os.sched_getaffinity(0)) * run.process.seconds - sum(costs.values())
     return ", ".join(f"{name} {1000 * seconds / summary['frames']:.2f}" for name, seconds in costs.items())
+
+
+def seconds_to_first_result(harness: Harness, inputs: list[object]) -> float:
+    command = [MXPIPE, "run", "count-people", *inputs, "-o", harness.new_folder(), "--set", "write_jsonl.path=-"]
+    start = time.perf_counter()
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        line = child.stdout.readline() if child.stdout else b""
+        seconds = time.perf_counter() - start
+        child.kill()
+    if not line:
+        raise BenchmarkError("count-people gave no result")
+    return seconds
 
 
 def measure(harness: Harness) -> Iterator[Row]:
@@ -74,3 +90,8 @@ def measure(harness: Harness) -> Iterator[Row]:
         yield Row(f"{side}, share of the rate of decoding", f"{median(rates[side]) / median(rates[DECODE]):.0%}")
         typical = sorted(runs[side], key=lambda run: run.process.seconds)[harness.rounds // 2]
         yield Row(f"{side}, ms a frame", time_per_frame(typical))
+    first = median(seconds_to_first_result(harness, inputs) for _ in range(3 * harness.rounds))
+    limit = MOST_SECONDS_TO_FIRST_RESULT
+    yield Row(f"{EVERY}, from the start to the first result", f"{first:.3f} s", f"within {limit} s", first <= limit)
+    peak = max(run.process.peak_megabytes for run in runs[EVERY])
+    yield Row(f"{EVERY}, peak memory", f"{peak:.0f} MB", f"under {MOST_MEGABYTES} MB", peak < MOST_MEGABYTES)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import accuracy
 import determinism
+import engines
 import failover
 import headline
 import memory
@@ -28,6 +29,8 @@ from harness import BenchmarkError, Harness
 
 SECTIONS = {
     "headline": headline.measure,
+    "models": engines.measure,
+    "layers": engines.layers,
     "switches": switches.measure,
     "scaling": scaling.measure,
     "accuracy": accuracy.measure,
@@ -58,6 +61,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--clips", type=Path, default=cache / "mxbase-clips", help="the folder of camera0..3.mp4, made on first use"
     )
+    parser.add_argument(
+        "--exported", type=Path, default=cache / "mxbase-models", help="the folder that export_models.py filled"
+    )
     parser.add_argument("--minutes", type=int, default=15, help="how long `outages` runs (default: 15)")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.sections if name not in SECTIONS]:
@@ -71,7 +77,9 @@ def main() -> int:
     arguments = parse_arguments()
     rows: list[report.Row] = []
     with tempfile.TemporaryDirectory(prefix="mxbase-bench-") as scratch:
-        harness = Harness(arguments.rounds, arguments.minutes, arguments.clips.resolve(), Path(scratch))
+        harness = Harness(
+            arguments.rounds, arguments.minutes, arguments.clips.resolve(), arguments.exported, Path(scratch)
+        )
         for name in arguments.sections or SECTIONS:
             report.progress(f"measuring {name}")
             try:

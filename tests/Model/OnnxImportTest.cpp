@@ -104,7 +104,7 @@ const std::vector<Case>& Cases() {
       {"y = Slice <starts = [0, 1], ends = [1, -1]> (x)", 9},
       {"a, b = Split <axis = -1> (x) y = Concat <axis = 2> (b, a, b)"},
       {"a, b = Split <axis = 1, split = [1, 3]> (x) y = Mul (a, b)", 11},
-      {Ints("s", "0, -1, 5") + "a = Transpose (x) y = Reshape (a, s)"},
+      {Ints("s", "0, -1, 4") + "a = Transpose (x) y = Reshape (a, s)"},
       {Ints("u", "-1, 1") + Ints("q", "0") + "a = Unsqueeze (x, u) y = Squeeze (a, q)"},
       {Ints("r", "2, 1, 1, 3") + "y = Tile (x, r)"},
       {Ints("s", "3, 2, 1, 1, 1") + "y = Expand (x, s)"},
