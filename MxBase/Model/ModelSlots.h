@@ -24,10 +24,12 @@ class ModelSlots {
     bool busy = false;
     /// For a worker, which must not wait. If no copy compiles, TryLease throws.
     bool inBackground = false;
+    /// Each gets its share of the cores, for an engine that borrows idle ones.
+    int liveSources = 0;
   };
 
   /// Compiles the first copy, and throws if that fails.
-  ModelSlots(Compile compile, int mostSlots, Start start = {false, false});
+  ModelSlots(Compile compile, int mostSlots, Start start = {false, false, 0});
 
   /// A free copy, or null. It is free again once the result, and so every command that holds it, has gone.
   std::shared_ptr<const Kernel> TryLease();

@@ -55,8 +55,11 @@ ModelSlots& SharedModel::Slots(const std::string& precision, const Device& devic
   }
   if (const auto found = slots_.find(resolved); found != slots_.end()) return found->second;
   const SlotBudget budget = Budget(device);
-  const auto compile = [this, resolved, budget] {
-    std::shared_ptr<const Kernel> compiled = network_->Compile(resolved, budget.threadsEach);
+  // Helpers shorten a run but add to its cost, which many cameras have no use for.
+  const int threads =
+      network_->SharesWeights() ? std::max(budget.slots / std::max(start.liveSources, 1), 1) : budget.threadsEach;
+  const auto compile = [this, resolved, budget, threads] {
+    std::shared_ptr<const Kernel> compiled = network_->Compile(resolved, threads);
     return gpu_ ? compiled : Timed(std::move(compiled), budget.threadsEach);
   };
   return slots_.try_emplace(resolved, compile, budget.slots, start).first->second;
@@ -134,8 +137,9 @@ std::vector<std::string> SharedModel::Describe(const std::string& precision, con
   const SlotBudget budget = Budget(device);
   std::vector<std::string> lines{
       fmt::format("{}: {} -> {}", card_.name, ToString(network_->Input()), Join(outputs, " ")),
-      fmt::format("{} in {}; up to {} slot(s) of {} thread(s)", network_->Engine(),
-                  network_->ResolvePrecision(precision), budget.slots, budget.threadsEach)};
+      fmt::format(
+          "{} in {}; up to {} slot(s) {}", network_->Engine(), network_->ResolvePrecision(precision), budget.slots,
+          network_->SharesWeights() ? "that share the weights" : fmt::format("of {} thread(s)", budget.threadsEach))};
   if (!network_->whyPassedOn.empty()) lines.push_back(network_->whyPassedOn);
   if (device.State().Backend().CudaOrdinal()) {
     lines.emplace_back(gpu_ ? "on the GPU, in the run's own buffers"

@@ -123,6 +123,8 @@ struct RunSetup {
   /// The rest is for the library's own use.
   OutputClaims& outputs;
   DiskWatch* disks = nullptr;
+  /// How many it acts on at the start.
+  int liveSources = 0;
 };
 
 /// One step of a pipeline. The calls come in the order in which they stand here.

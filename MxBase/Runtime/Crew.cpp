@@ -1,14 +1,23 @@
 #include "MxBase/Runtime/Crew.h"
 
+#include <algorithm>
+#include <chrono>
+
 namespace MxBase {
 namespace {
 
-// After a while it gives way, in case the thread that it waits for needs this core.
-void Spin(int& turns) {
-  if (++turns > 2000) return std::this_thread::yield();
+// False if it did not come to hold soon. Spinning any longer could keep the core from the thread that is waited for.
+template <typename Condition>
+bool SpinUntil(const Condition& holds) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point end = Clock::now() + std::chrono::microseconds(100);
+  while (!holds()) {
+    if (Clock::now() > end) return false;
 #ifdef __x86_64__
-  __builtin_ia32_pause();
+    __builtin_ia32_pause();
 #endif
+  }
+  return true;
 }
 
 }  // namespace
@@ -20,7 +29,7 @@ struct Crew::Board {
     if (count == 0) return false;
     // The leader cannot post another job before this part has ended.
     call(job, count - 1);
-    unfinished.fetch_sub(1, std::memory_order_release);
+    if (--unfinished == 0) unfinished.notify_one();
     return true;
   }
 
@@ -35,9 +44,8 @@ struct Crew::Board {
 Crew::Crew()
     : board_(std::make_shared<Board>()),
       help_(std::make_shared<const WorkerPool::Errand>([board = board_](const std::atomic<bool>& recalled) {
-        for (int turns = 0; board->open && !recalled.load(std::memory_order_relaxed); Spin(turns)) {
-          if (board->TakePart()) turns = 0;
-        }
+        const auto mustLeave = [&] { return !board->open || recalled.load(std::memory_order_relaxed); };
+        while (SpinUntil([&] { return board->untaken > 0 || mustLeave(); }) && !mustLeave()) board->TakePart();
         --board->helpers;
       })) {}
 
@@ -53,7 +61,8 @@ void Crew::Share(int parts, const void* job, void (*call)(const void*, int)) {
   board_->unfinished.store(parts, std::memory_order_relaxed);
   board_->untaken.store(parts, std::memory_order_release);
   while (board_->TakePart()) continue;
-  for (int turns = 0; board_->unfinished.load(std::memory_order_acquire) > 0;) Spin(turns);
+  if (SpinUntil([this] { return board_->unfinished == 0; })) return;
+  for (int count = board_->unfinished; count > 0; count = board_->unfinished) board_->unfinished.wait(count);
 }
 
 void Crew::Dismiss() {

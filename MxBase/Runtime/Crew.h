@@ -6,8 +6,8 @@
 
 namespace MxBase {
 
-/// Shares a series of short jobs with a pool's idle workers. They spin between the jobs, and leave when the pool has a
-/// task for them, so a busy machine loses nothing. One thread at a time leads it.
+/// Shares a series of short jobs with a pool's idle workers. They spin briefly between the jobs, and leave when none
+/// comes or the pool has a task for them, so a busy machine loses nothing. One thread at a time leads it.
 class Crew {
  public:
   Crew();

@@ -3,24 +3,28 @@
 #include <gmock/gmock.h>
 
 #include <latch>
+#include <set>
 
 namespace MxBase {
 namespace {
 
-// A new pool's threads take a moment to become idle.
-void RecruitAll(Crew& crew, const WorkerPool& pool, int count) {
-  while (crew.Recruit(pool, count) < count) std::this_thread::yield();
-}
-
 TEST(Crew, IdleWorkersTakeParts) {
   const WorkerPool pool(3);
   Crew crew;
-  RecruitAll(crew, pool, 3);
-  EXPECT_EQ(crew.Recruit(pool, 3), 3);
-  std::latch together(3);
-  crew.Share(3, [&](int) { together.arrive_and_wait(); });
+  for (size_t together = 0; together < 3;) {
+    std::vector<std::thread::id> threads(3);
+    EXPECT_LE(crew.Recruit(pool, 3), 3);
+    crew.Share(3, [&](int part) {
+      threads[part] = std::this_thread::get_id();
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    });
+    together = std::set(threads.begin(), threads.end()).size();
+  }
   std::vector<int> calls(7);
-  for (int job = 0; job < 500; ++job) crew.Share(7, [&](int part) { ++calls[part]; });
+  for (int job = 0; job < 500; ++job) {
+    crew.Recruit(pool, 4);
+    crew.Share(7, [&](int part) { ++calls[part]; });
+  }
   crew.Dismiss();
   EXPECT_THAT(calls, testing::Each(500));
 }
@@ -30,7 +34,8 @@ TEST(Crew, AHelperLeavesForATaskAndABusyOneIsNotAsked) {
   std::latch released(1);
   const WorkerPool pool(1);
   Crew crew;
-  RecruitAll(crew, pool, 2);
+  // A new pool's thread takes a moment to become idle.
+  while (crew.Recruit(pool, 2) < 2) std::this_thread::yield();
   pool.Post(0, [&] {
     started.count_down();
     released.wait();

@@ -68,7 +68,7 @@ class Network {
   virtual std::string Engine() const = 0;
   /// What `precision` (auto, fp32 or bf16) comes to on this machine.
   virtual std::string ResolvePrecision(const std::string& precision) const = 0;
-  /// Whether all compiled copies use one set of weights, and borrow idle workers as they run.
+  /// Whether all compiled copies use one set of weights, and borrow their threads from the idle workers.
   virtual bool SharesWeights() const { return false; }
   /// Takes a while. Unlike other kernels, the result must not run on two streams at once; its tensors are contiguous.
   virtual std::shared_ptr<const Kernel> Compile(const std::string& precision, int threads) const = 0;

@@ -143,7 +143,7 @@ void Runner::PrepareStages(const std::function<bool(const Node&)>& chosen) {
     const auto contentsOf = [&graph, i](const SourceSpec& source) { return ContentsOf(graph, source)[i]; };
     ready_[i] = diagnostics.Attempt(node.where, [&] {
       node.Prepare({stop_.get_token(), node.live, options_.resume, earlierTotals_, contentsOf, node.batching, claims_,
-                    node.live ? &disks_ : nullptr});
+                    node.live ? &disks_ : nullptr, static_cast<int>(std::ranges::count_if(sourcesOf[i], isLive))});
       node.Admit(sourcesOf[i]);
     });
     failed[i] = !ready_[i];

@@ -45,11 +45,11 @@ class Infer final : public Stage {
 
   // A model that shrinks to the picture can be compiled only when that has come.
   void Prepare(const RunSetup& setup) override {
-    busy_ = !setup.live;
+    start_ = {.busy = !setup.live, .liveSources = setup.liveSources};
     setup.batching = {model_->Load(setup.stop).BatchSize(), batchTimeout_};
     if (specializes_ && model_->MayShrink()) return;
     SharedModel* specialized = SpecializedFor(PreprocessedSize(model_->Card().preprocessing));
-    (specialized != nullptr ? *specialized : *model_).Slots(precision_, device_, {.busy = busy_});
+    (specialized != nullptr ? *specialized : *model_).Slots(precision_, device_, start_);
   }
 
   void Process(Frame& first, StageContext& context) override {
@@ -61,7 +61,7 @@ class Infer final : public Stage {
       ModelFor(frame->attachments, pictures.emplace_back(frame->tensors[0]).Desc());
     }
     SharedModel& model = ModelFor(first.attachments, pictures[0].Desc());
-    ModelSlots& slots = model.Slots(precision_, device_, {.busy = busy_, .inBackground = true});
+    ModelSlots& slots = model.Slots(precision_, device_, {start_.busy, /*inBackground=*/true, start_.liveSources});
     std::shared_ptr<const Kernel> slot = slots.TryLease();
     if (!slot) return slots.WhenFree(context.Postpone());
 
@@ -92,7 +92,7 @@ class Infer final : public Stage {
   bool maySpecialize_;
   std::function<float(const SharedModel&)> leastScore_;  // Set if the outputs are only decoded.
   bool specializes_ = false;
-  bool busy_ = false;
+  ModelSlots::Start start_;
 };
 
 }  // namespace

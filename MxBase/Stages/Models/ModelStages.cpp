@@ -86,7 +86,7 @@ void PartsStage::Prepare(const RunSetup& setup) {
   model_->Load(setup.stop);
   running_ = &Chosen();
   decoder_ = running_->MakeDecoder(options_);
-  slots_ = &running_->Slots(precision_, device_, {});
+  slots_ = &running_->Slots(precision_, device_, {.liveSources = setup.liveSources});
 }
 
 SharedModel& PartsStage::Chosen() const {

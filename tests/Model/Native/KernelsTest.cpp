@@ -5,6 +5,7 @@
 #include <set>
 
 #include "MxBase/Model/Graph/Rewrites.h"
+#include "tests/Core/ExpectError.h"
 #include "tests/Model/Native/Nets.h"
 
 namespace MxBase::Native {
@@ -72,6 +73,18 @@ Id AnyTensor(NetMaker& maker, const Shape& shape) {
 
 size_t AnyAxis(NetMaker& maker, const Shape& shape) {
   return maker.Between(0, static_cast<int64_t>(shape.Rank()) - 1);
+}
+
+TEST(LayerKernels, TheInstructionsCanBeChosenByName) {
+  for (const KernelSet* kernels : KernelSets()) {
+    setenv("MXBASE_INSTRUCTIONS", kernels->name, 1);
+    EXPECT_EQ(&ChosenKernels(), kernels);
+    std::printf("This CPU has %s.\n", kernels->name);
+  }
+  setenv("MXBASE_INSTRUCTIONS", "mmx", 1);
+  EXPECT_ERROR(ChosenKernels(), InvalidArgument, "is 'mmx', but this CPU has only");
+  unsetenv("MXBASE_INSTRUCTIONS");
+  EXPECT_EQ(&ChosenKernels(), KernelSets().front());
 }
 
 TEST(LayerKernels, Pointwise) {

@@ -10,7 +10,6 @@
 #include "MxBase/Model/Graph/Heads.h"
 #include "MxBase/Model/Graph/Onnx/Import.h"
 #include "MxBase/Model/Graph/Rewrites.h"
-#include "MxBase/Runtime/Cpu/Cores.h"
 #include "MxBase/Runtime/DeviceState.h"
 
 namespace MxBase::Native {
@@ -18,10 +17,11 @@ namespace {
 
 class SlotKernel final : public Kernel {
  public:
-  SlotKernel(std::shared_ptr<const Program> program, const TensorDesc& input, size_t outputs)
+  SlotKernel(std::shared_ptr<const Program> program, const TensorDesc& input, size_t outputs, int threads)
       : slot_(std::move(program)),
         widened_(input.type == DataType::UInt8 ? CountOf(input.shape) : 0),
-        outputs_(outputs) {}
+        outputs_(outputs),
+        threads_(threads) {}
 
   void Run(const Command& command) const override {
     const Tensor& input = command.inputs[0];
@@ -30,14 +30,14 @@ class SlotKernel final : public Kernel {
                            [](const Tensor& output) { return output.Data<float>(); });
     const WorkerPool& pool = command.outputs[0].GetDevice().State().Workers();
     slot_.Run({widened_.Size() > 0 ? widened_.Data() : input.Data<float>(), outputs_, LeastScoreOf(command), &pool,
-               std::min(pool.Count(), cores_)});
+               threads_});
   }
 
  private:
   mutable Slot slot_;
   AlignedFloats widened_;
   mutable std::vector<float*> outputs_;
-  int cores_ = UsableCores();
+  int threads_;
 };
 
 std::optional<Scores> ScoresOf(const std::string& decoder, const Shape& output) {
@@ -97,8 +97,8 @@ std::shared_ptr<const Program> NativeNetwork::ProgramFor(const std::string& prec
   return program;
 }
 
-std::shared_ptr<const Kernel> NativeNetwork::Compile(const std::string& precision, int /*threads*/) const {
-  return std::make_shared<SlotKernel>(ProgramFor(precision), Input(), outputs_.size());
+std::shared_ptr<const Kernel> NativeNetwork::Compile(const std::string& precision, int threads) const {
+  return std::make_shared<SlotKernel>(ProgramFor(precision), Input(), outputs_.size(), threads);
 }
 
 std::unique_ptr<Network> NativeNetwork::Specialize(const Specialization& wanted) const {

@@ -44,6 +44,8 @@ class Planner {
         // Shorter runs of pixels would cost the kernels more than the cache saves.
         constexpr int64_t kLeastPixels = 96;
         if (height % facts.rowMultiple != 0 || height * steps_.list[last].output.Width() < kLeastPixels) break;
+        // With few bands the buffers are small anyway, and threads could not share the work evenly.
+        if (4 * height > steps_.list[last].output.Height()) continue;
         if (!PlanBands(pass, height, kBandsOfTrial) || PlaceWindows(pass) > budget_) continue;
         passes.push_back(std::move(pass));
         break;
