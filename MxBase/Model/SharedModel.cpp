@@ -93,13 +93,21 @@ SharedModel& SharedModel::Specialized(Size used) {
   return model != nullptr ? *model : *this;
 }
 
+Specialization SharedModel::SpecializationFor(Size size) const {
+  const bool channelsLast = card_.preprocessing.Text("layout") == "nhwc";
+  if (card_.decoder.custom || card_.decoder.keys.Has("outputs")) return {size, channelsLast};
+  try {
+    return {size, channelsLast, card_.decoder.keys.Text("type"), MakeDecoder({})->ClassOutputs()};
+  } catch (const Error&) {
+    return {size, channelsLast};  // The stage that decodes will say what is wrong.
+  }
+}
+
 SharedModel* SharedModel::TrySpecializing(Size size) {
-  const bool readsAll = !card_.decoder.custom && !card_.decoder.keys.Has("outputs");
   const auto [entry, isNew] = specialized_.try_emplace({size.width, size.height});
   if (!isNew) return entry->second.get();
   auto model = std::make_unique<SharedModel>(card_, engine_, folders_);
-  model->network_ = network_->Specialize(
-      {size, card_.preprocessing.Text("layout") == "nhwc", readsAll ? card_.decoder.keys.Text("type") : ""});
+  model->network_ = network_->Specialize(SpecializationFor(size));
   if (!model->network_) return nullptr;
   model->network_->whyPassedOn = network_->whyPassedOn;
   model->searched_ = true;

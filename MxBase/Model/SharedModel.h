@@ -43,6 +43,7 @@ class SharedModel {
   SharedModel& Specialized(Size used);
 
  private:
+  Specialization SpecializationFor(Size size) const;
   SharedModel* TrySpecializing(Size size);
   void Read(const std::filesystem::path& weights);
   SlotBudget Budget(const Device& device) const;

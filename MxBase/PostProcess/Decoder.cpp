@@ -76,6 +76,7 @@ class Checked final : public Decoder {
 
   std::string Describe() const override { return family_->Describe(); }
   float LeastScore() const override { return family_->LeastScore(); }
+  int64_t ClassOutputs() const override { return family_->ClassOutputs(); }
 
   Findings Decode(std::span<const Tensor> outputs, const Mapping& toSource, const Box& bounds) const override {
     std::vector<Tensor> chosen;

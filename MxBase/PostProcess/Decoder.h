@@ -63,6 +63,8 @@ class Decoder {
   virtual std::string Describe() const = 0;
   /// It reads nothing more of a box that scores less.
   virtual float LeastScore() const { return 0; }
+  /// How many scores for classes it reads of each box, if it finds boxes.
+  virtual int64_t ClassOutputs() const { return 0; }
   /// The tensors are one picture's: float32, contiguous and readable by the host. `toSource` takes a point of the
   /// model's input to the source, and may turn it; `bounds` is the part of the source that the model was shown. Objects
   /// come best first, clipped to `bounds`. Throws on NaN.

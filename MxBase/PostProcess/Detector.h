@@ -26,6 +26,7 @@ class Detector : public Decoder {
  public:
   std::string Describe() const final;
   float LeastScore() const final { return classes_.LowestScore(); }
+  int64_t ClassOutputs() const final { return classes_.Outputs(); }
   Findings Decode(std::span<const Tensor> outputs, const Mapping& toSource, const Box& bounds) const final;
 
  protected:

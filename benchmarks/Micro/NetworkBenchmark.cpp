@@ -20,6 +20,8 @@ namespace {
 
 using nlohmann::json;
 
+constexpr int64_t kClasses = 80;  // As in COCO.
+
 struct Request {
   explicit Request(const std::vector<std::string>& words)
       : model(words[0]),
@@ -140,7 +142,8 @@ Side Prepare(const std::string& engine, const Request& request) {
   const Shape shape =
       channelsLast ? Shape{size.height, size.width, 3} : Shape{3, extent(2, size.height), extent(3, size.width)};
   Side side{engine, ReadNetwork(engine, {.weights = request.model, .picture = {shape, DataType::Float32}})};
-  if (!request.decoder.empty()) side.network = side.network->Specialize({size, channelsLast, request.decoder});
+  if (!request.decoder.empty())
+    side.network = side.network->Specialize({size, channelsLast, request.decoder, kClasses});
   if (!side.network || side.network->ResolvePrecision(request.precision) != request.precision)
     Fail(ErrorCode::Unsupported, "it cannot run so");
   side.command = {side.network->Compile(request.precision, 1), {MakeInput(side.network->Input(), request)}};

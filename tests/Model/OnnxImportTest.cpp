@@ -171,6 +171,10 @@ TEST_F(OnnxImport, TheDefaultPassesOnWhatItCannotRunAndSaysWhy) {
       {{"a = Relu (x) y = Erf (a)"}, "its layer 'y' (Erf): there is no such operator"},
       {{"y = ConvTranspose (x, w4x2x3x3)"}, "(ConvTranspose): its windows overlap"},
       {{"y = Conv <group = 2> (x, w4x2x1x1)"}, "(Conv): there is no fast kernel"},
+      {{Ints("r", "1, 8, 9, 9") + "a = Tile (x, r) y = Conv (a, w3x32x3x3)"}, "'y' (Conv): there is no fast kernel"},
+      {{Ints("r", "1, 8, 9, 9") + "a = Tile (x, r) y = Conv <dilations = [12, 12]> (a, w8x32x3x3)"},
+       "'y' (Conv): there is no fast kernel"},
+      {{"a = Cast <to = 11> (x) y = Cast <to = 1> (a)"}, "(Cast): it casts to an unusual type"},
       {{Resize(R"(mode = "cubic")")}, "(Resize): it is neither nearest nor linear"},
       {{Ints("r", "1, 1, 20, 20") + "a = Tile (x, r) y = Tanh (a)"}, "(Tanh): there is no fast kernel"}};
   for (const auto& [each, reason] : cases) {
@@ -180,6 +184,39 @@ TEST_F(OnnxImport, TheDefaultPassesOnWhatItCannotRunAndSaysWhy) {
     EXPECT_THAT(network->whyPassedOn, HasSubstr(reason));
     EXPECT_ERROR(ReadNetwork("native", spec), Unsupported, reason);
   }
+}
+
+TEST_F(OnnxImport, IntegersAreTakenOnlyWhereFloatsGiveTheSame) {
+  const auto read = [&](const std::string& nodes, int32_t taken, DataType given) {
+    onnx::ModelProto model = Parse({nodes});
+    model.mutable_graph()->mutable_input(0)->mutable_type()->mutable_tensor_type()->set_elem_type(taken);
+    NetworkSpec spec = Save(model);
+    spec.picture.type = given;
+    return ReadNatively(spec);
+  };
+  constexpr int32_t kBytes = onnx::TensorProto::UINT8;
+  EXPECT_NO_THROW(read("a = Transpose (x) b = Cast <to = 1> (a) y = Sub (b, w1)", kBytes, DataType::UInt8));
+  EXPECT_ERROR(read("a = Identity (x) y = Sub (a, a)", kBytes, DataType::UInt8), Unsupported, "computes with integers");
+  EXPECT_ERROR(read(Resize(R"(mode = "linear")"), onnx::TensorProto::INT32, DataType::UInt8), Unsupported,
+               "computes with integers");
+  EXPECT_ERROR(read("y = Identity (x)", onnx::TensorProto::INT32, DataType::Float32), Unsupported, "gives floats");
+  EXPECT_ERROR(read("y = Identity (x)", onnx::TensorProto::INT8, DataType::UInt8), Unsupported, "unusual element type");
+}
+
+TEST_F(OnnxImport, ASmallFileCannotMakeMuchWork) {
+  std::string ranges =
+      "a = Constant <value = float {0}> () b = Constant <value = float {1000000}> () c = Constant <value = float {1}> "
+      "()";
+  std::string names;
+  for (int i = 0; i < 200; ++i) {
+    ranges += " r" + std::to_string(i) + " = Range (a, b, c)";
+    names += ", r" + std::to_string(i);
+  }
+  EXPECT_ERROR(ReadNatively(Save(Parse({ranges + " y = Sum (a" + names + ")"}))), Unsupported,
+               "computed from constants");
+  EXPECT_EQ(ReadNatively(Save(Parse({ranges + " y = Softmax (r0)"})))->Outputs()[0].desc.shape, Shape{1'000'000});
+  EXPECT_ERROR(ReadNatively(Save(Parse({"i = Cast <to = 7> (x) y = Gather (w0, i)"}))), Unsupported,
+               "its input is empty");
 }
 
 TEST_F(OnnxImport, WeightsMayLieInAFileBesideTheModelButNotElsewhere) {
@@ -207,7 +244,7 @@ TEST_F(OnnxImport, ADamagedOrOversizedModelIsRefused) {
   model.mutable_graph()->mutable_initializer(0)->set_dims(0, 1'000'000'000);
   EXPECT_ERROR(ReadNetwork("", Save(model)), Model, "its tensor 'w10' holds 10 values, not 1000000000");
   EXPECT_ERROR(ReadNetwork("", Save(Parse({"a = Add (x, y) y = Relu (a)"}))), Model, "depends on itself");
-  EXPECT_ERROR(ReadNetwork("", Save(Parse({Ints("r", "1, 999, 999, 999") + "y = Tile (x, r)"}))), Model,
+  EXPECT_ERROR(ReadNetwork("", Save(Parse({Ints("r", "1, 1, 1, 999999999") + "y = Tile (x, r)"}))), Model,
                "the limit is");
   const NetworkSpec spec = Save(model);
   std::filesystem::resize_file(spec.weights, int64_t{3} << 30);

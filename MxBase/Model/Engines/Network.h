@@ -43,8 +43,9 @@ struct Specialization {
   Size size;
   /// Of NetworkSpec::picture.
   bool channelsLast = false;
-  /// The family of the one decoder that reads the outputs, if it reads them in their order.
+  /// The family of the one decoder that reads the outputs, if it reads them in their order, and its classes.
   std::string decoder;
+  int64_t classes = 0;
 };
 
 /// A model file as an inference engine has read it, with one input and every axis settled. Thread-safe.

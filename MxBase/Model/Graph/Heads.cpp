@@ -72,7 +72,7 @@ std::map<Grid, Gate> FindGates(const Net& net, const Scores& scores) {
     const auto [height, width] = GridOf(net[first->id]);
     cell += height * width;
     const Origin last{first->id, {0, channels - 1, height - 1, width - 1}, first->logit};
-    if ((scores.count > 0 && channels != scores.count) || trace(cell - 1, scores.first + channels - 1) != last ||
+    if (channels != scores.count || trace(cell - 1, scores.first + channels - 1) != last ||
         !gates.try_emplace({height, width}, Gate{first->id, first->logit}).second) {
       return {};
     }

@@ -10,7 +10,7 @@ struct Scores {
   size_t cellAxis = 0;
   /// The first of them among a cell's values.
   int64_t first = 0;
-  /// Zero if they reach as far as the convolution that gives the first.
+
   int64_t count = 0;
 };
 

@@ -48,6 +48,7 @@ int64_t CountOf(const Shape& shape) {
     withoutZeros *= std::max<int64_t>(extent, 1);
     count *= extent;
   }
+  Need(withoutZeros <= Limits::kNativeTensorElements, "a tensor is too large");
   return count;
 }
 
@@ -85,7 +86,8 @@ Id Net::Add(Node node) {
   const int64_t count = CountOf(node.shape);
   // A broadcast would only grow, and the plain versions of the heavy layers are slow.
   const bool folds = !node.inputs.empty() && !node.As<Broadcast>() && !node.As<Convolve>() && !node.As<Pool>() &&
-                     !node.As<MatMul>() && std::ranges::all_of(node.inputs, [this](Id id) { return IsConstant(id); });
+                     !node.As<MatMul>() && !node.As<Softmax>() &&
+                     std::ranges::all_of(node.inputs, [this](Id id) { return IsConstant(id); });
   if (folds) node = {Constant{Fold(node)}, {}, node.shape};
   Need(count > 0 || node.As<Constant>() != nullptr, "it gives an empty tensor");
   nodes_.push_back(std::move(node));
@@ -94,11 +96,15 @@ Id Net::Add(Node node) {
 
 Values Net::Fold(const Node& node) {
   if (node.As<Reshape>() != nullptr) return ValuesOf(node.inputs[0]);
-  folded_ += CountOf(node.shape);
-  Need(folded_ <= Limits::kFoldedElements, "too much of the model is computed from constants");
+  Charge(CountOf(node.shape));
   std::vector<Array> inputs;
   for (const Id id : node.inputs) inputs.push_back({ShapeOf(id), ValuesOf(id)});
   return Evaluate(node, inputs);
+}
+
+void Net::Charge(int64_t values) {
+  folded_ += values;
+  Need(folded_ <= Limits::kFoldedElements, "too much of the model is computed from constants");
 }
 
 bool Net::IsConstant(Id id) const {
@@ -183,6 +189,8 @@ Id Net::Convolved(Id in, Convolve layer) {
   Need(std::ssize(*layer.weights) == CountOf({shape[1], layer.depthwise ? 1 : inputs, layer.y.size, layer.x.size}) &&
            inputs > 0 && (!layer.depthwise || inputs == shape[1]),
        "its weights do not fit its input");
+  weights_ += std::ssize(*layer.weights);
+  Need(weights_ <= Limits::kNativeTensorElements, "the model has too many weights");
   return Add({std::move(layer), {in}, shape});
 }
 
@@ -191,6 +199,7 @@ Id Net::Pooled(Id in, Pool layer) {
 }
 
 Id Net::Resized(Id in, Resize layer) {
+  Charge((std::ssize(layer.y) + std::ssize(layer.x)) * int64_t{sizeof(Tap) / sizeof(float)});
   const Shape shape{ShapeOf(in)[0], ShapeOf(in)[1], std::ssize(layer.y), std::ssize(layer.x)};
   return Add({std::move(layer), {in}, shape});
 }
@@ -238,6 +247,7 @@ Id Net::Ranked(Id in, size_t axis, int64_t count) {
 
 Id Net::Gathered(Id in, Id places, size_t axis) {
   Shape room = ShapeOf(in);
+  Need(CountOf(room) > 0, "its input is empty");
   room[axis] = ShapeOf(places)[axis];
   Need(std::ranges::equal(ShapeOf(places), room, std::less_equal()), "its indices do not fit its input");
   return Add({Gather{axis}, {in, places}, ShapeOf(places)});

@@ -101,6 +101,8 @@ class Net {
   bool IsConstant(Id id) const;
   /// Throws unless it is constant.
   Values ValuesOf(Id id);
+  /// Counts values that were made from constants. Throws if a small file would come to fill the memory.
+  void Charge(int64_t values);
   /// For each node, how often it is an input or an output.
   std::vector<int> Uses() const;
 
@@ -117,6 +119,7 @@ class Net {
 
   std::vector<Node> nodes_;
   int64_t folded_ = 0;
+  int64_t weights_ = 0;
 };
 
 /// The shape that two broadcast to.

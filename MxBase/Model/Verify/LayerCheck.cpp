@@ -58,7 +58,8 @@ class Comparison {
                                                          other_, ToString(theirs[i].GetShape()))});
         break;
       }
-      const auto [share, place] = LargestGap(a, b);
+      // A layer may give nothing but the rounding of those before it.
+      const auto [share, place] = LargestGap(a, b, /*leastFloor=*/1e-2);
       if (share > kSameWithin) {
         verdict_.causes.push_back(
             {names[i], fmt::format("it is the first to differ, by {:.3g}%: native {:.6g}, {} {:.6g}", 100 * share,

@@ -84,8 +84,8 @@ std::optional<Gap> GapWith(const Params& changes, const RawOutputs& first, const
 
 }  // namespace
 
-std::pair<double, size_t> LargestGap(std::span<const float> ours, std::span<const float> theirs) {
-  double floor = 1e-12;
+std::pair<double, size_t> LargestGap(std::span<const float> ours, std::span<const float> theirs, double leastFloor) {
+  double floor = leastFloor;
   for (const float value : theirs) floor = std::isnan(value) ? floor : std::clamp<double>(std::abs(value), floor, 1);
   std::pair<double, size_t> largest;
   for (size_t i = 0; i < theirs.size(); ++i) {

@@ -26,7 +26,8 @@ Verdict CheckOutputs(const RawOutputs& ours, const std::vector<NpyArray>& theirs
 
 /// The largest difference and its place. It is a share of their value plus a floor, so that scores count beside boxes
 /// in pixels.
-std::pair<double, size_t> LargestGap(std::span<const float> ours, std::span<const float> theirs);
+std::pair<double, size_t> LargestGap(std::span<const float> ours, std::span<const float> theirs,
+                                     double leastFloor = 1e-12);
 /// Engines that both compute in float32 stay well below it.
 constexpr double kSameWithin = 5e-3;
 

@@ -61,6 +61,19 @@ Ending Convolution::WholeEndingAt(const Operands& operands, int64_t y, int64_t x
   return ending;
 }
 
+double Slowness(const Convolve& layer) {
+  const int64_t dilation = std::max(layer.y.dilation, layer.x.dilation);
+  if (layer.depthwise) {
+    const int64_t size = layer.x.size;
+    const bool tiled =
+        dilation == 1 && ((layer.x.stride <= 2 && (size == 3 || size == 5)) || (layer.x.stride == 1 && size == 7));
+    return tiled ? 1 : 8;
+  }
+  const size_t outputs = layer.bias->size();
+  if (outputs < 4 && (outputs > 1 || !layer.IsPointwise())) return 16;
+  return dilation > 2 ? 4 : 1;
+}
+
 std::unique_ptr<Layer> Prepare(const Convolve& layer, const Problem& problem) {
   if (layer.depthwise) return PrepareDepthwise(layer, problem);
   constexpr Slide kThreeKeepingSize{3, 1, 1, 1, 1};

@@ -79,6 +79,9 @@ class Layer {
   Facts facts_;
 };
 
+/// About how many times as long its kernel takes as one that was made for its shape.
+double Slowness(const Convolve& layer);
+
 /// Each picks a kernel by the shapes. Pictures must have channels last, and the rest their last axis unbroken; only
 /// Map, Gather and MatMul's second input take any strides. Axes must have been gathered: Reduce works along the
 /// middle one of three, and Softmax and TopIndices along the last of two.

@@ -225,7 +225,7 @@ TEST(Gates, KeepEveryCellThatPassesAndSkipTheRest) {
     Simplify(net);
     Slot plain(Compile(net));
     const std::vector<float> right = RunOn(plain, net, maker.input)[0];
-    ASSERT_TRUE(GateHeads(net, {2, 4, seed % 4 < 2 ? 3 : 0}));
+    ASSERT_TRUE(GateHeads(net, {2, 4, 3}));
     const int64_t cells = net.ShapeOf(net.outputs[0])[2];
     const std::shared_ptr<Program> program = Compile(net);
     program->mostThreads = 3;
@@ -262,6 +262,10 @@ TEST(Gates, AreLeftOutWhereTheScoresAreNotAsExpected) {
   EXPECT_TRUE(gates({2, 4, 3}, asItIs));
   EXPECT_FALSE(gates({2, 4, 2}, asItIs));
   EXPECT_FALSE(gates({2, 0, 4}, asItIs));
+  // One more class, from another convolution.
+  EXPECT_FALSE(gates({2, 4, 4}, [](Net& net, Id head) {
+    return net.Joined({head, net.Mapped({Sigmoid}, {net.Sliced(head, {1, 0}, 1)})}, 1);
+  }));
   EXPECT_FALSE(gates({1, 4, 1}, asItIs));
   EXPECT_FALSE(gates({2, 4, 3}, [](Net& net, Id head) { return net.Mapped({Mul}, {head, net.AddScalar(2)}); }));
   EXPECT_FALSE(gates({2, 4, 3}, [](Net& net, Id head) {

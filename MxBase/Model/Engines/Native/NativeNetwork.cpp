@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "MxBase/Core/Error.h"
+#include "MxBase/Core/Fail.h"
 #include "MxBase/Core/Log.h"
 #include "MxBase/Model/Engines/Engines.h"
 #include "MxBase/Model/Engines/Native/Slot.h"
@@ -40,19 +40,39 @@ class SlotKernel final : public Kernel {
   int threads_;
 };
 
-std::optional<Scores> ScoresOf(const std::string& decoder, const Shape& output) {
+std::optional<Scores> ScoresOf(const Specialization& wanted) {
   constexpr int64_t kAfterBox = 4;
-  if (decoder == "yolox") return Scores{1, kAfterBox, 1};
-  if (decoder == "yolov8") return Scores{2, kAfterBox, output[1] - kAfterBox};
-  return decoder.starts_with("yolov8_") ? std::optional(Scores{2, kAfterBox}) : std::nullopt;
+  if (wanted.decoder == "yolox") return Scores{1, kAfterBox, 1};
+  return wanted.decoder.starts_with("yolov8") ? std::optional(Scores{2, kAfterBox, wanted.classes}) : std::nullopt;
+}
+
+// What the slow kernels lose must be little beside what the others gain.
+void NeedFastKernels(const Net& net, const OnnxModel& model) {
+  constexpr double kNegligible = 1e7;
+  double work = 0;
+  double lost = 0;
+  std::pair<double, std::string> worst;
+  for (Id id = 0; id < net.Size(); ++id) {
+    const auto* layer = net[id].As<Convolve>();
+    if (layer == nullptr) continue;
+    const Shape& shape = net[id].shape;
+    const double own =
+        static_cast<double>(shape[0] * shape[2] * shape[3]) * static_cast<double>(layer->weights->size());
+    work += own;
+    lost += own * (Slowness(*layer) - 1);
+    worst = std::max(worst, {own * (Slowness(*layer) - 1), net[id].name});
+  }
+  if (lost <= kNegligible || lost <= work / 8) return;
+  Fail(ErrorCode::Unsupported, "{}: there is no fast kernel for its window", model.DescribeWriterOf(worst.second));
 }
 
 }  // namespace
 
 NativeNetwork::NativeNetwork(std::shared_ptr<const OnnxModel> model, const NetworkSpec& spec)
     : model_(std::move(model)), kernels_(ChosenKernels()), inputs_(SettleInputs(model_->inputs, spec)) {
-  Need(spec.picture.type == DataType::UInt8 || model_->inputs[inputs_.picture].desc.type != DataType::UInt8,
-       "it takes bytes, and its card gives floats");
+  const DataType taken = model_->inputs[inputs_.picture].desc.type;
+  Need(spec.picture.type == DataType::UInt8 || taken == DataType::Float32 || taken == DataType::Float16,
+       "it takes integers, and its card gives floats");
   Build(net_.AddInput(inputs_.shapes[inputs_.picture]), /*partialCells=*/false);
 }
 
@@ -64,7 +84,7 @@ NativeNetwork::NativeNetwork(const NativeNetwork& general, const Specialization&
   const Id picture = net_.AddInput(fed);
   Build(wanted.channelsLast ? picture : net_.Transposed(picture, {0, 3, 1, 2}), wanted.decoder == "yolox");
   if (!wanted.channelsLast) rewrites_.emplace_back("preprocess writes the engine's own layout, channels last");
-  const std::optional<Scores> scores = ScoresOf(wanted.decoder, outputs_[0].desc.shape);
+  const std::optional<Scores> scores = ScoresOf(wanted);
   if (scores && GateHeads(net_, *scores)) rewrites_.emplace_back("the head is computed only where a box can pass");
 }
 
@@ -78,6 +98,7 @@ void NativeNetwork::Build(Id picture, bool partialCells) {
   }
   Import(*model_, inputs, partialCells, net_);
   Simplify(net_);
+  NeedFastKernels(net_, *model_);
   for (const onnx::ValueInfoProto& output : model_->proto.graph().output())
     outputs_.push_back({output.name(), {net_.ShapeOf(net_.outputs[outputs_.size()]), DataType::Float32}});
 }

@@ -33,8 +33,10 @@ Program::Program(const Net& net, const KernelSet& instructions, bool bf16, int64
     for (const auto& layer : std::span(layers).subspan(pass.first, pass.count))
       scratchFloats = std::max(scratchFloats, pass.windowFloats + layer->About().scratchFloats);
   }
-  if (arenaFloats + scratchFloats > Limits::kModelTensorElements) {
-    Fail(ErrorCode::Model, "it needs {} values at once, and the limit is {}", arenaFloats + scratchFloats,
+  if (scratchFloats > Limits::kNativeTensorElements)
+    Fail(ErrorCode::Model, "one of its windows spans over {} values", Limits::kNativeTensorElements);
+  if (arenaFloats > Limits::kModelTensorElements) {
+    Fail(ErrorCode::Model, "it needs {} values at once, and the limit is {}", arenaFloats,
          Limits::kModelTensorElements);
   }
   // Some microseconds of each pass.

@@ -128,7 +128,8 @@ void Slot::RunStep(const Pass& pass, size_t index, const Task& task, RowRange ro
   const Step& step = program_->steps.list[index];
   const Layer& layer = *program_->layers[index];
   const auto addressOf = [&](const View& view) {
-    if (starts_[view.buffer] != nullptr) return starts_[view.buffer] + view.offset + task.picture * view.strides[0];
+    if (program_->steps.buffers[view.buffer].home != Buffer::Home::Band)
+      return starts_[view.buffer] + view.offset + task.picture * view.strides[0];
     // Where row 0 would be, if the window held it.
     const Pass::Window& window = *std::ranges::find(pass.windows, view.buffer, &Pass::Window::buffer);
     return task.scratch + (window.offset + view.offset - task.FirstRowOf(window, task.band) * window.pitch);

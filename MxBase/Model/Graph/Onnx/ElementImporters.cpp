@@ -46,7 +46,7 @@ Id Cast(OnnxNode& node) {
   const auto to = static_cast<int32_t>(node.Int("to", 0));
   const bool wasWhole = std::exchange(node.whole, IsWhole(to));
   if (!node.whole) return node.In();
-  Need(to == onnx::TensorProto::INT64 || to == onnx::TensorProto::INT32, "it casts to a narrow type");
+  Need(to == onnx::TensorProto::INT64 || to == onnx::TensorProto::INT32, "it casts to an unusual type");
   return wasWhole ? node.In() : node.net.Mapped({Truncate}, {node.In()});
 }
 
@@ -57,6 +57,7 @@ Id Where(OnnxNode& node) {
   const auto values = [&](size_t input) { return net.ValuesOf(net.Broadcasted(node.In(input), shape)); };
   const Values chooses = values(0);
   const Values first = values(1);
+  net.Charge(CountOf(shape));
   std::vector<float> result = *values(2);
   for (size_t i = 0; i < result.size(); ++i) result[i] = (*chooses)[i] != 0 ? (*first)[i] : result[i];
   return net.AddConstant(shape, Share(std::move(result)));

@@ -16,11 +16,13 @@ class Importing {
       : model_(model), partialCells_(partialCells), net_(net) {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const DataType type = model.inputs[i].desc.type;
-      tensors_[model.inputs[i].name] = {inputs[i], type != DataType::Float32 && type != DataType::Float16};
+      tensors_[model.inputs[i].name] = {inputs[i], type != DataType::Float32 && type != DataType::Float16,
+                                        type == DataType::UInt8};
     }
     for (const onnx::TensorProto& tensor : model.proto.graph().initializer()) {
       const Array& array = model.weights.at(tensor.name());
-      tensors_[tensor.name()] = {net.AddConstant(array.shape, array.values), IsWhole(tensor.data_type())};
+      tensors_[tensor.name()] = {net.AddConstant(array.shape, array.values), IsWhole(tensor.data_type()),
+                                 tensor.data_type() == onnx::TensorProto::UINT8};
     }
     for (const onnx::NodeProto& node : model.proto.graph().node()) {
       for (const std::string& output : node.output()) writers_[output] = &node;
@@ -57,6 +59,7 @@ class Importing {
   struct Tensor {
     Id id = kNone;
     bool whole = false;
+    bool bytes = false;
   };
 
   void Add(const onnx::NodeProto& proto) try {
@@ -65,11 +68,18 @@ class Importing {
     const int typed = proto.op_type() == "Where" ? 1 : 0;
     node.whole = node.Has(typed) && tensors_.at(proto.input(typed)).whole;
     const Id firstNew = net_.Size();
-    const Id first = ImporterOf(proto).add(node);
+    const Importer& importer = ImporterOf(proto);
+    bool bytes = false;
+    for (const std::string& input : proto.input()) bytes = bytes || (!input.empty() && tensors_.at(input).bytes);
+    Need(importer.takes == Importer::Takes::Anything ||
+             (!bytes && (!node.whole || importer.takes == Importer::Takes::Numbers)),
+         "it computes with integers");
+    const Id first = importer.add(node);
+    bytes = bytes && proto.op_type() != "Cast" && proto.op_type() != "Shape";
     Need(net_.Size() <= 10 * Limits::kNativeLayers, "the model has too many layers");
     for (int i = 0; i < proto.output_size() && i <= std::ssize(node.laterOutputs); ++i) {
       const Id id = i == 0 ? first : node.laterOutputs[i - 1];
-      tensors_[proto.output(i)] = {id, node.whole || (i == 1 && proto.op_type() == "TopK")};
+      tensors_[proto.output(i)] = {id, node.whole || (i == 1 && proto.op_type() == "TopK"), bytes};
       if (id >= firstNew) net_[id].name = proto.output(i);
     }
   } catch (const Error& error) {

@@ -47,8 +47,7 @@ std::vector<float> FloatsOf(const Proto& tensor, int64_t count) {
       return FloatsOf<float>(tensor, tensor.float_data(), count);
     case Proto::FLOAT16:
       return FloatsOf<_Float16>(tensor, tensor.int32_data(), count);
-    case Proto::DOUBLE:
-      return FloatsOf<double>(tensor, tensor.double_data(), count);
+
     case Proto::INT64:
       return FloatsOf<int64_t>(tensor, tensor.int64_data(), count);
     case Proto::INT32:
@@ -107,7 +106,7 @@ Array ArrayOf(const Proto& tensor) {
 }
 
 bool IsWhole(int32_t elementType) {
-  return elementType != Proto::FLOAT && elementType != Proto::FLOAT16 && elementType != Proto::DOUBLE;
+  return elementType != Proto::FLOAT && elementType != Proto::FLOAT16;
 }
 
 Port PortOf(const onnx::ValueInfoProto& declared) {
@@ -140,12 +139,21 @@ OnnxModel::OnnxModel(const std::filesystem::path& path) {
   for (Proto& tensor : *graph.mutable_initializer()) {
     LoadExternalData(tensor, path.parent_path());
     floats += std::ssize(*(weights[tensor.name()] = ArrayOf(tensor)).values);
-    Need(floats <= Limits::kModelTensorElements, "it has too many weights");
+    Need(floats <= Limits::kNativeTensorElements, "it has too many weights");
     std::string().swap(*tensor.mutable_raw_data());
   }
   for (const onnx::ValueInfoProto& input : graph.input()) {
-    if (!weights.contains(input.name())) inputs.push_back(PortOf(input));
+    if (weights.contains(input.name())) continue;
+    const bool seemsFloat = inputs.emplace_back(PortOf(input)).desc.type == DataType::Float32;
+    Need(!seemsFloat || input.type().tensor_type().elem_type() == Proto::FLOAT, "an input has an unusual element type");
   }
+}
+
+std::string OnnxModel::DescribeWriterOf(const std::string& tensor) const {
+  for (const onnx::NodeProto& node : proto.graph().node()) {
+    if (std::ranges::count(node.output(), tensor) > 0) return Describe(node);
+  }
+  return "one of its layers";
 }
 
 }  // namespace MxBase::Native

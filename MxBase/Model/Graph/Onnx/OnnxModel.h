@@ -23,6 +23,9 @@ struct OnnxModel {
   /// Throws Unsupported, naming the layer, if it has an operator that we lack.
   explicit OnnxModel(const std::filesystem::path& path);
 
+  /// As in "its layer '/head/Conv' (Conv)".
+  std::string DescribeWriterOf(const std::string& tensor) const;
+
   onnx::ModelProto proto;
   int64_t opset = 0;
   /// As declared, with -1 for an open axis.

@@ -80,8 +80,9 @@ std::string Describe(const onnx::NodeProto& node) {
 const Importer& ImporterOf(const onnx::NodeProto& node) {
   static const Importers importers = [] {
     Importers all = ElementImporters();
-    all.merge(ShapeImporters());
-    all.merge(LayerImporters());
+    all.at("Cast").takes = Importer::Takes::Anything;
+    for (const auto& [name, importer] : ShapeImporters()) (all[name] = importer).takes = Importer::Takes::Anything;
+    for (const auto& [name, importer] : LayerImporters()) (all[name] = importer).takes = Importer::Takes::Floats;
     return all;
   }();
   const auto found = importers.find(node.op_type());

@@ -46,6 +46,9 @@ struct Importer {
   /// Those that it knows, with a space around each. A node with another is refused.
   std::string_view attributes;
   std::function<Id(OnnxNode&)> add;
+  enum class Takes { Floats, Numbers, Anything };
+  /// Sums of bytes wrap around, and layers round integers, as floats do not.
+  Takes takes = Takes::Numbers;
 };
 using Importers = std::map<std::string, Importer, std::less<>>;
 

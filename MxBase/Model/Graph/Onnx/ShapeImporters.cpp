@@ -44,6 +44,7 @@ Id Range(OnnxNode& node) {
   Need(count < (1 << 20), "it is too long");
   std::vector<float> values(static_cast<size_t>(std::max(count, 0.0F)));
   for (size_t i = 0; i < values.size(); ++i) values[i] = start + static_cast<float>(i) * step;
+  node.net.Charge(std::ssize(values));
   const Shape shape{std::ssize(values)};
   return node.net.AddConstant(shape, Share(std::move(values)));
 }
