@@ -150,6 +150,7 @@ TEST_F(OnnxImport, EveryOperatorMeansWhatItDoesElsewhere) {
   for (const Case& each : Cases()) {
     SCOPED_TRACE(each.nodes);
     const Verdict verdict = CheckLayers(Save(Parse(each)), "fp32", "onnxruntime", Picture());
+    EXPECT_THAT(verdict.notes, testing::IsEmpty());
     for (const Verdict::Cause& cause : verdict.causes) ADD_FAILURE() << cause.name << ": " << cause.detail;
   }
 }
@@ -163,6 +164,16 @@ TEST_F(OnnxImport, TheFirstLayerThatDiffersIsNamed) {
   const Verdict verdict = CheckLayers(Save(Parse(rounds)), "fp32", "onnxruntime", Picture());
   ASSERT_EQ(verdict.causes.size(), 1);
   EXPECT_EQ(verdict.causes[0].name, "its layer 'late' (Sub)");
+}
+
+TEST_F(OnnxImport, AnotherOrderOfNearlyEqualScoresIsOnlyNoted) {
+  if (!OnnxRuntimeIsHere()) GTEST_SKIP() << "needs ONNX Runtime";
+  const Case ties{Ints("k", "3") +
+                  "c = Constant <value = float {2000}> () a = Add (x, c) h = Cast <to = 10> (a) t = Transpose (h) f = "
+                  "Cast <to = 1> (t) v, i = TopK <axis = 0> (f, k) y = Cast <to = 1> (i)"};
+  const Verdict verdict = CheckLayers(Save(Parse(ties)), "fp32", "onnxruntime", Picture());
+  EXPECT_THAT(verdict.causes, testing::IsEmpty());
+  EXPECT_THAT(verdict.notes, testing::ElementsAre(HasSubstr("(TopK) on the order differs")));
 }
 
 TEST_F(OnnxImport, TheDefaultPassesOnWhatItCannotRunAndSaysWhy) {
@@ -255,7 +266,6 @@ TEST_F(OnnxImport, ADamagedOrOversizedModelIsRefused) {
 // Each model either runs or is refused. The sanitizers are the judge.
 TEST_F(OnnxImport, NoChangeToAByteCrashes) {
   std::minstd_rand random(1);
-  const Tensor picture = Picture();
   int ran = 0;
   int refused = 0;
   for (const Case& each : Cases()) {
@@ -265,13 +275,13 @@ TEST_F(OnnxImport, NoChangeToAByteCrashes) {
       bytes[random() % std::min<size_t>(bytes.size(), 300)] = static_cast<char>(random() % (trial % 2 == 0 ? 8 : 256));
       scratch_.Write("m.onnx", bytes);
       try {
-        const auto network = ReadNatively({.weights = "m.onnx", .picture = picture.Desc()});
+        const auto network = ReadNatively({.weights = "m.onnx", .picture = {{4, 9, 10}, DataType::Float32}});
         std::vector<std::vector<float>> memory;
-        Command command{network->Compile("fp32", 1), {picture}};
-        for (const Port& output : network->Outputs()) {
-          command.outputs.push_back(
-              Tensor::Borrow(memory.emplace_back(output.desc.ElementCount()).data(), output.desc, Device::Current()));
-        }
+        const auto tensorOf = [&](const TensorDesc& desc) {
+          return Tensor::Borrow(memory.emplace_back(desc.ElementCount(), 0.5F).data(), desc, Device::Current());
+        };
+        Command command{network->Compile("fp32", 1), {tensorOf(network->Input())}};
+        for (const Port& output : network->Outputs()) command.outputs.push_back(tensorOf(output.desc));
         command.kernel->Run(command);
         ++ran;
       } catch (const Error&) {

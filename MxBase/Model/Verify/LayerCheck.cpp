@@ -16,21 +16,37 @@
 namespace MxBase {
 namespace {
 
+struct Compared {
+  std::string name;
+  bool followsRanking = false;
+};
+
+// Values that are equal but for rounding may be ranked in either order.
+std::vector<bool> FollowRankings(const Native::Net& net) {
+  std::vector<bool> follows;
+  for (Native::Id id = 0; id < net.Size(); ++id) {
+    follows.push_back(net[id].As<Native::TopIndices>() != nullptr ||
+                      std::ranges::any_of(net[id].inputs, [&](Native::Id input) -> bool { return follows[input]; }));
+  }
+  return follows;
+}
+
 // Makes the results of the net's layers the outputs of the model, and says what each is.
-std::vector<std::string> ExposeLayers(const Native::Net& net, onnx::GraphProto& graph) {
+std::vector<Compared> ExposeLayers(const Native::Net& net, const std::vector<bool>& followRankings,
+                                   onnx::GraphProto& graph) {
   std::map<std::string, const onnx::NodeProto*> writers;
   for (const onnx::NodeProto& node : graph.node()) {
     for (const std::string& output : node.output()) writers[output] = &node;
   }
   graph.clear_output();
   graph.clear_value_info();
-  std::vector<std::string> layers;
+  std::vector<Compared> layers;
   for (Native::Id id = 0; id < net.Size(); ++id) {
     const Native::Node& node = net[id];
     const bool isView = node.As<Native::Reshape>() || node.As<Native::Transpose>() || node.As<Native::Slice>();
     if (node.name.empty() || isView || net.IsConstant(id)) continue;
     graph.add_output()->set_name(node.name);
-    layers.push_back(Native::Describe(*writers.at(node.name)));
+    layers.push_back({Native::Describe(*writers.at(node.name)), followRankings[id]});
   }
   return layers;
 }
@@ -46,24 +62,29 @@ class Comparison {
   Comparison(std::string precision, std::string otherEngine, Tensor input)
       : precision_(std::move(precision)), other_(std::move(otherEngine)), input_(std::move(input)) {}
 
-  // `names` has one for each output of the model.
-  void Add(const NetworkSpec& spec, const std::vector<std::string>& names) {
+  // `tensors` has one for each output of the model.
+  void Add(const NetworkSpec& spec, const std::vector<Compared>& tensors) {
     const std::vector<Tensor> ours = RunOnce(*ReadNatively(spec), precision_, input_);
     const std::vector<Tensor> theirs = RunOnce(*FindEngine(other_).read(spec), "fp32", input_);
-    for (size_t i = 0; i < names.size() && verdict_.causes.empty(); ++i) {
+    for (size_t i = 0; i < tensors.size() && verdict_.causes.empty(); ++i) {
       const std::vector<float> a = ours[i].ToVector<float>();
       const std::vector<float> b = theirs.at(i).ToVector<float>();
       if (a.size() != b.size()) {
-        verdict_.causes.push_back({names[i], fmt::format("native gives {}, {} gives {}", ToString(ours[i].GetShape()),
-                                                         other_, ToString(theirs[i].GetShape()))});
+        verdict_.causes.push_back(
+            {tensors[i].name, fmt::format("native gives {}, {} gives {}", ToString(ours[i].GetShape()), other_,
+                                          ToString(theirs[i].GetShape()))});
         break;
       }
       // A layer may give nothing but the rounding of those before it.
       const auto [share, place] = LargestGap(a, b, /*leastFloor=*/1e-2);
-      if (share > kSameWithin) {
+      if (share > kSameWithin && tensors[i].followsRanking) {
+        if (verdict_.notes.empty())
+          verdict_.notes.push_back(
+              fmt::format("From {} on the order differs, as it may where scores are nearly equal.", tensors[i].name));
+      } else if (share > kSameWithin) {
         verdict_.causes.push_back(
-            {names[i], fmt::format("it is the first to differ, by {:.3g}%: native {:.6g}, {} {:.6g}", 100 * share,
-                                   a[place], other_, b[place])});
+            {tensors[i].name, fmt::format("it is the first to differ, by {:.3g}%: native {:.6g}, {} {:.6g}",
+                                          100 * share, a[place], other_, b[place])});
       } else {
         worst_ = std::max(worst_, share);
         ++agreed_;
@@ -95,8 +116,9 @@ Verdict CheckLayers(const NetworkSpec& spec, const std::string& precision, const
   onnx::ModelProto model = Native::ParseOnnx(spec.weights);
   for (onnx::TensorProto& tensor : *model.mutable_graph()->mutable_initializer())
     Native::LoadExternalData(tensor, spec.weights.parent_path());
-  const std::vector<std::string> layers =
-      ExposeLayers(dynamic_cast<const Native::NativeNetwork&>(*network).GetNet(), *model.mutable_graph());
+  const Native::Net& net = dynamic_cast<const Native::NativeNetwork&>(*network).GetNet();
+  const std::vector<bool> followRankings = FollowRankings(net);
+  const std::vector<Compared> layers = ExposeLayers(net, followRankings, *model.mutable_graph());
 
   Comparison comparison(precision, otherEngine, input);
   if (!layers.empty()) {
@@ -107,8 +129,9 @@ Verdict CheckLayers(const NetworkSpec& spec, const std::string& precision, const
     comparison.Add(exposed, layers);
   }
   // With nothing exposed, the layers share memory and run in bands.
-  std::vector<std::string> outputs;
-  for (const Port& output : network->Outputs()) outputs.push_back(fmt::format("its output '{}'", output.name));
+  std::vector<Compared> outputs;
+  for (const Port& output : network->Outputs())
+    outputs.push_back({fmt::format("its output '{}'", output.name), followRankings[net.outputs[outputs.size()]]});
   comparison.Add(spec, outputs);
   return comparison.Finish();
 }
