@@ -10,7 +10,9 @@ namespace {
 using Index = Shape;
 
 void Advance(Index& index, const Shape& shape) {
-  for (size_t axis = shape.Rank(); axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
+  for (size_t axis = shape.Rank(); axis-- > 0; index[axis] = 0) {
+    if (++index[axis] < shape[axis]) return;
+  }
 }
 
 template <typename Visit>

@@ -18,8 +18,8 @@ Program::Program(const Net& net, const KernelSet& instructions, bool bf16, int64
   ElideCopies(steps);
   int64_t work = 0;
   for (const Step& step : steps.list) {
-    const Problem problem{
-        {step.inputs.begin(), step.inputs.end()}, step.output, &kernels, bf16, step.scores.has_value()};
+    const Layout& output = step.output;
+    const Problem problem{{step.inputs.begin(), step.inputs.end()}, output, &kernels, bf16, step.scores.has_value()};
     const auto prepare = [&](const auto& operation) -> std::unique_ptr<Layer> {
       if constexpr (requires { Prepare(operation, problem); }) return Prepare(operation, problem);
       return nullptr;  // The others became views.

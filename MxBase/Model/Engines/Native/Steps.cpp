@@ -24,8 +24,9 @@ std::optional<Placement> PlacementOf(const Step& step, const std::vector<Buffer>
   if (source.home != Buffer::Home::Arena || !from || (source.floats > 1 && from->strides[0] != 1)) return std::nullopt;
   const View to = Transposed(step.output, order);
   int64_t run = 1;
-  for (size_t axis = to.shape.Rank(); axis-- > 0 && (to.shape[axis] == 1 || to.strides[axis] == run);)
-    run *= to.shape[axis];
+  for (size_t axis = to.shape.Rank(); axis-- > 0; run *= to.shape[axis]) {
+    if (to.shape[axis] > 1 && to.strides[axis] != run) break;
+  }
   const std::optional<View> runs = Reshaped(to, {source.floats / run, run});
   if (!runs) return std::nullopt;
   return Placement{run, run == source.floats ? run : runs->strides[0], to.buffer, to.offset};
@@ -50,7 +51,7 @@ std::optional<View> Moved(View view, const Placement& to) {
 }
 
 bool Accepts(const Operation& operation, const View& view) {
-  const auto is = [&](auto kind) { return std::holds_alternative<decltype(kind)>(operation); };
+  const auto is = [&]<typename Kind>(const Kind&) { return std::holds_alternative<Kind>(operation); };
   if (is(Map()) || is(Gather())) return true;
   return is(Convolve()) || is(Pool()) || is(Resize()) ? IsPicture(view) : IsUnbroken(view, view.shape.Rank() - 1);
 }

@@ -131,7 +131,7 @@ MX_INLINE void ForEachVector(Floats<T> (&tile)[kPixels * kVectors], Pointer firs
   MX_UNROLLED for (int p = 0; p < kPixels; ++p) {
     if (p >= count) break;
     MX_UNROLLED for (int v = 0; v < kVectors; ++v)
-        visit(tile[p * kVectors + v], first + (v > 0 && v == kVectors - 1 ? last : v * kLanes<T>));
+        visit(tile[p * kVectors + v], first + (v == kVectors - 1 ? last : v * kLanes<T>));
     Advance(first, step);
   }
 }
