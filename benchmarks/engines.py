@@ -80,7 +80,9 @@ def measure(harness: Harness) -> Iterator[Row]:
             if precision == "fp32" and not held and "gap" in report["native"]:
                 ours, theirs = report["native"]["gap"], report["openvino"]["gap"]
                 result = f"{ours:.1e} (OpenVINO: {theirs:.1e})"
-                yield Row(f"{name}, against ONNX Runtime's outputs", result, f"within {MOST_GAP}", ours <= MOST_GAP)
+                # Random weights can make much of any rounding, so they have no target.
+                target = (f"within {MOST_GAP}", ours <= MOST_GAP) if model.trained else ("", None)
+                yield Row(f"{name}, against ONNX Runtime's outputs", result, *target)
 
 
 def layers(harness: Harness) -> Iterator[Row]:
