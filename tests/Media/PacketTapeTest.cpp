@@ -66,6 +66,14 @@ TEST(PacketTape, AClipStartsAtTheLastKeyframeThatIsEarlyEnough) {
   EXPECT_THAT(tape.Read(12, 9), IsEmpty());
 }
 
+TEST(PacketTape, AKeyframeWithNoStampStaysBeforeTheFramesThatFollowIt) {
+  PacketTape tape;
+  const auto track = NewTrack();
+  tape.Add(track, *PacketOf(AV_NOPTS_VALUE, true));
+  for (const int stamp : {104, 102, 101, 103}) tape.Add(track, *PacketOf(stamp, false));
+  EXPECT_THAT(TimesOn(tape), ElementsAre(0, 1, 0.5, 0.25, 0.75));
+}
+
 // How far the reader is ahead of the recorder must not change a clip.
 TEST(PacketTape, ForgetsNothingForPacketsThatTheRecorderHasNotReached) {
   PacketTape tape;

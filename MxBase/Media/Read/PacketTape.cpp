@@ -45,6 +45,8 @@ TapeMark PacketTape::Add(const std::shared_ptr<const VideoTrack>& track, const A
   }
   if (sets) parameterSets_ = std::move(sets);
   const double time = Place(data);
+  if (keyframe) guessedKeyframe_ = data.pts == AV_NOPTS_VALUE ? mark_.packets : -1;
+  if (!keyframe) KeepGuessedKeyframeBefore(time);
   packets_.push_back({track, AvOwn(av_packet_clone(&data)), parameterSets_, mark_.packets++, connection_, time,
                       interval_, keyframe, bytes_});
   bytes_ += static_cast<size_t>(data.size) + kPacketOverhead;
@@ -73,6 +75,14 @@ double PacketTape::Place(const AVPacket& data) {
   }
   mark_.reached = std::max(mark_.reached, time);
   return time;
+}
+
+// RTSP's first packet has no stamp. The B-frames behind it would seem to be shown before it, and a clip would lose
+// them.
+void PacketTape::KeepGuessedKeyframeBefore(double time) {
+  if (packets_.empty() || guessedKeyframe_ < packets_.front().index) return;
+  double& guess = packets_[guessedKeyframe_ - packets_.front().index].time;
+  if (time <= guess) guess = time - interval_;
 }
 
 void PacketTape::Cut() {

@@ -52,6 +52,7 @@ class PacketTape {
 
  private:
   double Place(const AVPacket& data);
+  void KeepGuessedKeyframeBefore(double time);
 
   mutable std::mutex mutex_;
   std::deque<TapedPacket> packets_;
@@ -60,6 +61,7 @@ class PacketTape {
   std::shared_ptr<const std::string> parameterSets_;
   TapeMark mark_;
   bool anchored_ = false;
+  int64_t guessedKeyframe_ = -1;  ///< The index of the last keyframe, if that had no stamp.
   int64_t connection_ = 0;
   double interval_ = 0.04;
 };

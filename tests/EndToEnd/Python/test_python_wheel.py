@@ -16,7 +16,8 @@ PROGRAM = """
 import json, sys
 import mxbase
 
-results = list(mxbase.Pipeline("detect", inputs=sys.argv[1], overrides={"detect.model": "detr-resnet-50"}))
+overrides = {"detect.model": "detr-resnet-50", "detect.engine": "openvino"}
+results = list(mxbase.Pipeline("detect", inputs=sys.argv[1], overrides=overrides))
 maps = {line.split(maxsplit=5)[-1].strip() for line in open("/proc/self/maps")}
 modules = [getattr(module, "__file__", None) for name, module in sys.modules.items() if name.startswith("mxbase")]
 print(json.dumps({"labels": [one.label for one in results[0].objects], "files": [*maps, *modules]}))
