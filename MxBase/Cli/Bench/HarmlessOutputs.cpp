@@ -40,11 +40,10 @@ void HarmlessOutputs::Redirect(ConfigNode& stages, const std::vector<StageType>&
 }
 
 void HarmlessOutputs::Silence(Graph& graph) {
+  const auto isRedirected = [&](const std::string& name) { return std::ranges::count(redirected_, name) > 0; };
   for (Node& node : graph) {
-    if (!node.Is().IsOutput() || std::ranges::count(redirected_, node.name.substr(0, node.name.find('.'))) +
-                                         std::ranges::count(redirected_, node.name) >
-                                     0)
-      continue;
+    const std::string shorthand = node.name.substr(0, node.name.find('.'));
+    if (!node.Is().IsOutput() || isRedirected(node.name) || isRedirected(shorthand)) continue;
     node.contract = {};
     node.stage = std::make_unique<Idle>();
     silenced_.push_back(node.name);

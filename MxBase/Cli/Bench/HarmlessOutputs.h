@@ -12,9 +12,7 @@ namespace MxBase::Cli {
 /// Lets a pipeline do the work of its outputs, without touching the user's files or servers.
 class HarmlessOutputs {
  public:
-  /// Makes a temporary folder, which goes with it.
-
-  /// It must be the pipeline's output folder.
+  /// A temporary one. It must be the pipeline's output folder.
   const std::filesystem::path& Folder() const { return folder_.Path(); }
   /// Before the graph is built: moves every writer's path into the folder, and has those that can rehearse write there.
   void Redirect(ConfigNode& stages, const std::vector<StageType>& types);

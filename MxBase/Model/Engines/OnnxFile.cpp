@@ -1,6 +1,8 @@
 #include "MxBase/Model/Engines/OnnxFile.h"
 
-#include <map>
+#include <onnx/onnx_pb.h>
+
+#include <algorithm>
 #include <protozero/pbf_reader.hpp>
 #include <set>
 
@@ -14,13 +16,22 @@ namespace {
 
 constexpr size_t kLargestFile = Limits::kOnnxFileBytes;
 
-enum class Message { Model, Graph, Function, Node, Attribute };
 constexpr protozero::pbf_tag_type kVersionOfModel = 1;
-constexpr protozero::pbf_tag_type kTypeOfNode = 4;
 
 bool IsOnnx(const std::filesystem::path& path) {
   std::error_code error;
   return Lowercase(path.extension().string()) == ".onnx" && file_size(path, error) <= kLargestFile;
+}
+
+bool Selects(const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
+  static const std::set<std::string> selecting{"NonMaxSuppression", "NonZero", "Compress", "Unique"};
+  const auto inGraph = [](const onnx::GraphProto& graph) { return Selects(graph.node()); };
+  const auto inAttribute = [&](const onnx::AttributeProto& attribute) {
+    return inGraph(attribute.g()) || std::ranges::any_of(attribute.graphs(), inGraph);
+  };
+  return std::ranges::any_of(nodes, [&](const onnx::NodeProto& node) {
+    return selecting.contains(node.op_type()) || std::ranges::any_of(node.attribute(), inAttribute);
+  });
 }
 
 }  // namespace
@@ -42,33 +53,12 @@ std::optional<std::string> DamageOfOnnxFile(const std::filesystem::path& path) {
   return begins ? std::nullopt : std::optional("it is not an ONNX model");
 }
 
-bool OnnxFileSelects(const std::filesystem::path& path) try {
-  using enum Message;
-  // The fields of onnx.proto that lead to nodes.
-  static const std::map<std::pair<Message, protozero::pbf_tag_type>, Message> children{
-      {{Model, 7}, Graph},    {{Model, 25}, Function}, {{Graph, 1}, Node},      {{Function, 7}, Node},
-      {{Node, 5}, Attribute}, {{Attribute, 6}, Graph}, {{Attribute, 11}, Graph}};
-  static const std::set<std::string> selecting{"NonMaxSuppression", "NonZero", "Compress", "Unique"};
-  const std::string bytes = ReadFile(path, kLargestFile);
-  std::vector open{std::pair(Model, protozero::pbf_reader(bytes))};
-  while (!open.empty()) {
-    auto& [kind, message] = open.back();
-    if (!message.next()) {
-      open.pop_back();
-      continue;
-    }
-    const bool nests = message.wire_type() == protozero::pbf_wire_type::length_delimited;
-    if (const auto child = children.find({kind, message.tag()}); nests && child != children.end()) {
-      open.emplace_back(child->second, message.get_message());
-    } else if (nests && kind == Node && message.tag() == kTypeOfNode) {
-      if (selecting.contains(message.get_string())) return true;
-    } else {
-      message.skip();
-    }
-  }
-  return false;
-} catch (const protozero::exception&) {
-  return false;  // It is in another format, or the engine will say what is wrong.
+bool OnnxFileSelects(const std::filesystem::path& path) {
+  onnx::ModelProto model;
+  // It is in another format, or the engine will say what is wrong.
+  if (!model.ParseFromString(ReadFile(path, kLargestFile))) return false;
+  return Selects(model.graph().node()) ||
+         std::ranges::any_of(model.functions(), [](const auto& function) { return Selects(function.node()); });
 }
 
 }  // namespace MxBase

@@ -9,9 +9,7 @@
 #include "MxBase/Model/Engines/Native/NativeNetwork.h"
 #include "MxBase/Model/Graph/Onnx/OnnxModel.h"
 #include "MxBase/Model/Graph/Onnx/OnnxNode.h"
-#include "MxBase/Model/Predictor.h"
 #include "MxBase/Model/Verify/OutputCheck.h"
-#include "MxBase/SingleOp/Launch.h"
 
 namespace MxBase {
 namespace {
@@ -51,12 +49,6 @@ std::vector<Compared> ExposeLayers(const Native::Net& net, const std::vector<boo
   return layers;
 }
 
-std::vector<Tensor> RunOnce(const Network& network, const std::string& precision, const Tensor& input) {
-  Stream stream(input.GetDevice());
-  const Tensor batch = GatherBatch(network, {&input, 1}, stream);
-  return OnHost(LaunchNetwork(network, network.Compile(network.ResolvePrecision(precision), 1), batch, stream), stream);
-}
-
 class Comparison {
  public:
   Comparison(std::string precision, std::string otherEngine, Tensor input)
@@ -64,6 +56,7 @@ class Comparison {
 
   // `tensors` has one for each output of the model.
   void Add(const NetworkSpec& spec, const std::vector<Compared>& tensors) {
+    if (!verdict_.causes.empty()) return;
     const std::vector<Tensor> ours = RunOnce(*ReadNatively(spec), precision_, input_);
     const std::vector<Tensor> theirs = RunOnce(*FindEngine(other_).read(spec), "fp32", input_);
     for (size_t i = 0; i < tensors.size() && verdict_.causes.empty(); ++i) {

@@ -6,6 +6,8 @@
 
 #include "MxBase/Core/Fail.h"
 #include "MxBase/Model/Engines/Engines.h"
+#include "MxBase/Model/Predictor.h"
+#include "MxBase/SingleOp/Launch.h"
 
 namespace MxBase {
 namespace {
@@ -83,6 +85,14 @@ std::optional<Gap> GapWith(const Params& changes, const RawOutputs& first, const
 }
 
 }  // namespace
+
+std::vector<Tensor> RunOnce(const Network& network, const std::string& precision, const Tensor& input) {
+  Stream stream(input.GetDevice());
+  const Tensor batch = GatherBatch(network, {&input, 1}, stream);
+  return OnHost(
+      LaunchNetwork(network, network.Compile(network.ResolvePrecision(precision), /*threads=*/1), batch, stream),
+      stream);
+}
 
 std::pair<double, size_t> LargestGap(std::span<const float> ours, std::span<const float> theirs, double leastFloor) {
   double floor = leastFloor;

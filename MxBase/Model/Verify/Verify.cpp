@@ -11,7 +11,6 @@
 #include "MxBase/Model/Verify/LayerCheck.h"
 #include "MxBase/Model/Verify/OutputCheck.h"
 #include "MxBase/Model/Verify/ResultCheck.h"
-#include "MxBase/SingleOp/Launch.h"
 #include "MxBase/SingleOp/Plan.h"
 
 namespace MxBase {
@@ -57,11 +56,7 @@ Params CompleteKeys(const Params& given) {
 RawOutputs RunModel(const NetworkSpec& spec, const Params& keys, const Tensor& input) {
   const std::unique_ptr<Network> network = ReadNetwork(EngineOf(keys, false), spec);
   const std::string precision = network->ResolvePrecision(keys.Text("precision"));
-  Stream stream(input.GetDevice());
-  const Tensor batch = GatherBatch(*network, {&input, 1}, stream);
-  const std::vector<Tensor> outputs =
-      OnHost(LaunchNetwork(*network, network->Compile(precision, /*threads=*/1), batch, stream), stream);
-  return {network->OutputsOfOne(), OutputsOfPicture(*network, outputs, 0),
+  return {network->OutputsOfOne(), OutputsOfPicture(*network, RunOnce(*network, precision, input), 0),
           Params{{"engine", network->engineKey}, {"precision", precision}}};
 }
 

@@ -49,9 +49,7 @@ class Pooling final : public Layer {
     }
   }
 
-  RowRange RowsRead(size_t /*input*/, RowRange written) const override {
-    return {layer_.y.StartOf(written.begin), layer_.y.StartOf(written.end - 1) + layer_.y.Extent()};
-  }
+  RowRange RowsRead(size_t /*input*/, RowRange written) const override { return RowsUnder(layer_.y, written); }
 
  private:
   Pool layer_;

@@ -11,9 +11,7 @@ constexpr int64_t kNearWeightBytes = 128 << 10;
 /// What the kernels for convolutions share.
 class Convolution : public Layer {
  public:
-  RowRange RowsRead(size_t input, RowRange written) const final {
-    return input > 0 ? written : RowRange{y_.StartOf(written.begin), y_.StartOf(written.end - 1) + y_.Extent()};
-  }
+  RowRange RowsRead(size_t input, RowRange written) const final { return input > 0 ? written : RowsUnder(y_, written); }
 
  protected:
   Convolution(const Convolve& layer, const Problem& problem);

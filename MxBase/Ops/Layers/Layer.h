@@ -50,6 +50,11 @@ struct Part {
   int64_t right = 0;
 };
 
+/// The rows that a window reads for those that it writes, with the padding.
+inline RowRange RowsUnder(const Slide& y, RowRange written) {
+  return {y.StartOf(written.begin), y.StartOf(written.end - 1) + y.Extent()};
+}
+
 /// A layer with its kernel chosen and its weights packed. Any number of threads may run it at once, and its results
 /// do not depend on how the rows are shared out.
 class Layer {

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "MxBase/Core/Seconds.h"
+
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
@@ -66,14 +68,13 @@ void Slot::Run(const Call& call) {
     if (buffer.home == Buffer::Home::Input) starts_[i] = const_cast<float*>(call.input);
     if (buffer.home == Buffer::Home::Output) starts_[i] = call.outputs[buffer.place];
   }
-  ScratchOfThread(program_->scratchFloats);
+  ScratchOfThread(program_->scratchFloats);  // Now, since a shared job must not throw.
   measured_ = kNone;
   for (const Pass& pass : program_->passes) {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = call.seconds.empty() ? Clock::time_point() : Clock::now();
     RunPass(pass, call);
-    if (!call.seconds.empty())
-      call.seconds[&pass - program_->passes.data()] += std::chrono::duration<double>(Clock::now() - start).count();
+    if (!call.seconds.empty()) call.seconds[&pass - program_->passes.data()] += ToSeconds(Clock::now() - start);
   }
   crew_.Dismiss();
 }

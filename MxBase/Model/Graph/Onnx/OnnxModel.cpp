@@ -47,7 +47,6 @@ std::vector<float> FloatsOf(const Proto& tensor, int64_t count) {
       return FloatsOf<float>(tensor, tensor.float_data(), count);
     case Proto::FLOAT16:
       return FloatsOf<_Float16>(tensor, tensor.int32_data(), count);
-
     case Proto::INT64:
       return FloatsOf<int64_t>(tensor, tensor.int64_data(), count);
     case Proto::INT32:
