@@ -127,6 +127,10 @@ std::vector<PictureHealth::Change> PictureHealth::Look(const Image& picture, dou
   return changes;
 }
 
+bool PictureHealth::InDoubt() const {
+  return std::ranges::any_of(watches_, [](const Watch& watch) { return watch.doubted.has_value(); });
+}
+
 void PictureHealth::Interrupt() {
   for (Watch& watch : watches_) watch.doubted.reset();
 }

@@ -36,6 +36,8 @@ class PictureHealth {
   bool WantsPicture(double time) const { return time >= nextLook_; }
   /// `picture` must be in memory that the host can read.
   std::vector<Change> Look(const Image& picture, double time, const Options& options);
+  /// Whether a problem may have begun or ended, which only more pictures can tell.
+  bool InDoubt() const;
   /// Nothing is known of the time since the last picture.
   void Interrupt();
 

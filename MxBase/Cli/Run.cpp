@@ -72,6 +72,8 @@ void PrintSummary(const Summary& summary) {
       text += fmt::format("\n  {}: {}: {} in, {} out", source.name, name, line.in, line.out);
     for (const auto& [name, zone] : source.zones)
       text += fmt::format("\n  {}: {}: {} inside, {} entered", source.name, name, zone.count, zone.entered);
+    if (source.asleep > 0)
+      text += fmt::format("\n  {}: asleep for {}% of the time", source.name, 100 * source.asleep / source.frames);
     if (source.smeared > 0)
       text += fmt::format("\n  {}: {} frames skipped for a lost keyframe", source.name, source.smeared);
     if (source.dropped + source.outages == 0) continue;

@@ -34,6 +34,11 @@ struct Traits {
   bool staysOnStream = false;
 
   bool needsPixels = false;
+  /// It can do with a sleeping source's frames, which repeat an earlier picture. Any other stage that needs pixels, and
+  /// any other stage of an application, keeps its sources awake. A tracker that says so must give KeepAwake.
+  bool takesRepeats = false;
+  /// It uses objects far from any line or zone too, so motion anywhere wakes a source.
+  bool readsAllObjects = false;
   /// Each source that has packets keeps them for it.
   bool needsPackets = false;
   bool needsTracks = false;
@@ -102,6 +107,8 @@ struct Contract {
   double clockSeconds = 0;
   /// For how many of a source's further frames it may postpone one.
   int framesAwaited = 0;
+  /// Set if it has nothing to do until the brightness changes by this much, of 255. Only then do sources sleep.
+  std::optional<int> motionThreshold{};
 
   /// What it tells the stage before it, if that feeds no other.
   Attachments offers{};

@@ -43,6 +43,13 @@ struct Overruled {
 /// An attachment: the picture has been through a stage that hides pixels.
 struct Redacted {};
 
+/// An attachment: where something is going on that needs every frame, in the source's pixels. Motion during which no
+/// stage says so is taken to mean nothing.
+struct KeepAwake {
+  std::vector<Box> places;
+  void Join(const KeepAwake& other) { places.insert(places.end(), other.places.begin(), other.places.end()); }
+};
+
 /// A line, with two points, or a zone. They are in the source's pixels.
 struct Outline {
   std::string name;

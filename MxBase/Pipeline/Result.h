@@ -48,6 +48,8 @@ struct Result {
   Image picture;
   /// Set if the frame could not be processed. It has no objects then, and no output has written it.
   std::optional<Error> error;
+  /// Whether its source slept through it. Its picture is then that of an earlier frame, since which nothing has moved.
+  bool asleep = false;
 };
 
 /// One line of JSON, without the line break.

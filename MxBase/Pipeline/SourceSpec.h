@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,13 @@ namespace MxBase {
 
 class PacketTape;
 class PushQueue;
+
+/// On what terms a source may sleep.
+struct SleepTerms {
+  int motionThreshold = 0;
+  /// Whether motion matters only near its lines and zones.
+  bool onlyNearFigures = false;
+};
 
 /// One source, after folders and globs have been listed.
 struct SourceSpec {
@@ -40,6 +48,8 @@ struct SourceSpec {
 
   /// The rest is for the library's own use.
   std::shared_ptr<PushQueue> pushed;
+  /// Set as it joins a run, if it may sleep.
+  std::optional<SleepTerms> sleep;
   /// Where a video's or camera's packets go too, by the name of the stage that needs them.
   std::map<std::string, std::shared_ptr<PacketTape>> tapes;
 };

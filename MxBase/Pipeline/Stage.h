@@ -81,9 +81,11 @@ struct Notice {
     Timer,        ///< Before the first frame past each multiple of Contract::timerSeconds.
     SourceEnd,
     /// Only in a live run, even while no frame comes. It has no source, and runs beside the other calls unless the
-    /// stage
-    /// blocks.
+    /// stage blocks.
     Clock,
+    /// Only for a tracker. The context's frame has the objects of a picture that is still to come, and KeepAwake in it
+    /// wakes the source for the frames before that.
+    Preview,
   };
 
   Kind kind = SourceStart;

@@ -27,6 +27,8 @@ struct SourceSummary {
   std::map<std::string, ZoneCount> zones;
   /// The frames that were skipped because their keyframe was lost.
   int64_t smeared = 0;
+  /// Those of its frames that it slept through.
+  int64_t asleep = 0;
 };
 
 struct StageSummary {

@@ -92,7 +92,7 @@ void OnSource(PythonPipeline& self, const std::string& name) {
 nb::tuple Fields(const Result& result) {
   const auto error = result.error ? std::optional<std::string>(result.error->what()) : std::nullopt;
   return nb::make_tuple(result.source, result.frame, result.time, result.size.width, result.size.height, result.file,
-                        result.tag, error);
+                        result.tag, error, result.asleep);
 }
 
 std::optional<int64_t> Microseconds(const Result& result) {

@@ -126,7 +126,7 @@ nb::object Row(const std::vector<SourceSummary>& sources) {
   return ListOf(sources, [&](const SourceSummary& source) {
     return nb::make_tuple(source.name, source.uri, kStatuses.at(static_cast<size_t>(source.status)), source.error,
                           source.frames, source.objects, source.live, source.dropped, source.outages, source.down,
-                          Row(source.lines), Row(source.zones));
+                          source.asleep, Row(source.lines), Row(source.zones));
   });
 }
 

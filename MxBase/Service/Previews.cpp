@@ -101,6 +101,7 @@ Reply::Stream Previews::Stream(const std::vector<std::string>& sources, int64_t 
     if (quiet && endsWithSource) earlier.clear();
     for (const std::string& source : sources.empty() ? table_.Names() : sources) {
       if (endsWithSource && !table_.OriginOf(source)) return false;
+      table_.NoteWatched(source);
       const Jpeg jpeg = Get(source, width, true);
       if (!jpeg || !sent.emplace(source, jpeg).second || jpeg == earlier[source].lock()) continue;
       bytes += fmt::format("--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\nX-Source: {}\r\n\r\n{}\r\n",

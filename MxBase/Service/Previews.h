@@ -18,7 +18,7 @@ class Previews {
  public:
   using Jpeg = std::shared_ptr<const std::string>;
 
-  explicit Previews(const SourceTable& table) : table_(table) {}
+  explicit Previews(SourceTable& table) : table_(table) {}
 
   /// Null if the source has no picture.
   Jpeg Get(const std::string& source, int64_t width, bool annotated);
@@ -49,7 +49,7 @@ class Previews {
 
   static std::string Render(Frame frame, int width, bool annotated, View& view);
 
-  const SourceTable& table_;
+  SourceTable& table_;
   std::atomic<double> interval_ = 0.1;
   std::atomic<int64_t> encoded_ = 0;
   std::atomic<int> streams_ = 0;

@@ -58,6 +58,7 @@ Json JsonOf(const SourceView& view) {
             {"live", source.live},
             {"frames", source.frames},
             {"objects", source.objects},
+            {"asleep", source.asleep},
             {"dropped", source.dropped},
             {"outages", source.outages},
             {"fps", Short(view.fps)},

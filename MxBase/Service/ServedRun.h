@@ -33,6 +33,7 @@ class ServedRun final : public RunObserver {
  private:
   void OnStart() override { started_.set_value(); }
   bool WantsPictureOf(const Node& node) const override;
+  bool IsWatching(const std::string& source) const override { return table_.IsWatched(source); }
   void OnFrame(const Frame& frame, const Image& picture, const Mapping& toPicture) override;
   void OnEvents(const Result& result) override;
   void OnSourceClosed(const SourceSummary& source) override { table_.NoteClosed(source); }

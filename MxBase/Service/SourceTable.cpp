@@ -10,6 +10,7 @@ namespace MxBase::Service {
 namespace {
 
 constexpr std::chrono::seconds kRateWindow(5);
+constexpr std::chrono::seconds kWatchSpan(3);
 constexpr size_t kEndedKept = 100;
 constexpr size_t kEndedWithPictures = 16;
 
@@ -38,6 +39,7 @@ std::map<std::string, Totals> SourceTable::Renew(const std::vector<Declaration>&
     const SourceSummary reached = ViewOf(found->second, nullptr).summary;
     entry.totals.frames = reached.frames;
     entry.totals.objects = reached.objects;
+    entry.totals.asleep = reached.asleep;
     entry.totals.dropped = reached.dropped;
     entry.totals.outages = reached.outages;
     entry.lastTrack = found->second.lastTrack;
@@ -93,6 +95,7 @@ void SourceTable::NoteFrame(std::shared_ptr<Frame> frame) {
   if (found == entries_.end()) return;
   Entry& entry = found->second;
   ++entry.totals.frames;
+  entry.totals.asleep += frame->asleep ? 1 : 0;
   entry.totals.objects += std::ssize(frame->objects);
   for (const Object& object : frame->objects) entry.lastTrack = std::max(entry.lastTrack, object.track.value_or(0));
   entry.arrivals.push_back(now);
@@ -118,6 +121,18 @@ void SourceTable::NoteClosed(const SourceSummary& source) {
   if (found == entries_.end()) return;
   found->second.closed = source;
   found->second.closedAt = Clock::now();
+}
+
+void SourceTable::NoteWatched(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = entries_.find(name); found != entries_.end())
+    found->second.watchedUntil = Clock::now() + kWatchSpan;
+}
+
+bool SourceTable::IsWatched(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(name);
+  return found != entries_.end() && Clock::now() < found->second.watchedUntil;
 }
 
 SourceView SourceTable::ViewOf(const Entry& entry, const SourceSummary* open) {

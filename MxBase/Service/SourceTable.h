@@ -45,6 +45,10 @@ class SourceTable {
   void NoteEvents(const Result& result);
   void NoteClosed(const SourceSummary& source);
 
+  /// A source counts as watched for a few seconds after a stream has asked for its picture.
+  void NoteWatched(const std::string& name);
+  bool IsWatched(const std::string& name) const;
+
   std::vector<SourceView> Views(const std::vector<SourceSummary>& open) const;
   std::optional<Origin> OriginOf(const std::string& name) const;
   bool HasClosed(const std::string& name) const;
@@ -62,6 +66,7 @@ class SourceTable {
     SourceSummary totals;
     std::optional<SourceSummary> closed;
     Clock::time_point closedAt;
+    Clock::time_point watchedUntil;
     std::string whyDown;
     int64_t lastTrack = 0;
     std::shared_ptr<const Frame> latest;

@@ -376,7 +376,7 @@ components:
 
     Source:
       type: object
-      required: [name, uri, origin, state, live, frames, objects, dropped, outages, fps, present, lines, zones, figures]
+      required: [name, uri, origin, state, live, frames, objects, asleep, dropped, outages, fps, present, lines, zones, figures]
       properties:
         name: {type: string}
         uri: {type: string, description: Without any password.}
@@ -390,6 +390,7 @@ components:
         height: {type: integer}
         frames: {type: integer}
         objects: {type: integer, description: Added up over all frames.}
+        asleep: {type: integer, description: Those of its frames that it slept through.}
         dropped: {type: integer}
         outages: {type: integer}
         fps: {type: number, description: Over about the last five seconds.}

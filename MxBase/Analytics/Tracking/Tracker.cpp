@@ -155,6 +155,35 @@ TrackerOutlook Tracker::Outlook() const {
   return outlook;
 }
 
+std::vector<Box> Tracker::Astir(double time) const {
+  constexpr float kJustLostSeconds = 1;
+  std::vector<Box> places;
+  for (const Track& track : tracks_) {
+    const bool astir = track.misses > 0 ? track.id && !Exceeds(time - track.lastSeen, kJustLostSeconds)
+                                        : !track.stay.IsSettled() && (track.id || track.score >= options_.highScore);
+    if (astir) places.push_back(track.lastBox);
+  }
+  return places;
+}
+
+std::vector<Box> Tracker::Surprises(std::span<const Sighting> sightings) const {
+  constexpr float kSamePlace = 0.5F;
+  BoxIndex boxes(sightings, &Sighting::box);
+  std::vector<bool> expected(sightings.size());
+  std::vector<Box> places;
+  for (const Track& track : tracks_) {
+    bool found = false;
+    for (const int s : boxes.Touching(track.lastBox)) {
+      if (IntersectionOverUnion(sightings[s].box, track.lastBox) > kSamePlace) expected[s] = found = true;
+    }
+    if (!found && track.id && track.misses == 0) places.push_back(track.lastBox);
+  }
+  for (size_t s = 0; s < sightings.size(); ++s) {
+    if (!expected[s] && sightings[s].score >= kFaint * options_.highScore) places.push_back(sightings[s].box);
+  }
+  return places;
+}
+
 std::vector<int64_t> Tracker::Clear() {
   std::vector<int64_t> ended;
   for (const Track& track : tracks_) {

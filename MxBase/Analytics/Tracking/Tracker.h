@@ -47,6 +47,10 @@ class Tracker {
   /// The confirmed tracks that those detectors saw when they last looked, and where they should be now.
   std::vector<Identity> Expected(const Resting& resting) const;
   TrackerOutlook Outlook() const;
+  /// Where objects are on the move, have just been lost, or are about to be confirmed.
+  std::vector<Box> Astir(double time) const;
+  /// Where the boxes of a later picture, with all at rest until then, differ from the tracks.
+  std::vector<Box> Surprises(std::span<const Sighting> sightings) const;
   /// Ends all, and forgets the scene.
   std::vector<int64_t> Clear();
 

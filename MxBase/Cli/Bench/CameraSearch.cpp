@@ -9,6 +9,8 @@ namespace MxBase::Cli {
 namespace {
 
 constexpr double kTolerance = 0.01;
+// A copy that has just woken is behind, and makes that up.
+constexpr double kWakingSeconds = 1;
 
 // Every copy would log that it is up.
 Measurement RunQuietly(const TrialSetup& setup) {
@@ -28,7 +30,8 @@ CameraTrial Try(const TrialSetup& setup) {
     const auto offered = static_cast<double>(std::max<int64_t>(copy.frames + copy.dropped, 1));
     const double dropped = static_cast<double>(copy.dropped) / offered;
     const double behind = timings.seconds - copy.time;
-    const double slack = kTolerance * timings.seconds + 2 * copy.time / offered;
+    const double slack =
+        kTolerance * timings.seconds + 2 * copy.time / offered + (copy.asleep > 0 ? kWakingSeconds : 0);
     result.keptUp &= copy.frames > 0 && dropped <= kTolerance && behind <= slack;
     result.droppedShare = std::max(result.droppedShare, dropped);
     result.secondsBehind = std::max(result.secondsBehind, behind);

@@ -22,7 +22,8 @@ struct CameraSearch {
 };
 
 constexpr const char* kCameraCriterion =
-    "no copy drops more than 1% of its frames, or falls behind by more than 1% of the time plus two frames";
+    "no copy drops more than 1% of its frames, or falls behind by more than 1% of the time plus two frames "
+    "(and a second, if it sleeps)";
 
 /// Throws if these sources cannot be played as cameras.
 void CheckCopyable(const std::vector<SourceSpec>& sources);

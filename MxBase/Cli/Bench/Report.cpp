@@ -82,6 +82,18 @@ std::string StagesText(const Measurement& measured) {
   return text;
 }
 
+double ShareAsleep(const Timings::OfSource& source) {
+  return static_cast<double>(source.asleep) / static_cast<double>(std::max<int64_t>(source.frames, 1));
+}
+
+std::string SleepText(const Timings& timings) {
+  if (std::ranges::all_of(timings.sources, [](const auto& source) { return source.asleep == 0; })) return "";
+  std::string text = fmt::format("\n{:<24}{:>12}\n", "source", "asleep");
+  for (const Timings::OfSource& source : timings.sources)
+    text += fmt::format("{:<24}{:11.1f}%\n", source.name, 100 * ShareAsleep(source));
+  return text;
+}
+
 std::string FloorText(const BenchResults& results) {
   const Floor floor = FloorOf(results);
   const auto row = [&](const char* name, const Bound& bound) {
@@ -175,7 +187,8 @@ std::vector<std::string> BenchResults::Failures() const {
 }
 
 std::string ReportAsText(const BenchResults& results) {
-  std::string text = OverviewText(results.pipeline) + StagesText(results.pipeline) + FloorText(results);
+  std::string text = OverviewText(results.pipeline) + StagesText(results.pipeline) +
+                     SleepText(results.pipeline.timings) + FloorText(results);
   if (results.search) text += CamerasText(*results.search);
   text += OutputsText(results.pipeline);
   if (const std::vector<std::string> failures = results.Failures(); !failures.empty())
@@ -197,6 +210,9 @@ std::string ReportAsJson(const BenchResults& results) {
                               {"share", Rounded(ShareOf(stage, measured.timings))},
                               {"model_runs", stage.model.runs}});
   }
+  json["asleep"] = Json::object();
+  for (const Timings::OfSource& source : measured.timings.sources)
+    json["asleep"][source.name] = Rounded(ShareAsleep(source));
   json["floor"] = FloorJson(results);
   if (results.search) json["cameras"] = CamerasJson(*results.search);
   json["outputs"] = {{"temporary", measured.redirected}, {"left_out", measured.silenced}};

@@ -22,7 +22,7 @@ void FrameReader::Send(Packet packet) {
     keyframes_.emplace(*packet.track);
   }
   const bool continues = std::exchange(track_, packet.track) == packet.track && decoder_ && !packet.resumeAt;
-  MeasureInterval(packet);
+  MeasureInterval(StampOf(packet), packet);
   missed_ += packet.lostBefore;
   if (packet.IsKeyframe()) packet.lostBefore += DiscardHeld();
 
@@ -46,11 +46,12 @@ void FrameReader::Drain() {
   if (std::exchange(track_, nullptr)) ready_.push_back({{.lostBefore = DiscardHeld()}});
 }
 
-std::optional<NumberedFrame> FrameReader::Receive() {
+std::optional<NumberedFrame> FrameReader::Receive(bool unwantedKeyframesToo) {
   while (true) {
     if (std::optional<DecodedFrame> decoded = decoder_ ? decoder_->Receive() : std::nullopt) {
       NumberedFrame frame = Number(std::move(*decoded));
-      if (!Take(frame)) continue;
+      frame.wanted = Take(frame);
+      if (!frame.wanted && !(unwantedKeyframesToo && frame.decoded.intra)) continue;
       frame.decoded.picture = decoder_->TakePicture();
       return frame;
     } else if (std::exchange(draining_, false)) {
@@ -65,6 +66,30 @@ std::optional<NumberedFrame> FrameReader::Receive() {
   }
 }
 
+void FrameReader::Suspend() {
+  ready_.clear();
+  held_.clear();
+  unseen_.clear();
+  firstOfPeriod_.clear();
+  keyframes_.emplace(*track_);
+  lastStamp_.reset();
+  decoder_->Restart();
+}
+
+std::optional<DecodedFrame> FrameReader::DecodeAlone(const Packet& packet) {
+  return decoder_ ? decoder_->DecodeAlone(*packet.data) : std::nullopt;
+}
+
+NumberedFrame FrameReader::Pass(DecodedFrame picture, double stamp, const Packet& latest) {
+  MeasureInterval(stamp, latest);
+  picture.seconds = stamp;
+  receipt_ = latest.receipt;
+  late_ = false;
+  NumberedFrame frame = Number(std::move(picture));
+  frame.wanted = Take(frame);
+  return frame;
+}
+
 std::optional<double> FrameReader::StampOf(const Packet& packet) const {
   const bool inOrder = decoder_ && !decoder_->Reorders();
   const int64_t ticks = packet.data->pts == AV_NOPTS_VALUE && inOrder ? packet.data->dts : packet.data->pts;
@@ -73,10 +98,9 @@ std::optional<double> FrameReader::StampOf(const Packet& packet) const {
 }
 
 // A camera does not tell its rate, and probing for it would delay the first picture by seconds.
-void FrameReader::MeasureInterval(const Packet& packet) {
+void FrameReader::MeasureInterval(std::optional<double> stamp, const Packet& packet) {
   constexpr double kLongestStep = 2;
   constexpr double kWeight = 0.1;
-  const std::optional<double> stamp = StampOf(packet);
   const std::optional<double> before = std::exchange(lastStamp_, stamp);
   if (packet.track->frameInterval > 0) {
     interval_ = packet.track->frameInterval;
@@ -129,7 +153,7 @@ void FrameReader::Feed(const Entry& entry) {
   if (const std::optional<double> stamp = StampOf(packet)) unseen_.push_back({*stamp, entry.expendable});
   for (; unseen_.size() > kMostUnseen; unseen_.pop_front()) count_ += unseen_.front().expendable ? 1 : 0;
   late_ = packet.late;
-  mark_ = packet.mark;
+  receipt_ = packet.receipt;
   decoder_->Send(packet.data.get(), entry.expendable);
 }
 
@@ -167,7 +191,7 @@ NumberedFrame FrameReader::Number(DecodedFrame decoded) {
           lastDecoded_,
           {tick.time, jumped_},
           maxFps_ > 0 ? std::max(interval_, 1 / maxFps_) : interval_,
-          mark_};
+          receipt_};
 }
 
 bool FrameReader::Take(const NumberedFrame& frame) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <map>
 #include <optional>
@@ -11,6 +12,14 @@
 
 namespace MxBase {
 
+/// What was noted of a packet when it was read.
+struct Receipt {
+  TapeMark mark;
+  /// Only for a live source.
+  std::chrono::steady_clock::time_point arrival;
+  std::chrono::system_clock::time_point timestamp;
+};
+
 struct Packet {
   /// Another track than the last packet's means a new connection, or a file that starts again.
   std::shared_ptr<const VideoTrack> track;
@@ -21,7 +30,7 @@ struct Packet {
   bool late = false;
   /// Set where the timestamps start over: the time of its frame.
   std::optional<double> resumeAt;
-  TapeMark mark;
+  Receipt receipt;
 
   bool IsKeyframe() const;
 };
@@ -32,7 +41,13 @@ struct NumberedFrame {
   FrameClock::Tick tick;
   double interval = 0;
   /// Of the last packet that the decoder got.
-  TapeMark mark;
+  Receipt receipt;
+  /// False for one that is late or past the limit on the rate.
+  bool wanted = true;
+  /// Whether its picture is that of an earlier frame.
+  bool asleep = false;
+  /// Whether it is only a picture from further on, with no number and no time.
+  bool preview = false;
 };
 
 /// Turns one source's packets into frames with a number and a time. Under a limit on their rate it gives the first
@@ -47,7 +62,17 @@ class FrameReader {
   /// Call these two when Receive has nothing more. Drain brings out the frames that the decoder holds back.
   void Send(Packet packet);
   void Drain();
-  std::optional<NumberedFrame> Receive();
+  std::optional<NumberedFrame> Receive(bool unwantedKeyframesToo = false);
+
+  /// For sleep. Suspend forgets the packets whose frames have not come out, and the next to be sent must be a keyframe.
+  /// Until then, packets can be decoded alone, and frames can pass with a picture from elsewhere.
+  void Suspend();
+  bool CanDecodeAlone() const { return decoder_ && decoder_->CanDecodeAlone(); }
+  std::optional<DecodedFrame> DecodeAlone(const Packet& packet);
+  NumberedFrame Pass(DecodedFrame picture, double stamp, const Packet& latest);
+
+  bool Reorders() const { return decoder_ && decoder_->Reorders(); }
+  std::optional<double> StampOf(const Packet& packet) const;
 
   /// Frames that were late or lost. Those that are left out on purpose do not count.
   int64_t Dropped() const { return dropped_; }
@@ -69,8 +94,7 @@ class FrameReader {
     bool expendable = false;
   };
 
-  std::optional<double> StampOf(const Packet& packet) const;
-  void MeasureInterval(const Packet& packet);
+  void MeasureInterval(std::optional<double> stamp, const Packet& packet);
   int64_t PeriodOf(double time) const;
   bool MayOpenPeriod(double stamp);
   bool MaySkip(const Packet& packet, bool continues);
@@ -93,7 +117,7 @@ class FrameReader {
   std::optional<double> lastStamp_;
   /// The stamp of the keyframe that decoding began with, until the next keyframe.
   std::optional<double> openingStamp_;
-  TapeMark mark_;
+  Receipt receipt_;
 
   std::deque<Entry> ready_;
   /// Packets that are decoded only if a wanted frame comes before the next keyframe.

@@ -44,7 +44,9 @@ VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device devic
     : track_(std::move(track)), device_(std::move(device)) {
   const AVCodecParameters& parameters = *track_->parameters;
   if (parameters.width > 0 && parameters.height > 0) CheckPictureSize(parameters.width, parameters.height);
-  const AVCodec* decoder = avcodec_find_decoder(parameters.codec_id);
+  const bool onBoard = options.hardware == "vaapi" || options.hardware == "qsv";
+  const AVCodec* decoder =
+      onBoard ? OnBoardDecoder(parameters, options.hardware) : avcodec_find_decoder(parameters.codec_id);
   if (decoder == nullptr)
     Fail(ErrorCode::Unsupported, "there is no decoder for '{}'", avcodec_get_name(parameters.codec_id));
   codec_ = AvOwn(avcodec_alloc_context3(decoder));
@@ -55,8 +57,10 @@ VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device devic
   // dav1d has threads of its own, and ignores their type.
   if (!options.mayDelay && parameters.codec_id == AV_CODEC_ID_AV1) codec_->flags |= AV_CODEC_FLAG_LOW_DELAY;
 #ifdef MXBASE_WITH_CUDA
-  if (options.hardware && device_.State().Backend().CudaOrdinal()) hardware_ = AttachNvdec(*codec_, device_);
+  if ((options.hardware.empty() || options.hardware == "cuda") && device_.State().Backend().CudaOrdinal())
+    hardware_ = AttachNvdec(*codec_, device_);
 #endif
+  if (onBoard) hardware_ = AttachOnBoard(*codec_, options.hardware, device_);
   sizeGuard_->Watch(*codec_);
   AvCheck(avcodec_open2(codec_.get(), decoder, nullptr), "cannot start the decoder");
 }
@@ -91,7 +95,7 @@ std::optional<DecodedFrame> VideoDecoder::Receive() {
   if (frame->decode_error_flags != 0) NoteDamage(AVERROR_INVALIDDATA);
 
   orientation_ = track_->displayMatrix ? OrientationOf(*track_->displayMatrix) : OrientationOf(*frame, orientation_);
-  DecodedFrame decoded{.orientation = orientation_};
+  DecodedFrame decoded{.orientation = orientation_, .intra = frame->pict_type == AV_PICTURE_TYPE_I};
   if (frame->best_effort_timestamp != AV_NOPTS_VALUE) {
     decoded.seconds = static_cast<double>(frame->best_effort_timestamp) * track_->secondsPerTick;
   }
@@ -103,6 +107,33 @@ Image VideoDecoder::TakePicture() {
   AvPointer<AVFrame> frame = std::move(received_);
   if (frame->hw_frames_ctx != nullptr) return hardware_->Take(*frame, pixelAspect);
   return rescaler_.Adopt(std::move(frame), pixelAspect, device_);
+}
+
+// An interlaced frame may take two packets, and hardware gives no promise for a frame whose references are missing.
+bool VideoDecoder::CanDecodeAlone() const {
+  const bool progressive = codec_->field_order == AV_FIELD_PROGRESSIVE || codec_->field_order == AV_FIELD_UNKNOWN;
+  return (codec_->codec_id == AV_CODEC_ID_H264 || codec_->codec_id == AV_CODEC_ID_HEVC) && progressive && !hardware_;
+}
+
+std::optional<DecodedFrame> VideoDecoder::DecodeAlone(const AVPacket& packet) {
+  const auto before = std::tuple(codec_->flags, codec_->flags2, codec_->skip_loop_filter, damageCount_, lastDamage_);
+  codec_->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
+  codec_->flags2 |= AV_CODEC_FLAG2_SHOW_ALL;
+  if ((packet.flags & AV_PKT_FLAG_KEY) == 0) codec_->skip_loop_filter = AVDISCARD_ALL;
+  damageCount_ = 0;
+  std::optional<DecodedFrame> decoded;
+  try {
+    Send(&packet);
+    Send(nullptr);
+    decoded = Receive();
+    if (decoded) decoded->picture = TakePicture();
+  } catch (const Error&) {
+    ++damageCount_;  // Decoding in earnest will meet it again.
+  }
+  if (damageCount_ > 0) decoded.reset();
+  Restart();
+  std::tie(codec_->flags, codec_->flags2, codec_->skip_loop_filter, damageCount_, lastDamage_) = before;
+  return decoded;
 }
 
 // Frame threads meet a picture early. Its error comes in order, after the good frames before it.

@@ -14,6 +14,8 @@ struct DecodedFrame {
   Orientation orientation;
   /// On the stream's own clock, which may start anywhere and may jump.
   std::optional<double> seconds;
+  /// Whether it is predicted from no other frame.
+  bool intra = false;
 };
 
 struct DecoderOptions {
@@ -23,8 +25,8 @@ struct DecoderOptions {
   /// Whether the threads may work on several frames at once, which holds back one frame for each further thread.
   /// Otherwise they share the slices or tiles of one frame, if it has several.
   bool mayDelay = false;
-  /// Whether a device that is a GPU decodes the streams that it can.
-  bool hardware = true;
+  /// A source's key `device`. If it is empty, a device that is a GPU decodes the streams that it can.
+  std::string hardware;
 };
 
 /// Gives frames in display order. Damaged packets are counted, not thrown; a picture past the limits is thrown.
@@ -43,6 +45,12 @@ class VideoDecoder {
   std::optional<DecodedFrame> Receive();
   /// The picture of the frame that Receive has just given.
   Image TakePicture();
+
+  /// Whether DecodeAlone knows this stream's codec.
+  bool CanDecodeAlone() const;
+  /// For a decoder that holds no frame. Decodes a packet as if all the frames that it is predicted from were gray. Null
+  /// if that fails.
+  std::optional<DecodedFrame> DecodeAlone(const AVPacket& packet);
 
   int64_t DamageCount() const { return damageCount_; }
   /// FFmpeg's words for the latest damage.

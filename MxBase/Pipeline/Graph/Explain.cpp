@@ -49,13 +49,16 @@ const char* WhereItIsDecoded(const Seen& seen) {
 
 }  // namespace
 
-std::string ExplainPipeline(const Graph& graph, const std::vector<SourceSpec>& sources, const Device& device) {
+std::string ExplainPipeline(const Graph& graph, const std::vector<SourceSpec>& sources, const Device& device,
+                            const Audience& audience) {
   constexpr size_t kMostSourcesListed = 10;
   constexpr std::array kOrders{"parallel", "in order for each source", "in order across sources"};
   std::string text =
       fmt::format("device: {}, {} worker(s)\nsources: {}\n", device.Description(), device.Workers(), sources.size());
   for (size_t i = 0; i < std::min(sources.size(), kMostSourcesListed); ++i) {
     text += fmt::format("  {}: {}\n", sources[i].name, WithoutPasswords(sources[i].uri));
+    if (const std::string sleep = RuleOnSleep(graph, sources[i], audience).description; !sleep.empty())
+      text += fmt::format("      {}\n", sleep);
   }
   const Seen seen = FirstPicture(sources, 0, device);
   text += seen.real ? fmt::format("stages, for the first picture of '{}':\n", sources.front().name)

@@ -66,6 +66,7 @@ Json JsonOf(const SourceSummary& source) {
             {"objects", source.objects}};
   if (source.live) json.update({{"dropped", source.dropped}, {"outages", source.outages}});
   if (source.smeared > 0) json["smeared"] = source.smeared;
+  if (source.asleep > 0) json["asleep"] = source.asleep;
   if (!source.error.empty()) json["error"] = source.error;
   AddCounts(source.lines, source.zones, json);
   return json;
@@ -113,6 +114,7 @@ std::string ToJson(const Result& result) {
   if (!result.file.empty()) json["file"] = result.file;
   if (!result.tag.empty()) json["tag"] = result.tag;
   if (result.error) json["error"] = result.error->what();
+  if (result.asleep) json["asleep"] = true;
   json["objects"] = JsonOf(result.objects);
   AddAttributes(result.attributes, json);
   Json& events = json["events"] = Json::array();
@@ -153,6 +155,7 @@ StoredSummary ReadSummary(const std::string& text) {
                                         static_cast<SourceSummary::Status>(status - kStatuses.begin()),
                                         source.value("error", ""), source.at("frames"), source.at("objects")});
       ReadCounts(source, stored.summary.sources.back());
+      stored.summary.sources.back().asleep = source.value("asleep", int64_t{0});
       stored.bytes[source.at("name")] = source.at("bytes");
     }
     return stored;

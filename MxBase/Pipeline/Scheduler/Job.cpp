@@ -8,6 +8,7 @@ Job::Job(std::shared_ptr<Feed> from, Reading reading, std::vector<int> consumers
       number(reading.frame.frame),
       time(reading.frame.time),
       frame(std::move(reading.frame)),
+      asleep(frame.asleep),
       outputs_(consumers.size()),
       consumersLeft_(std::move(consumers)) {
   frame.source = feed->spec.name;
@@ -28,7 +29,10 @@ void Job::TakeInput(const Graph& graph) {
   }
 }
 
-std::vector<Notice> Job::TakeNotices(double timerSeconds) {
+std::vector<Notice> Job::TakeNotices(const Contract& contract) {
+  if (kind == Reading::Kind::Preview)
+    return contract.traits.givesTracks ? std::vector<Notice>{{Notice::Preview}} : std::vector<Notice>();
+  const double timerSeconds = contract.timerSeconds;
   Feed::Seat& seat = feed->seats[node];
   const bool ends = kind == Reading::Kind::End;
   std::vector<Notice> notices;

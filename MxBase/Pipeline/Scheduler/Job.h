@@ -28,12 +28,14 @@ struct Feed {
   std::unique_ptr<Source> source;
   /// For each node.
   std::vector<bool> actedOn;
+  std::vector<bool> previewedBy;
   std::vector<Seat> seats;
   std::string eventSeed;
 
   // The scheduler's mutex guards the rest.
   SourceSummary summary;
   double progress = 0;
+  double secondsHeld = 0;
   uint64_t jobsMade = 0;
   int64_t framesRead = 0;
   double lastTime = 0;
@@ -59,10 +61,11 @@ class Job {
   /// Keeps `frame` as the current node's output, and moves on to the next node.
   void GiveOutput();
   /// What the current node, an ordered one, must hear before the frame.
-  std::vector<Notice> TakeNotices(double timerSeconds);
+  std::vector<Notice> TakeNotices(const Contract& contract);
   /// Whether the current node has a frame to process.
   bool IsProcessed() const { return IsProcessedAt(node); }
   bool IsProcessedAt(size_t place) const {
+    if (kind == Reading::Kind::Preview) return !failure && feed->previewedBy[place];
     return kind == Reading::Kind::Frame && !failure && feed->actedOn[place] && (place < skipFrom || place >= skipTo);
   }
 
@@ -90,6 +93,7 @@ class Job {
   /// The trip through the nodes holds it once, and each piece of offloaded work once more.
   int holds = 1;
   int64_t objects = 0;
+  bool asleep;
   /// Whether the current node has heard what comes with it, which a postponed visit must not tell again.
   bool announced = false;
   /// The rest of the batch that it takes through the current node.

@@ -76,8 +76,13 @@ void Runner::Start() {
   scheduler_.emplace(
       checked_.graph, device, [device](const SourceSpec& spec) { return MakeSource(spec, device); }, onResult_,
       std::move(options));
-  for (SourceSpec& source : std::exchange(checked_.sources, {})) scheduler_->Add(std::move(source));
+  for (SourceSpec& source : std::exchange(checked_.sources, {})) Schedule(std::move(source));
   if (stop_.stop_requested()) scheduler_->Stop();
+}
+
+bool Runner::Schedule(SourceSpec source) {
+  source.sleep = RuleOnSleep(checked_.graph, source, GetAudience()).terms;
+  return scheduler_->Add(std::move(source));
 }
 
 // Takes out the sources that an earlier run has finished, and gives their number.
@@ -181,7 +186,7 @@ void Runner::AddSources(const std::string& name, std::vector<SourceSpec> sources
   for (SourceSpec& source : sources) {
     if (!over_ && !stop_.stop_requested() && !scheduler_) {
       checked_.sources.push_back(std::move(source));
-    } else if (!scheduler_ || !scheduler_->Add(std::move(source))) {
+    } else if (!scheduler_ || !Schedule(std::move(source))) {
       pushQueues_.erase(name);
       Fail(ErrorCode::InvalidArgument, "cannot add '{}': the run is over", name);
     }
@@ -248,7 +253,7 @@ std::vector<Tuning> Runner::Tune(int runs) const {
 }
 
 std::string Runner::Explain() const {
-  return ExplainPipeline(checked_.graph, checked_.sources, checked_.place.ToRunOn());
+  return ExplainPipeline(checked_.graph, checked_.sources, checked_.place.ToRunOn(), GetAudience());
 }
 
 }  // namespace MxBase

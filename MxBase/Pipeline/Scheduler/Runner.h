@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "MxBase/Pipeline/Graph/CheckedPipeline.h"
+#include "MxBase/Pipeline/Graph/SleepTerms.h"
 #include "MxBase/Pipeline/Results/DiskWatch.h"
 #include "MxBase/Pipeline/Results/OutputClaims.h"
 #include "MxBase/Pipeline/Results/SummaryFile.h"
@@ -52,6 +53,8 @@ class Runner {
 
  private:
   void Start();
+  bool Schedule(SourceSpec source);
+  Audience GetAudience() const { return {onResult_ != nullptr, checked_.showsPictures}; }
   size_t OpenSummaryFile();
   std::vector<std::vector<const SourceSpec*>> SourcesOfEachNode(const std::vector<SourceSpec>& sources) const;
   void ConnectPushQueues(std::vector<SourceSpec>& sources);

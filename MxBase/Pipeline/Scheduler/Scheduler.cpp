@@ -101,9 +101,11 @@ void Scheduler::AdmitFrames() {
   while (true) {
     const FeedPointer* next = nullptr;
     for (const FeedPointer& feed : feeds_) {
-      const bool hasCredit = (credits_ < CreditLimit() && feed->credits < creditLimit_ + framesAwaited_) ||
-                             feed->stopping || ((mergesFiles || framesAwaited_ > 0) && feed->credits <= framesAwaited_);
+      const bool hasCredit =
+          ((credits_ < CreditLimit() || feed->stopping) && feed->credits < creditLimit_ + framesAwaited_) ||
+          ((mergesFiles || framesAwaited_ > 0) && feed->credits <= framesAwaited_);
       if (feed->reading || feed->ended || !hasCredit || !(feed->stopping || feed->source->Ready())) continue;
+      if (feed->credits > 0 && feed->source->WaitsForStages()) continue;
       if (next == nullptr || feed->lastServed < (*next)->lastServed) next = &feed;
     }
     if (next == nullptr) return;
@@ -122,6 +124,8 @@ void Scheduler::Read(const FeedPointer& feed, bool stopping) {
   Reading reading;
   std::optional<Error> failure;
   try {
+    if (feed->spec.live && options_.observer != nullptr)
+      feed->source->SetWatched(options_.observer->IsWatching(feed->spec.name));
     if (!enough && (!stopping || feed->source->OwesFrames())) reading = feed->source->Read();
   } catch (...) {
     failure = CurrentError();
@@ -134,12 +138,17 @@ void Scheduler::Read(const FeedPointer& feed, bool stopping) {
   if (failure) NoteFailure(*feed, 0, failure->what());
   feed->reading = false;
   feed->progress = feed->source->Progress();
+  feed->secondsHeld = feed->source->SecondsHeld();
   feed->source->Report(feed->summary);
   if (job->kind == Reading::Kind::Nothing) return Release(*job);
   if (job->kind == Reading::Kind::Frame) ++feed->framesRead;
-  if (job->kind == Reading::Kind::End) {
+  // Such a frame costs next to nothing, so it must not take as long to get a turn as a busy source's.
+  if (job->asleep) feed->lastServed = 0;
+  if (job->kind == Reading::Kind::End || job->kind == Reading::Kind::Preview) {
     job->frame.time = job->time = feed->lastTime;
     job->frame.timestamp = feed->lastTimestamp;
+  }
+  if (job->kind == Reading::Kind::End) {
     feed->ended = true;
     feed->source->Stop();
     if (stopping_ && feed->framesRead == 0 && feed->summary.outages > 0) NoteFailure(*feed, 0, "it never came up");
@@ -178,6 +187,7 @@ void Scheduler::Release(Job& job) {
   Feed& feed = *job.feed;
   if (job.kind == Reading::Kind::Frame && !job.failure && !feed.IsDerived()) {
     ++feed.summary.frames;
+    feed.summary.asleep += job.asleep ? 1 : 0;
     ++summary_.frames;
     latency_.Add(ToSeconds(Clock::now() - job.origin));
     feed.summary.objects += job.objects;

@@ -18,6 +18,19 @@ class NoSource final : public Source {
   Reading Read() override { return {}; }
 };
 
+// A preview must leave no trace, so it passes only our own stages that keep no state, on the way to a tracker.
+std::vector<bool> PreviewRoute(const Graph& graph, const std::vector<bool>& actedOn) {
+  std::vector<bool> route(graph.size());
+  bool trackedLater = false;
+  for (size_t i = graph.size(); i-- > 0;) {
+    const Traits& traits = graph[i].Is();
+    route[i] =
+        trackedLater && actedOn[i] && traits.order == Traits::Order::Any && !traits.IsOutput() && !graph[i].foreign;
+    trackedLater |= actedOn[i] && traits.givesTracks;
+  }
+  return route;
+}
+
 void StopFeed(Feed& feed) {
   feed.stopping = true;
   feed.source->Stop();
@@ -67,6 +80,7 @@ Scheduler::FeedPointer Scheduler::MakeFeed(SourceSpec spec) {
   auto feed = std::make_shared<Feed>(Feed{feedsOpened_++, std::move(spec), std::make_unique<NoSource>()});
   feed->summary = SummaryOf(feed->spec, Status::Done);
   feed->actedOn = Route(graph_, feed->spec);
+  feed->previewedBy = PreviewRoute(graph_, feed->actedOn);
   feed->seats.resize(graph_.size());
   feed->eventSeed = EventSeed(feed->spec);
   return feed;
@@ -157,6 +171,7 @@ void Scheduler::Record(const SourceSummary& source) {
   total.objects += earlier.objects;
   total.dropped += earlier.dropped;
   total.smeared += earlier.smeared;
+  total.asleep += earlier.asleep;
   total.outages += earlier.outages;
 }
 

@@ -40,7 +40,8 @@ Timings Scheduler::GetTimings() const {
   for (const FeedPointer& feed : feeds_) {
     if (feed->IsDerived()) continue;
     timings.dropped += feed->summary.dropped;
-    timings.sources.push_back({feed->spec.name, feed->summary.frames, feed->summary.dropped, feed->lastTime});
+    timings.sources.push_back({feed->spec.name, feed->summary.frames, feed->summary.dropped,
+                               feed->lastTime + feed->secondsHeld, feed->summary.asleep});
   }
   return timings;
 }

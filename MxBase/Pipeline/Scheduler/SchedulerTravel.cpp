@@ -88,7 +88,7 @@ void Scheduler::Call(Job& job, StageContext& context) {
   if (job.feed->actedOn[job.node] && node.Is().order != Traits::Order::Any && !std::exchange(job.announced, true)) {
     // A stage that fails on one must still hear the others, such as its source's end.
     std::exception_ptr first;
-    for (const Notice& notice : job.TakeNotices(node.contract.timerSeconds)) {
+    for (const Notice& notice : job.TakeNotices(node.contract)) {
       try {
         call([&] { node.stage->On(notice, context); });
       } catch (...) {
@@ -112,7 +112,10 @@ void Scheduler::Leave(const JobPointer& job, const std::optional<Error>& failure
     result.error = failure;
   }
   if (options_.observer != nullptr) Observe(*job, failure.has_value());
-  if (node + 1 == graph_.size() && onResult_ && (job->kind != Reading::Kind::End || !job->frame.events.empty())) {
+  const bool preview = job->kind == Reading::Kind::Preview;
+  if (node + 1 == graph_.size() && (preview || job->kind == Reading::Kind::Frame)) job->feed->source->Hear(job->frame);
+  if (node + 1 == graph_.size() && onResult_ && !preview &&
+      (job->kind != Reading::Kind::End || !job->frame.events.empty())) {
     Offload(job, node,
             [this, result = job->failure.value_or(static_cast<const Result&>(job->frame))] { onResult_(result); });
   }

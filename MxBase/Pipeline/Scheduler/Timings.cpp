@@ -62,6 +62,7 @@ Timings Timings::Since(const Timings& earlier) const {
     source.frames -= before->frames;
     source.dropped -= before->dropped;
     source.time -= before->time;
+    source.asleep -= before->asleep;
   }
   return change;
 }

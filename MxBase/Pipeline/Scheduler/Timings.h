@@ -42,7 +42,8 @@ struct Timings {
     std::string name;
     int64_t frames = 0;
     int64_t dropped = 0;
-    double time = 0;  ///< Of its latest frame.
+    double time = 0;  ///< Of its latest frame, even if that is held back in sleep.
+    int64_t asleep = 0;
   };
 
   double seconds = 0;

@@ -31,8 +31,11 @@ class VideoFile final : public Source {
     }
   }
 
+  bool WaitsForStages() const override { return reader_.WaitsForStages(); }
+  void Hear(const Frame& frame) override { reader_.Hear(frame); }
+
   double Progress() const override { return demuxer_ && !loops_ ? demuxer_->Progress() : 0; }
-  void Report(SourceSummary& summary) const override { summary.smeared = reader_.Smeared(); }
+  void Report(SourceSummary& summary) const override { summary.smeared = reader_.Reader().Smeared(); }
 
  private:
   Reading ReadFrame() {
@@ -41,16 +44,16 @@ class VideoFile final : public Source {
       demuxer_.emplace(Address::OfFile(path_, spec_.keys));
     }
     std::optional<NumberedFrame> numbered = reader_.Receive();
-    for (int sent = 0; !numbered && !drained_; numbered = reader_.Receive()) {
-      if (++sent > kPacketsPerTurn) return {Reading::Kind::Nothing};
+    for (int sent = 0; !numbered && (!drained_ || reader_.HasBacklog()); numbered = reader_.Receive()) {
+      if (++sent > kPacketsPerTurn || reader_.HasBacklog()) return {Reading::Kind::Nothing};
       SendPacket();
     }
     if (!numbered) return End();
     gaveFrame_ = true;
-    Frame frame = FrameOf(*numbered);
-    frame.file = path_;
-    if (start_) frame.timestamp = After(*start_, frame.time);
-    return {Reading::Kind::Frame, std::move(frame)};
+    Reading reading = ReadingOf(*numbered);
+    reading.frame.file = path_;
+    if (start_) reading.frame.timestamp = After(*start_, reading.frame.time);
+    return reading;
   }
 
   // After a read error, the frames that the decoder holds are still good.
@@ -66,18 +69,19 @@ class VideoFile final : public Source {
   }
 
   Reading End() {
+    const FrameReader& reader = reader_.Reader();
     if (readFailure_) throw Error(*readFailure_);
     if (!gaveFrame_)
-      Fail(ErrorCode::Io, "no frame could be decoded{}{}", reader_.DamageCount() > 0 ? ": " : "", reader_.LastDamage());
+      Fail(ErrorCode::Io, "no frame could be decoded{}{}", reader.DamageCount() > 0 ? ": " : "", reader.LastDamage());
     demuxer_->CheckComplete();
     const bool warns = !std::exchange(warned_, true);
     if (warns && demuxer_->StrayStamps() > 0)
       Log(LogLevel::Warning, "{}: mended {} stray timestamp(s)", spec_.name, demuxer_->StrayStamps());
-    if (warns && reader_.Smeared() > 0)
-      Log(LogLevel::Warning, "{}: skipped {} frame(s) whose keyframe is missing", spec_.name, reader_.Smeared());
-    if (warns && reader_.DamageCount() > 0) {
-      Log(LogLevel::Warning, "{}: went on past {} damaged packet(s): {}", spec_.name, reader_.DamageCount(),
-          reader_.LastDamage());
+    if (warns && reader.Smeared() > 0)
+      Log(LogLevel::Warning, "{}: skipped {} frame(s) whose keyframe is missing", spec_.name, reader.Smeared());
+    if (warns && reader.DamageCount() > 0) {
+      Log(LogLevel::Warning, "{}: went on past {} damaged packet(s): {}", spec_.name, reader.DamageCount(),
+          reader.LastDamage());
     }
     if (!loops_) return {};
     demuxer_.reset();
@@ -91,7 +95,7 @@ class VideoFile final : public Source {
   StartTime startTime_;
   std::optional<Timestamp> start_;
   std::optional<Demuxer> demuxer_;
-  FrameReader reader_;
+  Sleeper reader_;
   bool gaveFrame_ = false;
   bool drained_ = false;
   bool warned_ = false;

@@ -38,31 +38,40 @@ class LiveSource final : public Source {
     if (split && !spec_.tapes.empty())
       mainConnection_ = StartReceiving(spec_, [main](const Delivery& delivery) { main->Note(delivery); });
     connection_ = StartReceiving(split ? SubstreamOf(spec_) : spec_, [queue = queue_, main, split](Delivery delivery) {
-      if (split && delivery.kind == Kind::Packet) delivery.packet.mark = main->MarkOf(delivery);
+      if (split && delivery.kind == Kind::Packet) delivery.packet.receipt.mark = main->MarkOf(delivery);
       queue->Push(std::move(delivery));
     });
   }
 
   void Stop() override {
+    stopped_ = true;
     if (connection_) connection_->Stop();
     if (mainConnection_) mainConnection_->Stop();
   }
 
-  bool Ready() const override { return waiting_ || notice_ || !queue_->Empty(); }
+  bool Ready() const override { return waiting_ || notice_ || !queue_->Empty() || reader_.HasBacklog(); }
+  // What it has held back may show anything.
+  bool OwesFrames() const override { return reader_.IsAsleep() || reader_.HasBacklog(); }
+  bool WaitsForStages() const override { return !waiting_ && reader_.WaitsForStages(); }
+  void Hear(const Frame& frame) override { reader_.Hear(frame); }
+  void SetWatched(bool watched) override { reader_.StayAwake(watched); }
+  double SecondsHeld() const override { return reader_.SecondsHeld(); }
 
   Reading Read() override {
+    if (stopped_ && reader_.IsAsleep() && !reader_.HasBacklog()) reader_.Drain();
     if (!waiting_) waiting_ = Decode();
-    if (!waiting_) return notice_ ? Announce(*std::exchange(notice_, std::nullopt)) : Reading{Reading::Kind::Nothing};
-    if (state_ == State::Up) return {Reading::Kind::Frame, *std::exchange(waiting_, std::nullopt)};
+    if (!waiting_ && (!notice_ || reader_.HasBacklog())) return {Reading::Kind::Nothing};
+    if (!waiting_) return Announce(*std::exchange(notice_, std::nullopt));
+    if (state_ == State::Up) return *std::exchange(waiting_, std::nullopt);
     Log(LogLevel::Info, "{}: up", spec_.name);
     state_ = State::Up;
     lastReason_.clear();
-    return EventAt(waiting_->time, *waiting_->timestamp, "source_up", {});
+    return EventAt(waiting_->frame.time, *waiting_->frame.timestamp, "source_up", {});
   }
 
   void Report(SourceSummary& summary) const override {
-    summary.dropped = reader_.Dropped();
-    summary.smeared = reader_.Smeared();
+    summary.dropped = reader_.Reader().Dropped();
+    summary.smeared = reader_.Reader().Smeared();
     summary.outages = outages_;
     summary.down = state_ == State::Down;
   }
@@ -75,28 +84,33 @@ class LiveSource final : public Source {
     Clock::time_point arrival;
   };
 
-  std::optional<Frame> Decode() {
+  Clock::time_point Cutoff() const { return Clock::now() - maxDelay_ - ToDuration(reader_.SecondsSaved()); }
+
+  std::optional<Reading> Decode() {
     const Clock::time_point start = Clock::now();
     bool overBudget = false;
     std::optional<NumberedFrame> numbered = Receive();
-    for (; !numbered && !notice_; numbered = Receive()) {
-      std::optional<Delivery> delivery = queue_->Pop(Clock::now() - maxDelay_);
+    for (; !numbered && !notice_ && !stopped_ && !reader_.HasBacklog(); numbered = Receive()) {
+      std::optional<Delivery> delivery = queue_->Pop(Cutoff());
       if (!delivery) return std::nullopt;
       overBudget = Clock::now() - start > kCatchUpBudget;
       if (overBudget) delivery->packet.late = false;  // A late result is better than none at all.
       Send(std::move(*delivery));
     }
-    if (overBudget) queue_->Shed(Clock::now() - maxDelay_);
+    if (overBudget) queue_->Shed(Cutoff());
     if (!numbered) return std::nullopt;
-    Frame frame = FrameOf(*numbered);
+    Reading reading = ReadingOf(*numbered);
+    if (numbered->preview) return reading;
+    Frame& frame = reading.frame;
+    const Receipt& receipt = numbered->receipt;
     if (frame.afterDiscontinuity) drift_.Restart();
-    if (!paced_) drift_.Correct(frame.time, ToSeconds(arrival_.time_since_epoch()));
+    if (!paced_) drift_.Correct(frame.time, ToSeconds(receipt.arrival.time_since_epoch()));
     frame.time = latestTime_ = std::max(frame.time + drift_.Correction(), latestTime_);
-    frame.timestamp = timestamp_;
+    frame.timestamp = receipt.timestamp;
     if (!spec_.files.empty()) frame.file = spec_.uri;
-    lastFrame_ = {frame.time, arrival_};
+    lastFrame_ = {frame.time, receipt.arrival};
     barrenSince_.reset();
-    return frame;
+    return reading;
   }
 
   void Send(Delivery delivery) {
@@ -112,11 +126,12 @@ class LiveSource final : public Source {
     const bool leapt = Leapt(delivery);
     if (spec_.files.empty() && (reconnected || leapt)) packet.resumeAt = TimeAt(delivery.arrival) - drift_.Correction();
     paced_ = delivery.paced;
-    arrival_ = delivery.arrival;
-    timestamp_ = delivery.timestamp;
+    packet.receipt.arrival = arrival_ = delivery.arrival;
+    packet.receipt.timestamp = delivery.timestamp;
     const double patience = spec_.keys.Number("first_frame_timeout");
     const double period = spec_.keys.Has("max_fps") ? 1 / spec_.keys.Number("max_fps") : 0;
-    if (!barrenSince_ || reconnected || packet.late || packet.lostBefore > 0) barrenSince_ = arrival_;
+    if (!barrenSince_ || reconnected || packet.late || packet.lostBefore > 0 || reader_.IsAsleep())
+      barrenSince_ = arrival_;
     if (ToSeconds(arrival_ - *barrenSince_) > patience + period) {
       return Abandon(fmt::format("no picture could be decoded within {} s", patience));
     }
@@ -172,12 +187,13 @@ class LiveSource final : public Source {
   std::shared_ptr<PacketQueue> queue_ = std::make_shared<PacketQueue>();
   std::unique_ptr<Connection> connection_;
   std::unique_ptr<Connection> mainConnection_;  ///< For clips, where the frames come from a sub-stream.
-  FrameReader reader_;
+  Sleeper reader_;
+  std::atomic<bool> stopped_ = false;
 
   State state_ = State::Starting;
   std::string lastReason_;
   int64_t outages_ = 0;
-  std::optional<Frame> waiting_;    ///< Behind its source_up event.
+  std::optional<Reading> waiting_;  ///< Behind its source_up event.
   std::optional<Delivery> notice_;  ///< Behind the frames that the decoder holds.
   std::optional<Moment> lastFrame_;
   double latestTime_ = 0;
@@ -189,7 +205,7 @@ class LiveSource final : public Source {
   bool paced_ = false;
   double stamp_ = 0;
   Clock::time_point arrival_;
-  Timestamp timestamp_;
+
   /// The arrival of the first packet since the last frame. The silence before it is for `read_timeout` to judge.
   std::optional<Clock::time_point> barrenSince_;
 };

@@ -26,7 +26,8 @@ struct Reading {
   enum class Kind {
     Nothing,
     Frame,
-    Event,  ///< Events that belong to no frame.
+    Event,    ///< Events that belong to no frame.
+    Preview,  ///< A picture from further on, for the stages up to the tracker.
     End,
   };
 
@@ -48,8 +49,17 @@ class Source {
   /// What it throws ends the source as failed.
   virtual Reading Read() = 0;
 
-  /// Both are called right after Read. Progress goes from 0 to 1.
+  /// Whether the next Read must wait until all its readings have been through the stages.
+  virtual bool WaitsForStages() const { return false; }
+  /// Gets each frame and preview after the last stage, beside the other calls.
+  virtual void Hear(const Frame& /*frame*/) {}
+  /// Before each Read of a live source: whether someone is looking at its pictures.
+  virtual void SetWatched(bool /*watched*/) {}
+
+  /// These are called right after Read. Progress goes from 0 to 1.
   virtual double Progress() const { return 0; }
+  /// The length of the video that it holds back in its sleep.
+  virtual double SecondsHeld() const { return 0; }
   virtual void Report(SourceSummary& /*summary*/) const {}
 };
 

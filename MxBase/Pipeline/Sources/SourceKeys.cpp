@@ -26,8 +26,13 @@ const std::vector<Param>& PlaybackParams() {
             "source one.")
           .Range(1, kMostDecodeThreads),
       Param("device", Text,
-            "Where video is decoded; by default on the GPU if a model is. `cuda` also moves the run's operators there.")
-          .OneOf({"cpu", "cuda"}),
+            "Where video is decoded; by default on the GPU if a model is. `cuda` also moves the run's operators there. "
+            "`vaapi` and `qsv` use the machine's graphics chip.")
+          .OneOf({"cpu", "cuda", "vaapi", "qsv"}),
+      Param("sleep", Flag,
+            "Whether to leave out the decoding while nothing moves. By default a source does if its detector has a "
+            "motion gate, and neither a stage nor the application needs every frame. `true` says that the "
+            "application does not."),
       Param("realtime", Flag, "Plays a video file at its own speed, and drops frames as a camera does.").Default(false),
       Param("loop", Flag, "Starts a file again at its end. `frame` and `time` go on counting.").Default(false),
       Param("pixel_aspect", Number,

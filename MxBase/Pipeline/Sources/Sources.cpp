@@ -32,39 +32,42 @@ void ChooseDecodeThreads(SourceSpec& spec, size_t sources, int workers) {
   spec.keys.Set("decode_threads", std::clamp(workers / static_cast<int>(sources), 1, kMostDecodeThreads));
 }
 
-FrameReader ReaderFor(const SourceSpec& spec, const Device& device) {
+Sleeper ReaderFor(const SourceSpec& spec, const Device& device) {
   const Params& keys = spec.keys;
   const auto isSet = [&](const char* flag) { return keys.Has(flag) && keys.Flag(flag); };
   const int threads = keys.Has("decode_threads") ? static_cast<int>(keys.Int("decode_threads")) : 1;
   Log(LogLevel::Debug, "{}: decoding with {} thread(s)", spec.name, threads);
-  return {device,
-          keys.Has("max_fps") ? keys.Number("max_fps") : 0,
-          isSet("skip_unreferenced"),
-          {.skipLoopFilter = isSet("skip_loop_filter"),
-           .threads = threads,
-           .mayDelay = !spec.live,
-           .hardware = !keys.Has("device") || keys.Text("device") == "cuda"}};
+  FrameReader reader{device,
+                     keys.Has("max_fps") ? keys.Number("max_fps") : 0,
+                     isSet("skip_unreferenced"),
+                     {.skipLoopFilter = isSet("skip_loop_filter"),
+                      .threads = threads,
+                      .mayDelay = !spec.live,
+                      .hardware = keys.Has("device") ? keys.Text("device") : ""}};
+  return {std::move(reader), spec.sleep};
 }
 
 Packet Taped(Packet packet, const SourceSpec& spec) {
-  for (const auto& [stage, tape] : spec.tapes) packet.mark = tape->Add(packet.track, *packet.data);
+  for (const auto& [stage, tape] : spec.tapes) packet.receipt.mark = tape->Add(packet.track, *packet.data);
   return packet;
 }
 
-Frame FrameOf(const NumberedFrame& numbered) {
+Reading ReadingOf(const NumberedFrame& numbered) {
   Frame frame;
-  frame.frame = numbered.number;
+  if (!numbered.preview) frame.frame = numbered.number;
+  frame.asleep = numbered.asleep;
   frame.time = numbered.tick.time;
   frame.afterDiscontinuity = numbered.tick.jumped;
   frame.interval = numbered.interval;
-  frame.attachments.Edit<TapePlace>() = {numbered.mark.packets, numbered.mark.TimeOf(numbered.decoded.seconds)};
+  const TapeMark& mark = numbered.receipt.mark;
+  frame.attachments.Edit<TapePlace>() = {mark.packets, mark.TimeOf(numbered.decoded.seconds)};
   frame.picture = numbered.decoded.picture;
   if (numbered.decoded.orientation != Orientation{}) {
     frame.attachments.Edit<PendingDecode>().finish = [decoded = numbered.decoded](Stream& stream) {
       return Upright(decoded.picture, decoded.orientation, stream);
     };
   }
-  return frame;
+  return {numbered.preview ? Reading::Kind::Preview : Reading::Kind::Frame, std::move(frame)};
 }
 
 }  // namespace MxBase

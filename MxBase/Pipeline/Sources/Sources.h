@@ -1,7 +1,7 @@
 #pragma once
 
-#include "MxBase/Media/Read/FrameReader.h"
 #include "MxBase/Pipeline/CustomSource.h"
+#include "MxBase/Pipeline/Sources/Sleep/Sleeper.h"
 #include "MxBase/Pipeline/Sources/Source.h"
 
 // What the files that define sources share.
@@ -17,9 +17,9 @@ std::optional<CustomSource> CustomSourceFor(const std::string& uri);
 
 /// Sets `decode_threads`, unless the user has, for one of `sources` that share `workers`.
 void ChooseDecodeThreads(SourceSpec& spec, size_t sources, int workers);
-FrameReader ReaderFor(const SourceSpec& spec, const Device& device);
+Sleeper ReaderFor(const SourceSpec& spec, const Device& device);
 /// Puts a packet, as it was read, on the source's tapes.
 Packet Taped(Packet packet, const SourceSpec& spec);
-Frame FrameOf(const NumberedFrame& numbered);
+Reading ReadingOf(const NumberedFrame& numbered);
 
 }  // namespace MxBase

@@ -38,7 +38,7 @@ void MainStream::Note(const Delivery& delivery) {
   const std::string why = up ? "" : delivery.reason.empty() ? "it has ended" : delivery.reason;
   {
     const std::scoped_lock lock(mutex_);
-    mark_ = delivery.packet.mark;
+    mark_ = delivery.packet.receipt.mark;
     arrival_ = delivery.arrival;
     if (std::exchange(whyDown_, why) == why) return;
   }

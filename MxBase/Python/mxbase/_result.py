@@ -57,10 +57,14 @@ class Result:
     tag: str
     error: str | None
     """Why the frame could not be processed. It has no objects and no picture then."""
+    asleep: bool
+    """Whether its source slept through it. Its picture is then that of an earlier frame."""
 
     def __init__(self, native: _native.Result) -> None:
         self._native = native
-        self.source, self.frame, self.time, self.width, self.height, self.file, self.tag, self.error = native.fields()
+        fields = native.fields()
+        self.source, self.frame, self.time, self.width, self.height, self.file, self.tag = fields[:7]
+        self.error, self.asleep = fields[7:]
 
     @property
     def timestamp(self) -> datetime | None:

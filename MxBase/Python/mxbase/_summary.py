@@ -21,6 +21,8 @@ class SourceSummary:
     dropped: int
     outages: int
     down: bool
+    asleep: int
+    """Those of its frames that it slept through."""
     lines: dict[str, LineCount]
     zones: dict[str, ZoneCount]
 

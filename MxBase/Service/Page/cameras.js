@@ -16,9 +16,10 @@ function coverText({ state, error, live }, hasPicture) {
   return state === "running" ? "Waiting for a picture…" : "No picture";
 }
 
-function rates({ state, fps, frames, dropped, outages, live }) {
+function rates({ state, fps, frames, asleep, dropped, outages, live }) {
   const parts = [
     state === "running" ? `${decimal(fps)} fps` : counted(frames, "frame"),
+    asleep > 0 && `${whole((100 * asleep) / frames)}% asleep`,
     live && `${whole(dropped)} dropped`,
     outages > 0 && counted(outages, "outage"),
   ];

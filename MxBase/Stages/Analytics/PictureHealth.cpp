@@ -28,7 +28,12 @@ class HealthStage final : public Stage {
 
   void Process(Frame& frame, StageContext& context) override {
     auto& health = context.SourceState<PictureHealth>();
-    if (!health.WantsPicture(frame.time)) return;
+    if (!frame.asleep && health.WantsPicture(frame.time)) Look(health, frame, context);
+    if (health.InDoubt()) frame.attachments.Edit<KeepAwake>().places.push_back(BoxAround(frame.size));
+  }
+
+ private:
+  void Look(PictureHealth& health, Frame& frame, StageContext& context) const {
     const auto rounded = [](double value) { return std::round(value * 1000) / 1000; };
     for (const auto& change : health.Look(PictureOnHost(frame, context.GetStream()), frame.time, options_)) {
       context.Raise("picture_" + std::string(change.recovered ? "recovered" : change.problem),
@@ -40,7 +45,6 @@ class HealthStage final : public Stage {
     }
   }
 
- private:
   std::string name_;
   PictureHealth::Options options_;
 };
@@ -62,7 +66,7 @@ StageType PictureHealthStageType() {
                   Param("min_sharpness", Number, "A picture with less fine detail for its coarse detail is blurred.")
                       .Range(0, 1)
                       .Default(0.13)}},
-      .traits = {.order = Traits::Order::PerSource, .needsPixels = true},
+      .traits = {.order = Traits::Order::PerSource, .needsPixels = true, .takesRepeats = true},
       .create = &Create<HealthStage>,
       .events = {"picture_frozen", "picture_black", "picture_covered", "picture_blurred", "picture_recovered"}};
 }

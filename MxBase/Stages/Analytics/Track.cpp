@@ -35,6 +35,20 @@ std::vector<uint8_t> ReadPixels(const Frame& frame, StageContext& context, std::
   return samples;
 }
 
+std::vector<Sighting> SightingsOf(const std::vector<Object*>& objects) {
+  std::vector<Sighting> sightings;
+  sightings.reserve(objects.size());
+  for (const Object* object : objects) {
+    sightings.push_back({.box = object->box,
+                         .score = object->score,
+                         .label = object->label,
+                         .classId = object->classId,
+                         .embedding = object->attributes.embedding,
+                         .detector = object->stage});
+  }
+  return sightings;
+}
+
 class TrackStage final : public Stage {
  public:
   explicit TrackStage(const StageSetup& setup)
@@ -59,6 +73,10 @@ class TrackStage final : public Stage {
   void On(const Notice& notice, StageContext& context) override {
     auto& state = context.SourceState<std::optional<State>>();
     if (notice.kind == Notice::SourceEnd && state) NoteEnded(state->tracker.Clear(), *state, context.GetFrame());
+    if (notice.kind == Notice::Preview && state) {
+      Frame& frame = context.GetFrame();
+      AskToKeepAwake(state->tracker.Surprises(SightingsOf(TrackedAmong(frame.objects))), frame);
+    }
   }
 
   void Process(Frame& frame, StageContext& context) override {
@@ -69,18 +87,8 @@ class TrackStage final : public Stage {
     if (std::exchange(state->size, frame.size) != frame.size || startsOver)
       NoteEnded(state->tracker.Clear(), *state, frame);
 
-    std::vector<Sighting> sightings;
-    std::vector<Object*> objects;
-    for (Object& object : frame.objects) {
-      if (!classes_.Has(object)) continue;
-      objects.push_back(&object);
-      sightings.push_back({.box = object.box,
-                           .score = object.score,
-                           .label = object.label,
-                           .classId = object.classId,
-                           .embedding = object.attributes.embedding,
-                           .detector = object.stage});
-    }
+    const std::vector<Object*> objects = TrackedAmong(frame.objects);
+    std::vector<Sighting> sightings = SightingsOf(objects);
     const auto& resting = frame.attachments.Get<Resting>().detectors;
     const bool looked = !sightings.empty() || resting.empty();
     std::vector<uint8_t> samples;
@@ -100,6 +108,7 @@ class TrackStage final : public Stage {
     RemoveDoubles(sightings, objects, frame);
     FillIn(*state, frame);
     frame.tracked = true;
+    if (context.GetSource().sleep) AskToKeepAwake(state->tracker.Astir(frame.time), frame);
   }
 
  private:
@@ -110,6 +119,22 @@ class TrackStage final : public Stage {
     std::map<int64_t, Object> lastSeen{};
     std::map<std::string, TrackerOutlook> outlooks{};
   };
+
+  std::vector<Object*> TrackedAmong(std::vector<Object>& all) const {
+    std::vector<Object*> objects;
+    for (Object& object : all) {
+      if (classes_.Has(object)) objects.push_back(&object);
+    }
+    return objects;
+  }
+
+  // Of an object that it does not track, it cannot tell whether that is at rest.
+  void AskToKeepAwake(std::vector<Box> places, Frame& frame) const {
+    for (const Object& object : frame.objects) {
+      if (!object.track && !classes_.Has(object) && object.score >= options_.highScore) places.push_back(object.box);
+    }
+    frame.attachments.Edit<KeepAwake>().Join({std::move(places)});
+  }
 
   void Apply(Identity identity, Object& object, const State& state, Frame& frame) const {
     object.track = NumberOf(identity.track, state);

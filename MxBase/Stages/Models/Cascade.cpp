@@ -67,6 +67,7 @@ class OnTracks : public Stage {
 
   void Bind(const Contents& before, Contract& contract) override {
     tracked_ = before.tracked;
+    contract.traits.takesRepeats = true;
     if (tracked_) contract.traits.order = Traits::Order::PerSource;
   }
 
@@ -90,7 +91,7 @@ class Choose final : public OnTracks {
       Turn& turn = turns.emplace_back();
       if (lastRuns == nullptr || !parent.identity) continue;
       const auto [last, isNew] = lastRuns->try_emplace(*parent.identity, frame.time);
-      turn.due = isNew || frame.time - last->second >= every_ - frame.interval / 4;
+      turn.due = isNew || (!frame.asleep && frame.time - last->second >= every_ - frame.interval / 4);
       if (turn.due) last->second = frame.time;
     }
   }
@@ -111,6 +112,7 @@ class Crop final : public PartsStage {
 
   void Bind(const Contents& before, Contract& contract) override {
     parents_.Check(before);
+    contract.traits.takesRepeats = true;
     PartsStage::Bind(before, contract);
   }
 

@@ -99,11 +99,13 @@ class Pace final : public Stage {
       setup.Refuse("interval", fmt::format("'interval' must be 'auto' or seconds from 0 to 3600, not '{}'", typed));
     }
     onGpu_ = setup.device.State().Backend().CudaOrdinal().has_value();
-    if (!interval_ || setup.keys.Flag("motion_gate"))
-      comparison_ = PlanComparison(setup.device, setup.keys.Int("motion_threshold"));
+    if (!interval_ || setup.keys.Flag("motion_gate")) threshold_ = setup.keys.Int("motion_threshold");
+    if (threshold_) comparison_ = PlanComparison(setup.device, *threshold_);
   }
 
   void Bind(const Contents& /*before*/, Contract& contract) override {
+    contract.motionThreshold = threshold_;
+    contract.traits.takesRepeats = threshold_.has_value();
     contract.withoutLaterTracker =
         "'interval' and 'motion_gate' need a later 'track' stage, to fill the frames between";
   }
@@ -122,6 +124,7 @@ class Pace final : public Stage {
     const auto outlook =
         interval_ ? std::make_shared<TrackerOutlook>() : state->feedback.Exchange(name_, frame, context);
     if (!outlook) return;
+    if (frame.asleep) return LetBy(frame, Rest::Still, context);
     // Pictures in a folder have nothing to do with each other.
     if (std::exchange(state->size, frame.size) != frame.size || frame.afterDiscontinuity ||
         context.GetSource().kind == SourceSpec::Kind::Images) {
@@ -141,8 +144,7 @@ class Pace final : public Stage {
     if (state->pacer.Looks(frame.time, frame.interval, moved, *outlook)) {
       if (comparison_) state->seen = samples;
     } else {
-      frame.attachments.Edit<Resting>().detectors[name_] = moved && moved->empty() ? Rest::Still : Rest::Moving;
-      context.SkipStages(parts_);
+      LetBy(frame, moved && moved->empty() ? Rest::Still : Rest::Moving, context);
     }
   }
 
@@ -154,6 +156,11 @@ class Pace final : public Stage {
     /// The luma of the last frame that was detected. Against that, even slow motion adds up.
     std::optional<Tensor> seen;
   };
+
+  void LetBy(Frame& frame, Rest rest, StageContext& context) const {
+    frame.attachments.Edit<Resting>().detectors[name_] = rest;
+    context.SkipStages(parts_);
+  }
 
   Tensor Sample(const Image& picture, Stream& stream) {
     const auto operators = [&] {
@@ -167,6 +174,7 @@ class Pace final : public Stage {
   size_t parts_;
   std::optional<double> interval_;
   bool onGpu_ = false;
+  std::optional<int> threshold_;
   std::optional<Plan> comparison_;
   PlanCache samplers_;
 };

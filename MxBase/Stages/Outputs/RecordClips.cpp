@@ -307,6 +307,7 @@ StageType RecordClipsStageType() {
                   RetentionLimits::SizeParam("clips and snapshots")}},
       .traits = {.order = Traits::Order::PerSource,
                  .needsPixels = true,
+                 .takesRepeats = true,
                  .needsPackets = true,
                  .showsPixels = true,
                  .writes = Traits::Writes::FilePerSource},

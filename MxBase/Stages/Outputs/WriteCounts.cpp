@@ -9,6 +9,7 @@
 #include "MxBase/Core/Text.h"
 #include "MxBase/Delivery/CountSheet.h"
 #include "MxBase/Pipeline/Results/OutputPath.h"
+#include "MxBase/Pipeline/Sources/Sleep/Periods.h"
 #include "MxBase/Stages/Builtins.h"
 #include "MxBase/Stages/Outputs/JsonlRepair.h"
 #include "MxBase/Stages/Outputs/OpenRows.h"
@@ -100,7 +101,7 @@ class WriteCounts final : public Stage {
     const std::scoped_lock lock(mutex_);
     for (auto& [source, tally] : tallies_) {
       // Until then a frame may still come and tell that the time was observed.
-      if (tally.wallClock) tally.sheet.Pass(Now() - options_.longestGap);
+      if (tally.wallClock) tally.sheet.Pass(Now() - options_.longestGap - tally.sleepSeconds);
       Write(source, tally, context);
     }
     if (hasNews_ || Now() - lastSave_ >= kSaveSeconds) SaveOpenRows(context);
@@ -128,6 +129,8 @@ class WriteCounts final : public Stage {
   struct Tally {
     CountSheet sheet;
     bool wallClock;
+    /// How long its source may hold frames back.
+    double sleepSeconds;
   };
 
   static double Now() { return SecondsOf(Timestamp::clock::now()); }
@@ -146,7 +149,9 @@ class WriteCounts final : public Stage {
     const Contents contents = contentsOf_(source);
     for (const std::string& line : contents.lines) sheet.AddLine(line);
     for (const std::string& zone : contents.zones) sheet.AddZone(zone);
-    return tallies_.emplace(source.name, Tally{std::move(sheet), wallClock}).first->second;
+    return tallies_
+        .emplace(source.name, Tally{std::move(sheet), wallClock, source.sleep ? Sleep::kLatestResultSeconds : 0})
+        .first->second;
   }
 
   bool KeepsOpenRows(const Tally& tally) const {

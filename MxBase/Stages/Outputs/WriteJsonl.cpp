@@ -124,7 +124,10 @@ StageType WriteJsonlStageType() {
                 .Default("results.jsonl"),
             OutputPath::IfExistsParam("adds lines at the end"), OutputPath::SegmentParam(),
             RetentionLimits::KeepParam("segments"), RetentionLimits::SizeParam("segments")}},
-          {.order = Traits::Order::PerSource, .writes = Traits::Writes::SharedFile, .headerLines = 0},
+          {.order = Traits::Order::PerSource,
+           .readsAllObjects = true,
+           .writes = Traits::Writes::SharedFile,
+           .headerLines = 0},
           &Create<WriteJsonl>};
 }
 

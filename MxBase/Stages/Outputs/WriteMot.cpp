@@ -35,7 +35,7 @@ class WriteMot final : public Stage {
 StageType WriteMotStageType() {
   return TextOutput::Declare(
       {{"write_mot", "Writes each source's confirmed tracks as MOTChallenge text, with frames counted from 1."},
-       {.needsTracks = true},
+       {.readsAllObjects = true, .needsTracks = true},
        &Create<WriteMot>},
       "{source}.txt");
 }

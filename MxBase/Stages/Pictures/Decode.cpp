@@ -24,7 +24,8 @@ class Decode final : public Stage {
 
   void Process(Frame& frame, StageContext& context) override {
     // From here, the first stage, it reaches every output.
-    if (auto news = disks_ != nullptr ? disks_->TakeNews() : std::nullopt) context.Raise(news->type, news->fields);
+    if (auto news = disks_ != nullptr && frame.frame ? disks_->TakeNews() : std::nullopt)
+      context.Raise(news->type, news->fields);
     if (const auto pending = frame.attachments.Take<PendingDecode>())
       frame.picture = pending->finish(context.GetStream());
     if (frame.picture.Empty()) return;

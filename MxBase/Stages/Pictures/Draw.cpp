@@ -60,7 +60,7 @@ StageType DrawStageType() {
         Param("mask_opacity", Number, "How strongly masks are colored.").Range(0, 1).Default(0.45),
         Param("untracked", Flag, "After `track`: whether to show the objects that have no track.").Default(false),
         Param("trails", Number, "Seconds of each track's path to show.").Range(0, 60).Default(2)}},
-      {.needsPixels = true},
+      {.needsPixels = true, .takesRepeats = true},
       &Create<Draw>};
 }
 

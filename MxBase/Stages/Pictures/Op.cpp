@@ -87,7 +87,7 @@ StageType OpStageType() {
        "on the picture, which becomes BGR first if it is YUV. Neighboring `op` and `preprocess` stages are fused. "
        "Results stay in the source's pixels.",
        {Param("op", Param::Type::Text, "The operator; `mxpipe ops` lists them.").Required()}},
-      {.staysOnStream = true, .needsPixels = true},
+      {.staysOnStream = true, .needsPixels = true, .takesRepeats = true},
       &CreateOp,
       {},
       {},
