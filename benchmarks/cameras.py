@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Thread
 
@@ -16,8 +17,16 @@ from harness import BenchmarkError
 HOST = "127.0.0.1"
 
 
+@dataclass(frozen=True)
+class Reel:
+    """A clip that plays for ever, the first time from the keyframe at `start`."""
+
+    clip: Path
+    start: float = 0
+
+
 class CameraServer:
-    def __init__(self, folder: Path, clip: Path, cameras: int) -> None:
+    def __init__(self, folder: Path, reels: list[Reel]) -> None:
         self.program = os.environ.get("MXBASE_TEST_MEDIAMTX", "")
         if not self.program:
             raise BenchmarkError("the cameras need MediaMTX: put mediamtx or micromamba on PATH")
@@ -28,8 +37,9 @@ class CameraServer:
         rtsp = {"rtspAddress": address, "rtspTransports": ["tcp"], "paths": {"all_others": {}}}
         self.settings = folder / "mediamtx.yml"
         self.settings.write_text(json.dumps(off | rtsp))
-        self.clip = clip
-        self.urls = [f"rtsp://{address}/camera{number}" for number in range(cameras)]
+        self.reels = reels
+        self.began: list[float] = []
+        self.urls = [f"rtsp://{address}/camera{number}" for number in range(len(reels))]
         self.processes: list[subprocess.Popen[bytes]] = []
 
     def spawn(self, *command: object) -> None:
@@ -39,8 +49,10 @@ class CameraServer:
     def start(self) -> None:
         self.spawn(self.program, self.settings)
         time.sleep(1)
-        for url in self.urls:
-            source = ["-re", "-stream_loop", "-1", "-i", self.clip]
+        self.began.clear()
+        for url, reel in zip(self.urls, self.reels, strict=True):
+            self.began.append(time.time())
+            source = ["-re", "-stream_loop", "-1", "-ss", f"{reel.start + 0.001:.3f}", "-i", reel.clip]
             self.spawn(
                 "ffmpeg", "-nostdin", "-v", "fatal", *source, "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", url
             )
@@ -66,16 +78,22 @@ class CameraServer:
 
 
 @contextmanager
-def serve(folder: Path, clip: Path, cameras: int, *, dying: bool = False) -> Iterator[list[str]]:
-    server = CameraServer(folder, clip, cameras)
+def play(folder: Path, reels: list[Reel], *, dying: bool = False) -> Iterator[CameraServer]:
+    server = CameraServer(folder, reels)
     stop = Event()
     saboteur = Thread(target=server.keep_dying if dying else None, args=[stop])
     try:
         server.start()
         saboteur.start()
-        yield server.urls
+        yield server
     finally:
         stop.set()
         if saboteur.is_alive():
             saboteur.join()
         server.kill()
+
+
+@contextmanager
+def serve(folder: Path, clip: Path, cameras: int, *, dying: bool = False) -> Iterator[list[str]]:
+    with play(folder, [Reel(clip)] * cameras, dying=dying) as server:
+        yield server.urls

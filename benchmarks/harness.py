@@ -85,6 +85,7 @@ class Run:
 class Harness:
     rounds: int
     minutes: int
+    cameras: int
     clips: Path
     exported: Path
     scratch: Path

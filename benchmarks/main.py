@@ -20,6 +20,7 @@ import redaction
 import report
 import runtime
 import scaling
+import sleep
 import soak
 import switches
 import throughput
@@ -29,6 +30,9 @@ from harness import BenchmarkError, Harness
 
 SECTIONS = {
     "headline": headline.measure,
+    "quiet": sleep.quiet,
+    "varied": sleep.varied,
+    "site": sleep.site,
     "models": engines.measure,
     "layers": engines.layers,
     "switches": switches.measure,
@@ -64,7 +68,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--exported", type=Path, default=cache / "mxbase-models", help="the folder that export_models.py filled"
     )
-    parser.add_argument("--minutes", type=int, default=15, help="how long `outages` runs (default: 15)")
+    parser.add_argument("--minutes", type=int, default=10, help="how long `outages` and `site` run (default: 10)")
+    parser.add_argument("--cameras", type=int, default=40, help="how many `site` plays (default: 40)")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.sections if name not in SECTIONS]:
         parser.error(f"unknown section '{unknown[0]}'; expected one of: {', '.join(SECTIONS)}")
@@ -78,7 +83,12 @@ def main() -> int:
     rows: list[report.Row] = []
     with tempfile.TemporaryDirectory(prefix="mxbase-bench-") as scratch:
         harness = Harness(
-            arguments.rounds, arguments.minutes, arguments.clips.resolve(), arguments.exported, Path(scratch)
+            arguments.rounds,
+            arguments.minutes,
+            arguments.cameras,
+            arguments.clips.resolve(),
+            arguments.exported,
+            Path(scratch),
         )
         for name in arguments.sections or SECTIONS:
             report.progress(f"measuring {name}")

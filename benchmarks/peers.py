@@ -2,6 +2,7 @@
 
 usual  cv2.VideoCapture and ONNX Runtime with their default settings, one input after another.
 tuned  a single-threaded process for each core; PyAV scales before it converts color; OpenVINO is fed uint8.
+gated  tuned, as camera recorders run it: five frames a second are tested for motion, and detected if they show some.
 floor  tuned, with decoding and inference alone: no pixel is converted and no box is made.
 """
 
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
 import yolox
 
@@ -52,6 +54,27 @@ def single_threaded_request(model: Path, precision: str) -> Any:
     return core.compile_model(steps.build(), "CPU", settings).create_infer_request()
 
 
+class MotionGate:
+    """Holds a thumbnail of the brightness against its running mean. It is told where the camera's clock is."""
+
+    CLOCK_ROWS = 12
+
+    def __init__(self) -> None:
+        self.mean: yolox.Array | None = None
+        self.tests = 0
+
+    def is_open(self, frame: Any) -> bool:
+        if frame.time < self.tests / 5:
+            return False
+        self.tests += 1
+        luma = np.frombuffer(frame.planes[0], np.uint8).reshape(frame.height, -1)
+        thumbnail = cv2.blur(cv2.resize(luma, (192, 108), interpolation=cv2.INTER_NEAREST), (3, 3)).astype(np.float32)
+        self.mean = thumbnail if self.mean is None else self.mean
+        moved = np.count_nonzero(cv2.absdiff(thumbnail, self.mean)[self.CLOCK_ROWS :] > 25)
+        cv2.accumulateWeighted(thumbnail, self.mean, 0.05)
+        return bool(moved >= 10)
+
+
 def tuned_loop(options: argparse.Namespace, path: Path) -> Iterator[Record]:
     import av
 
@@ -59,12 +82,15 @@ def tuned_loop(options: argparse.Namespace, path: Path) -> Iterator[Record]:
     request = single_threaded_request(options.model, options.precision)
     canvas = request.get_input_tensor().data[0]
     canvas[:] = yolox.PAD_VALUE
-    scaler = av.video.reformatter.VideoReformatter()
+    scaler, gate = av.video.reformatter.VideoReformatter(), MotionGate()
     with av.open(str(path)) as container:
         container.streams.video[0].thread_count = 1
         for frame in container.decode(video=0):
             if options.side == "floor":
                 request.infer(share_outputs=True)
+                yield {}
+                continue
+            if options.side == "gated" and not gate.is_open(frame):
                 yield {}
                 continue
             scale, width, height = yolox.fit(frame.width, frame.height)
@@ -82,11 +108,11 @@ def process(options: argparse.Namespace, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("side", choices=["usual", "tuned", "floor"])
+    parser.add_argument("side", choices=["usual", "tuned", "gated", "floor"])
     parser.add_argument("inputs", nargs="+", type=Path)
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32", help="of tuned and floor")
+    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32", help="of all but usual")
     parser.add_argument("--min-score", type=float, default=0.3)
     parser.add_argument("--nms-iou", type=float, default=0.45)
     options = parser.parse_args()

@@ -75,7 +75,7 @@ class Figure:
 
 def cut_out(walk: Path) -> tuple[Array, dict[int, list[Figure]]]:
     """The empty scene, and the chosen people. Their pixels have an alpha channel."""
-    boxes: dict[int, list[tuple[int, list[float]]]] = {}
+    boxes: dict[int, list[tuple[int, walk_truth.Box]]] = {}
     for frame, track, box in walk_truth.boxes():
         if track in WALKERS + RUNNERS:
             boxes.setdefault(frame, []).append((track, box))
@@ -92,7 +92,9 @@ def cut_out(walk: Path) -> tuple[Array, dict[int, list[Figure]]]:
     people: dict[int, list[Figure]] = {}
     for track, (rows, columns), pixels in patches:
         if min(pixels.shape[:2]) >= 16:
-            alpha = cv2.blur((cv2.absdiff(pixels, scene[rows, columns]).max(axis=2) > 20).astype(np.uint8) * 255, (3, 3))
+            alpha = cv2.blur(
+                (cv2.absdiff(pixels, scene[rows, columns]).max(axis=2) > 20).astype(np.uint8) * 255, (3, 3)
+            )
             middle = columns.start + pixels.shape[1] / 2, rows.start + pixels.shape[0] / 2
             people.setdefault(track, []).append(Figure(*middle, np.dstack([pixels, alpha])))
     return scene, people

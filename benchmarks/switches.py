@@ -22,13 +22,21 @@ def measure(harness: Harness) -> Iterator[Row]:
     walk = clips.walk(harness.clips)
     truth = walk_truth.write_sequence(harness.new_folder())
 
+    scored: list[dict[str, float]] = []
+
     def score(name: str, *options: str) -> tuple[str, bool]:
         run, figures, text = score_counting(harness, name, truth, "-i", walk, *options)
+        scored.append(figures | {way: run.summary()["lines"]["middle"][way] for way in ("in", "out")})
         met = figures["HOTA"] >= 48 and figures["MOTA"] >= 76 and figures["miscount"] <= 2
         return f"{text}; {1000 * run.process.cpu_seconds / run.frames():.2f} ms of CPU a frame", met
 
-    for name in ("count-people", "count-people-fast"):
-        result, met = score(name)
-        yield Row(f"`{name}.yaml` on `walk.mp4`", result, "HOTA 48, MOTA 76, within 2 of 18 and 14", met)
+    def is_close(key: str, within: float) -> bool:
+        return abs(scored[-1][key] - scored[0][key]) <= within
+
+    result, met = score("count-people")
+    yield Row("`count-people.yaml` on `walk.mp4`", result, "HOTA 48, MOTA 76, within 2 of 18 and 14", met)
+    result, met = score("count-people-fast")
+    met = met and is_close("HOTA", 2) and is_close("in", 1) and is_close("out", 1)
+    yield Row("`count-people-fast.yaml`", result, "the same; HOTA within 2 of that, and counts within 1", met)
     for change in CHANGES:
         yield Row(f"`count-people.yaml` with `{change}`", score("count-people", "--set", change)[0])

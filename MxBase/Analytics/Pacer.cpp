@@ -20,10 +20,18 @@ double Pacer::Wait(const std::optional<std::vector<Box>>& moved, const TrackerOu
   return std::clamp(outlook.seconds, kShortestWait, allKnown ? kLongestWait : kWaitForNewMotion);
 }
 
+// The frame nearest to the due time is the one.
+bool Pacer::HasWaited(double seconds, double time, double step) const {
+  return !lastLook_ || time + step / 2 >= *lastLook_ + seconds;
+}
+
+bool Pacer::MayLook(double time, double step) const {
+  return HasWaited(interval_.value_or(kShortestWait), time, step);
+}
+
 bool Pacer::Looks(double time, double step, const std::optional<std::vector<Box>>& moved,
                   const TrackerOutlook& outlook) {
-  // The frame nearest to the due time is the one.
-  if (lastLook_ && time + step / 2 < *lastLook_ + Wait(moved, outlook)) return false;
+  if (!HasWaited(Wait(moved, outlook), time, step)) return false;
   lastLook_ = time;
   return true;
 }

@@ -124,12 +124,19 @@ class Pace final : public Stage {
     const auto outlook =
         interval_ ? std::make_shared<TrackerOutlook>() : state->feedback.Exchange(name_, frame, context);
     if (!outlook) return;
-    if (frame.asleep) return LetBy(frame, Rest::Still, context);
+    // Sleep ends only after a keyframe in which nothing has moved.
+    const bool wasAsleep = std::exchange(state->asleep, frame.asleep);
+    if (frame.asleep || (wasAsleep && !state->pacer.IsDueInSleep(frame.time, frame.interval)))
+      return LetBy(frame, Rest::Still, context);
     // Pictures in a folder have nothing to do with each other.
     if (std::exchange(state->size, frame.size) != frame.size || frame.afterDiscontinuity ||
         context.GetSource().kind == SourceSpec::Kind::Images) {
       state->pacer.Restart();
     }
+
+    // Once it has moved, only the time is left to tell.
+    if (state->hasMoved && !state->pacer.MayLook(frame.time, frame.interval))
+      return LetBy(frame, Rest::Moving, context);
 
     Tensor samples;
     std::optional<std::vector<Box>> moved;
@@ -143,8 +150,10 @@ class Pace final : public Stage {
     }
     if (state->pacer.Looks(frame.time, frame.interval, moved, *outlook)) {
       if (comparison_) state->seen = samples;
+      state->hasMoved = false;
     } else {
-      LetBy(frame, moved && moved->empty() ? Rest::Still : Rest::Moving, context);
+      state->hasMoved = !moved || !moved->empty();
+      LetBy(frame, state->hasMoved ? Rest::Moving : Rest::Still, context);
     }
   }
 
@@ -155,6 +164,8 @@ class Pace final : public Stage {
     Size size;
     /// The luma of the last frame that was detected. Against that, even slow motion adds up.
     std::optional<Tensor> seen;
+    bool hasMoved = false;
+    bool asleep = false;
   };
 
   void LetBy(Frame& frame, Rest rest, StageContext& context) const {
