@@ -8,7 +8,6 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Thread
 
@@ -17,16 +16,8 @@ from harness import BenchmarkError
 HOST = "127.0.0.1"
 
 
-@dataclass(frozen=True)
-class Reel:
-    """A clip that plays for ever, the first time from the keyframe at `start`."""
-
-    clip: Path
-    start: float = 0
-
-
 class CameraServer:
-    def __init__(self, folder: Path, reels: list[Reel]) -> None:
+    def __init__(self, folder: Path, clips: list[Path]) -> None:
         self.program = os.environ.get("MXBASE_TEST_MEDIAMTX", "")
         if not self.program:
             raise BenchmarkError("the cameras need MediaMTX: put mediamtx or micromamba on PATH")
@@ -37,9 +28,9 @@ class CameraServer:
         rtsp = {"rtspAddress": address, "rtspTransports": ["tcp"], "paths": {"all_others": {}}}
         self.settings = folder / "mediamtx.yml"
         self.settings.write_text(json.dumps(off | rtsp))
-        self.reels = reels
+        self.clips = clips
         self.began: list[float] = []
-        self.urls = [f"rtsp://{address}/camera{number}" for number in range(len(reels))]
+        self.urls = [f"rtsp://{address}/camera{number}" for number in range(len(clips))]
         self.processes: list[subprocess.Popen[bytes]] = []
 
     def spawn(self, *command: object) -> None:
@@ -50,9 +41,9 @@ class CameraServer:
         self.spawn(self.program, self.settings)
         time.sleep(1)
         self.began.clear()
-        for url, reel in zip(self.urls, self.reels, strict=True):
+        for url, clip in zip(self.urls, self.clips, strict=True):
             self.began.append(time.time())
-            source = ["-re", "-stream_loop", "-1", "-ss", f"{reel.start + 0.001:.3f}", "-i", reel.clip]
+            source = ["-re", "-stream_loop", "-1", "-i", clip]
             self.spawn(
                 "ffmpeg", "-nostdin", "-v", "fatal", *source, "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", url
             )
@@ -78,8 +69,8 @@ class CameraServer:
 
 
 @contextmanager
-def play(folder: Path, reels: list[Reel], *, dying: bool = False) -> Iterator[CameraServer]:
-    server = CameraServer(folder, reels)
+def play(folder: Path, clips: list[Path], *, dying: bool = False) -> Iterator[CameraServer]:
+    server = CameraServer(folder, clips)
     stop = Event()
     saboteur = Thread(target=server.keep_dying if dying else None, args=[stop])
     try:
@@ -95,5 +86,5 @@ def play(folder: Path, reels: list[Reel], *, dying: bool = False) -> Iterator[Ca
 
 @contextmanager
 def serve(folder: Path, clip: Path, cameras: int, *, dying: bool = False) -> Iterator[list[str]]:
-    with play(folder, [Reel(clip)] * cameras, dying=dying) as server:
+    with play(folder, [clip] * cameras, dying=dying) as server:
         yield server.urls

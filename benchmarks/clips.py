@@ -54,3 +54,13 @@ def retimed(clip: Path, frames: int, rate: float, folder: Path) -> Path:
     times = f"setts=ts=N/{rate}/TB:duration=1/{rate}/TB"
     ffmpeg("-i", clip, "-frames:v", frames, "-c", "copy", "-bsf:v", times, folder / clip.name)
     return folder / clip.name
+
+
+def rotated(clip: Path, keyframe: int, folder: Path) -> Path:
+    """From the keyframe with that frame number to the end, and then the part before it."""
+    if keyframe == 0:
+        return clip
+    ffmpeg("-i", clip, *SPLITTING.split(), "-segment_frames", keyframe, folder / "part%d.mp4")
+    (folder / "parts.txt").write_text("file part1.mp4\nfile part0.mp4\n")
+    ffmpeg("-f", "concat", "-i", folder / "parts.txt", "-c", "copy", folder / clip.name)
+    return folder / clip.name

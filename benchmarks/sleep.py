@@ -21,7 +21,7 @@ FAST, GATED, USUAL = "`count-people-fast`", "`gated`", "`usual`"
 TARGETS = {USUAL: 20, GATED: 2.5}
 # The constants were tuned on the seeds 0 and 1.
 SEED = 7
-QUIET_SECONDS, KEYFRAMES, KEYFRAME_SECONDS = 120, 50, 50 / 21
+QUIET_SECONDS, RATE, GROUPS, GROUP_FRAMES = 120, 21, 50, 50
 
 Crossing = tuple[float, str]
 
@@ -104,8 +104,8 @@ def site(harness: Harness) -> Iterator[Row]:
     """Each camera starts elsewhere in its clip. Those who are on their way at the start or the end do not count."""
     truth = footage(harness, "quiet", harness.clips)
     count, seconds, folder = harness.cameras, 60 * harness.minutes, harness.new_folder()
-    reels = [cameras.Reel(list(truth)[n % len(truth)], n * KEYFRAMES // count * KEYFRAME_SECONDS) for n in range(count)]
-    with cameras.play(folder, reels) as server:
+    reels = [(list(truth)[n % len(truth)], n * GROUPS // count * GROUP_FRAMES) for n in range(count)]
+    with cameras.play(folder, [clips.rotated(*reel, harness.new_folder()) for reel in reels]) as server:
         inputs = [word for n, url in enumerate(server.urls) for word in ("-i", f"c{n}={url}")]
         outputs = ["-o", folder, "--summary", folder / "summary.json", "--set", "write_jsonl.path=-"]
         start = time.time()
@@ -113,9 +113,9 @@ def site(harness: Harness) -> Iterator[Row]:
     for event in events:
         event["at"] = datetime.fromisoformat(event["timestamp"]).timestamp()
     found = total = other = 0
-    for n, (reel, began) in enumerate(zip(reels, server.began, strict=True)):
+    for n, ((clip, first), began) in enumerate(zip(reels, server.began, strict=True)):
         laps = range(seconds // QUIET_SECONDS + 3)
-        true = [(began - reel.start + lap * QUIET_SECONDS + at, way) for lap in laps for at, way in truth[reel.clip]]
+        true = [(began - first / RATE + lap * QUIET_SECONDS + at, way) for lap in laps for at, way in truth[clip]]
         due = [each for each in true if start + 10 < each[0] < start + seconds - 10]
         counted = [(event["at"], event["direction"]) for event in events if event["source"] == f"c{n}"]
         found, total = found + count_found(due, counted), total + len(due)

@@ -10,7 +10,7 @@ constexpr double kKeyframeSeconds = 0.9 * kLookSeconds;
 constexpr double kLongestSeconds = 20;
 
 /// A live source's allowance to fall behind: what a second asleep adds, what a second awake takes, and the most.
-constexpr double kSavedPerSecond = 4;
+constexpr double kSavedPerSecond = 10;
 constexpr double kSpentPerSecond = 0.25;
 constexpr double kMostSavedSeconds = 30;
 
