@@ -67,6 +67,7 @@ VideoDecoder::VideoDecoder(std::shared_ptr<const VideoTrack> track, Device devic
 
 void VideoDecoder::Restart() {
   avcodec_flush_buffers(codec_.get());
+  restarted_ = true;
 }
 
 bool VideoDecoder::Reorders() const {
@@ -74,6 +75,9 @@ bool VideoDecoder::Reorders() const {
 }
 
 void VideoDecoder::Send(const AVPacket* packet, bool expendable) {
+  // When H.264 ends just after an open keyframe that it started from, FFmpeg has not yet marked its last frames as
+  // sound.
+  if (packet == nullptr && restarted_) codec_->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
   codec_->skip_frame = expendable ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
   const int status = avcodec_send_packet(codec_.get(), packet);
   CheckSize(status);

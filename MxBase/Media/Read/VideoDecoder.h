@@ -68,6 +68,7 @@ class VideoDecoder {
   AvPointer<AVFrame> received_;
   Rescaler rescaler_;
   Orientation orientation_;
+  bool restarted_ = false;
   int64_t damageCount_ = 0;
   std::string lastDamage_;
 };

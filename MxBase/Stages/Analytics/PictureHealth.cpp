@@ -9,6 +9,15 @@
 namespace MxBase {
 namespace {
 
+// An encoder may round each keyframe of a frozen picture anew, so they alone need not repeat.
+constexpr double kLongestSleep = 60;
+
+struct Sleep {
+  double since = 0;
+  /// In a row. One alone is a keyframe.
+  int64_t framesAwake = 0;
+};
+
 class HealthStage final : public Stage {
  public:
   explicit HealthStage(const StageSetup& setup) : name_(setup.name) {
@@ -29,7 +38,11 @@ class HealthStage final : public Stage {
   void Process(Frame& frame, StageContext& context) override {
     auto& health = context.SourceState<PictureHealth>();
     if (!frame.asleep && health.WantsPicture(frame.time)) Look(health, frame, context);
-    if (health.InDoubt()) frame.attachments.Edit<KeepAwake>().places.push_back(BoxAround(frame.size));
+    auto& [since, framesAwake] = context.SourceState<Sleep>();
+    framesAwake = frame.asleep ? 0 : framesAwake + 1;
+    if (framesAwake > 1) since = frame.time;
+    if (health.InDoubt() || (options_.frozen && frame.time - since > kLongestSleep))
+      frame.attachments.Edit<KeepAwake>().places.push_back(BoxAround(frame.size));
   }
 
  private:

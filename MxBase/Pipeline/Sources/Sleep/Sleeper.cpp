@@ -64,8 +64,11 @@ std::optional<NumberedFrame> Sleeper::Decode() {
     if (std::optional<NumberedFrame> frame = reader_.Receive(/*unwantedKeyframesToo=*/true)) {
       saved_ = std::max(0.0, saved_ - Sleep::kSpentPerSecond * frame->interval);
       if (frame->decoded.intra) NoteKeyframe(*frame);
-      if (frame->wanted || state_ != State::Decoding) return frame;
-      continue;
+      if (frame->wanted) return frame;
+      if (state_ == State::Decoding) continue;
+      // Nothing may be decided on a picture that the stages have not seen.
+      base_.previewed = !hearsay_.AskedSince(recent_);
+      return NumberedFrame{.decoded = frame->decoded, .wanted = base_.previewed, .preview = true};
     }
     while (next_ > 0 && (!IsKeyframeAt(0) || next_ > kMostInDecoder)) Forget(1);
     if (next_ == kept_.size()) return std::nullopt;
@@ -96,9 +99,9 @@ void Sleeper::Rebase(Keyframe keyframe) {
 }
 
 void Sleeper::Decide() {
-  const bool busy = hearsay_.AskedSince(recent_);
+  const bool busy = hearsay_.AskedSince(recent_) || (base_.previewed && hearsay_.AskedInPreview());
   if (!busy) watch_.Heed(hearsay_.InterestIn(base_.decoded.orientation));
-  const bool calm = watch_.Settle(std::move(base_.brightness), span_, !hearsay_.AskedSince(spanStart_));
+  const bool calm = watch_.Settle(std::move(base_.brightness), span_, !busy && !hearsay_.AskedSince(spanStart_));
   // The decoder may have read ahead, and what it has met there cannot be taken back.
   bool reversible = true;
   for (size_t index = 1; index < next_ && !suspended_; ++index) reversible &= IsOrdinary(index);

@@ -49,8 +49,9 @@ class Sleeper {
     Blocks brightness;
     double stamp = 0;
     int64_t number = 0;
-    /// Whether the stages have had its picture.
+    /// Whether the stages have had its picture in a frame, or in a preview.
     bool shown = false;
+    bool previewed = false;
   };
 
   std::optional<NumberedFrame> Decode();

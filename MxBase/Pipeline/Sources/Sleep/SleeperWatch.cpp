@@ -16,7 +16,7 @@ namespace {
 // A packet that is this much larger than those before it gets a look out of turn.
 constexpr double kJump = 1.25;
 constexpr size_t kSizesKept = 8;
-constexpr double kShortestWait = 0.25;
+
 // A look takes the largest of so many packets, since a repeated frame or a B-frame tells little.
 constexpr size_t kCandidates = 4;
 constexpr size_t kMostLeadingFrames = 16;
@@ -71,7 +71,7 @@ bool Sleeper::SeemsStill(size_t index) {
   const bool jumps = sizes_.size() == kSizesKept && size > kJump * std::ranges::max(sizes_);
   sizes_.push_back(size);
   if (sizes_.size() > kSizesKept) sizes_.pop_front();
-  if (reached_ - lookedAt_ < (jumps ? kShortestWait : Sleep::kLookSeconds)) return true;
+  if (!jumps && reached_ - lookedAt_ < Sleep::kLookSeconds) return true;
 
   std::vector<const Packet*> candidates;
   for (size_t other = index; !IsKeyframeAt(other) && candidates.size() < kCandidates; --other)
