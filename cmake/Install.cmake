@@ -31,7 +31,7 @@ install(DIRECTORY docs samples DESTINATION "${doc_folder}" COMPONENT development
 cmake_path(SET openvino NORMALIZE "${OpenVINO_DIR}/..")
 file(GLOB openvino_licenses "${openvino}/../openvino-*.dist-info/licenses")
 if(openvino_licenses)
-  set(parts openvino openvino_intel_cpu_plugin openvino_ir_frontend openvino_onnx_frontend
+  set(parts openvino openvino_*_cpu_plugin openvino_ir_frontend openvino_onnx_frontend
             tbb tbbbind* tbbmalloc hwloc)
   list(TRANSFORM parts REPLACE ".+" "${openvino}/libs/lib\\0.so*")
   file(GLOB libraries ${parts})
@@ -65,6 +65,7 @@ endif()
 # The library keeps its dependencies to itself, so the exported target is all that find_package needs.
 install(EXPORT MxBase NAMESPACE MxBase:: FILE MxBaseTargets.cmake DESTINATION "${package_folder}"
         COMPONENT development)
+export(EXPORT MxBase NAMESPACE MxBase:: FILE "${PROJECT_BINARY_DIR}/MxBaseTargets.cmake")
 file(CONFIGURE OUTPUT MxBaseConfig.cmake CONTENT "include(\"\${CMAKE_CURRENT_LIST_DIR}/MxBaseTargets.cmake\")\n" @ONLY)
 write_basic_package_version_file(MxBaseConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/MxBaseConfig.cmake" "${PROJECT_BINARY_DIR}/MxBaseConfigVersion.cmake"

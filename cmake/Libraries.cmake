@@ -9,6 +9,7 @@ find_package(CURL 7.85 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(SQLite3 3.38 REQUIRED)
 pkg_check_modules(MOSQUITTO REQUIRED IMPORTED_TARGET libmosquitto>=2.0)
+pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo pangofc)
 find_library(MXBASE_CCTZ cctz REQUIRED)
 find_path(MXBASE_PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 

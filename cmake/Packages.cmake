@@ -17,6 +17,6 @@ set(CPACK_MONOLITHIC_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Besides the libraries: for downloads and webhooks over HTTPS, and for `time_zone`.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, tzdata")
+# Besides the libraries: for downloads and webhooks over HTTPS, for `time_zone`, and for captions in any script.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, tzdata, fonts-dejavu-core, fonts-droid-fallback, fonts-unifont")
 include(CPack)

@@ -11,9 +11,7 @@ namespace {
 
 constexpr size_t kMostTexts = 64;
 
-bool HasFewerVotes(const std::pair<const std::string, float>& a, const std::pair<const std::string, float>& b) {
-  return a.second < b.second;
-}
+constexpr auto kVotesOf = [](const auto& entry) { return entry.second.sum; };
 
 void Move(const Mapping& mapping, Attributes& attributes) {
   for (auto& [stage, mask] : attributes.masks) mask.box = mapping(mask.box);
@@ -27,9 +25,14 @@ void Ballot::Add(Findings findings, const std::string& stage, const Box& box) {
   for (const ClassScore& vote : attributes.classes[stage])
     classes_.try_emplace(vote.classId, ClassScore{vote.classId, vote.label}).first->second.score += vote.score;
   if (const ReadText& read = attributes.texts[stage]; !read.text.empty()) {
-    if (texts_.size() == kMostTexts && !texts_.contains(read.text))
-      texts_.erase(std::ranges::min_element(texts_, &HasFewerVotes));
-    texts_[read.text] += read.score;
+    // A reader often finds the same letters with other gaps.
+    std::string letters = read.text;
+    std::erase(letters, ' ');
+    if (texts_.size() == kMostTexts && !texts_.contains(letters))
+      texts_.erase(std::ranges::min_element(texts_, {}, kVotesOf));
+    TextVotes& votes = texts_[letters];
+    votes.sum += read.score;
+    if (votes.best.text.empty() || read.score > votes.best.score) votes.best = read;
   }
   embedding_.resize(std::max(embedding_.size(), attributes.embedding.size()));
   for (size_t i = 0; i < attributes.embedding.size(); ++i) embedding_[i] += attributes.embedding[i];
@@ -46,6 +49,7 @@ Findings Ballot::Verdict(const std::string& stage, const Box& box, size_t topK) 
     Move(along, verdict.attributes);
     for (Object& object : verdict.objects) {
       object.box = along(object.box);
+      if (object.corners) object.corners = Mapped(along, *object.corners);
       Move(along, object.attributes);
       for (Keypoint& point : object.keypoints)
         point = {static_cast<float>(along.X(point.x, point.y)), static_cast<float>(along.Y(point.x, point.y)),
@@ -60,8 +64,8 @@ Findings Ballot::Verdict(const std::string& stage, const Box& box, size_t topK) 
     std::ranges::stable_sort(best, std::greater(), &ClassScore::score);
     best.resize(std::min(best.size(), topK));
   }
-  if (const auto best = std::ranges::max_element(texts_, &HasFewerVotes); best != texts_.end())
-    verdict.attributes.texts[stage] = {best->first, best->second / runs};
+  if (const auto best = std::ranges::max_element(texts_, {}, kVotesOf); best != texts_.end())
+    verdict.attributes.texts[stage] = {best->second.best.text, best->second.sum / runs};
   const float length = std::sqrt(std::inner_product(embedding_.begin(), embedding_.end(), embedding_.begin(), 0.0F));
   for (const float sum : embedding_) verdict.attributes.embedding.push_back(length > 0 ? sum / length : 0);
   return verdict;

@@ -17,10 +17,15 @@ class Ballot {
   Findings Verdict(const std::string& stage, const Box& box, size_t topK) const;
 
  private:
+  struct TextVotes {
+    float sum = 0;
+    ReadText best;
+  };
+
   int runs_ = 0;
   /// With the sums of their scores.
   std::map<int, ClassScore> classes_;
-  std::map<std::string, float> texts_;
+  std::map<std::string, TextVotes> texts_;
   std::vector<float> embedding_;
   Findings last_;
   Box lastBox_;

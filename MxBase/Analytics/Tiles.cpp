@@ -99,7 +99,7 @@ Object ObjectOf(std::vector<size_t> group, const std::vector<Piece>& pieces) {
   const float score = pieces[group[0]].object->score;
   Object object = std::move(*pieces[whole != group.end() ? *whole : group[0]].object);
   object.score = score;
-  if (whole == group.end()) object.box = around;
+  if (whole == group.end() && std::exchange(object.box, around) != around) object.corners.reset();
   return object;
 }
 

@@ -15,6 +15,8 @@ struct Size {
 struct Point {
   float x = 0;
   float y = 0;
+
+  bool operator==(const Point&) const = default;
 };
 
 inline float Distance(Point a, Point b) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "MxBase/Core/Geometry.h"
+#include "MxBase/Core/Corners.h"
 
 // What models find. All positions are in the pixels of the upright source picture.
 namespace MxBase {
@@ -80,6 +80,8 @@ struct Object {
   Attributes attributes;
   /// What was found within it.
   std::vector<Object> objects;
+  /// Set if it is turned, as a line of text or a ship from above may be. `box` is then the upright box around it.
+  std::optional<Corners> corners;
 
   bool operator==(const Object&) const = default;
 };

@@ -35,6 +35,10 @@ fs::path ShippedCards() {
   return Shipped("models");
 }
 
+fs::path ShippedFonts() {
+  return Shipped("fonts");
+}
+
 fs::path ShippedModule(const std::string& name) {
   return kLibraryFolder / "mxbase" / name;
 }

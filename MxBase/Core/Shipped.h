@@ -9,6 +9,8 @@
 namespace MxBase {
 
 std::filesystem::path ShippedCards();
+/// Only a package that leans on nothing of the system has this folder.
+std::filesystem::path ShippedFonts();
 /// A part of the library that is loaded on first use.
 std::filesystem::path ShippedModule(const std::string& name);
 

@@ -39,6 +39,19 @@ Tensor Launch(const OperatorDesc& op, const Image& picture, const std::vector<st
   return LaunchChain(ResolveChain(descs, {op}), stream, std::move(inputs))[0];
 }
 
+// Where in the input a part of that size goes. With `center_crop` it reaches past the input.
+Rect PlaceOf(double width, double height, const Params& preprocessing) {
+  const Size input = PreprocessedSize(preprocessing);
+  const std::string& fit = preprocessing.Text("fit");
+  if (fit == "stretch") return {0, 0, input.width, input.height};
+  const auto [least, most] = std::minmax({input.width / width, input.height / height});
+  const double scale = fit == "letterbox" ? least : most / preprocessing.Number("crop_fraction");
+  const auto side = [&](double length) { return static_cast<int>(std::clamp(std::round(length * scale), 1.0, 1e6)); };
+  const bool centered = fit != "letterbox" || preprocessing.Text("align") == "center";
+  return {centered ? (input.width - side(width)) / 2 : 0, centered ? (input.height - side(height)) / 2 : 0, side(width),
+          side(height)};
+}
+
 }  // namespace
 
 Crops CutBoxes(const Image& picture, std::span<const Box> boxes, const Params& preprocessing, Stream& stream) {
@@ -76,6 +89,38 @@ Crops CutAligned(const Image& picture, std::span<const Mapping> toInput, const P
   }
   crops.batch =
       Launch(OperatorDesc("crop_warp", CommonAttributes(picture.Desc(), preprocessing)), picture, rows, stream);
+  return crops;
+}
+
+Crops CutTurned(const Image& picture, std::span<const Corners> boxes, const Params& preprocessing, Stream& stream) {
+  // It shows nothing but padding.
+  constexpr Mapping kOutside{.dx = 1e6};
+  std::vector<Rect> places;
+  std::vector<Mapping> toInput;
+  for (const Corners& box : boxes) {
+    const Mapping frame = FrameOf(box);
+    const bool hasArea = std::abs(frame.xx * frame.yy - frame.xy * frame.yx) >= 1;
+    const Rect& place = places.emplace_back(
+        hasArea ? PlaceOf(Distance(box[0], box[1]), Distance(box[0], box[3]), preprocessing) : Rect());
+    toInput.push_back(hasArea ? frame.Inverse().Then(Mapping::Between({0, 0, 1, 1}, place)) : kOutside);
+  }
+  toInput.push_back(kOutside);
+  Crops crops = CutAligned(picture, toInput, preprocessing, stream);
+
+  // A warp fills the whole input, and would show the neighbors of a line of text.
+  const Size input = PreprocessedSize(preprocessing);
+  const int rowAxis = preprocessing.Text("layout") == "nchw" ? 2 : 1;
+  const Tensor padding = crops.batch.Slice(0, std::ssize(boxes), std::ssize(boxes) + 1);
+  for (int64_t i = 0; i < std::ssize(boxes); ++i) {
+    const auto pad = [&](int axis, int from, int to) {
+      if (from < to) stream.Copy(padding.Slice(axis, from, to), crops.batch.Slice(0, i, i + 1).Slice(axis, from, to));
+    };
+    pad(rowAxis, 0, places[i].y);
+    pad(rowAxis, places[i].y + places[i].height, input.height);
+    pad(rowAxis + 1, 0, places[i].x);
+    pad(rowAxis + 1, places[i].x + places[i].width, input.width);
+    crops.shown[i] = Intersection(crops.shown[i], BoxAround(boxes[i]));
+  }
   return crops;
 }
 

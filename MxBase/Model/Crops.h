@@ -20,9 +20,12 @@ struct Crops {
   std::vector<Box> shown;
 };
 
-/// Both queue one launch. `preprocessing` has the keys of PreprocessingSchema.
+/// Each queues one launch. `preprocessing` has the keys of PreprocessingSchema.
 Crops CutBoxes(const Image& picture, std::span<const Box> boxes, const Params& preprocessing, Stream& stream);
 Crops CutAligned(const Image& picture, std::span<const Mapping> toInput, const Params& preprocessing, Stream& stream);
+
+/// Stands each box upright.
+Crops CutTurned(const Image& picture, std::span<const Corners> boxes, const Params& preprocessing, Stream& stream);
 
 /// Where a model wants an object's keypoints in its input: the card's `landmarks`, or else those usual for faces.
 std::vector<Point> LandmarksOf(const Params& preprocessing);

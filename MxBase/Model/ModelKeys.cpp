@@ -13,9 +13,9 @@ using enum Param::Type;
 
 std::vector<Param> EngineParams() {
   return {Param("engine", Text,
-                fmt::format(
-                    "What runs the model. By default `{}`, or `{}` for a model that it cannot run, and `{}` on a GPU.",
-                    Engines()[0].name, Engines()[1].name, EngineOf({}, true)))
+                fmt::format("What runs the model. By default `{}`, or `{}` or the next for a model that it cannot run, "
+                            "and `{}` on a GPU.",
+                            Engines()[0].name, Engines()[1].name, EngineOf({}, true)))
               .OneOf(EngineNames()),
           Param("precision", Text, "`auto` is bf16 where that is faster on this CPU, and TF32 on a GPU.")
               .OneOf({"auto", "fp32", "bf16"})
@@ -51,6 +51,9 @@ std::vector<Param> DecodeParams(std::optional<Task> task) {
     params.push_back(
         Param("nms_across_classes", Flag, "Whether a box can be dropped for one of another class.").Default(false));
   }
+  if (isFor({ReadText}))
+    params.push_back(
+        Param("pattern", Text, "A regular expression. A text that it does not match as a whole is left out."));
   if (isFor({Classify}))
     params.push_back(Param("top_k", Int, "How many of a classifier's best classes to give.").Range(1, 1000).Default(1));
   return params;
@@ -78,6 +81,7 @@ DecodeOptions DecodeOptionsOf(const Params& keys, const ModelCard& card, const s
   if (keys.Has("nms_iou")) options.nmsIou = static_cast<float>(keys.Number("nms_iou"));
   if (keys.Has("nms_across_classes")) options.nmsAcrossClasses = keys.Flag("nms_across_classes");
   if (keys.Has("top_k")) options.topK = keys.Int("top_k");
+  if (keys.Has("pattern")) options.pattern.emplace(keys.Text("pattern"));
   for (const std::string& typed : keys.Has("classes") ? keys.Texts("classes") : Value::Texts())
     std::ranges::copy(ClassIdsOf(typed, card), std::back_inserter(options.classes));
   std::ranges::sort(options.classes);

@@ -90,6 +90,10 @@ std::vector<Findings> Predictor::InBoxes(std::span<const Box> boxes) const {
   return RunOnParts(*this, boxes, &CutBoxes);
 }
 
+std::vector<Findings> Predictor::InTurnedBoxes(std::span<const Corners> boxes) const {
+  return RunOnParts(*this, boxes, &CutTurned);
+}
+
 std::vector<Findings> Predictor::Aligned(std::span<const Mapping> toInput) const {
   return RunOnParts(*this, toInput, &CutAligned);
 }

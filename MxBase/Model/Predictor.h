@@ -17,9 +17,10 @@ Findings DecodeOutputs(const Decoder& decoder, const ModelCard& card, std::span<
 
 /// Runs a loaded model on many parts of one picture, and waits for it. It lasts for one call of its owner.
 struct Predictor {
-  /// Both give one result for each part, in the source's pixels. Parts are in the picture's.
+  /// Each gives one result for each part, in the source's pixels. Parts are in the picture's.
   std::vector<Findings> InBoxes(std::span<const Box> boxes) const;
   std::vector<Findings> Aligned(std::span<const Mapping> toInput) const;
+  std::vector<Findings> InTurnedBoxes(std::span<const Corners> boxes) const;
 
   const ModelCard& card;
   const Network& network;

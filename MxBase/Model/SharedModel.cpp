@@ -34,6 +34,9 @@ void SharedModel::Read(const std::filesystem::path& weights) {
   spec.gpu = gpu_;
   network_ = ReadNetwork(engine_, spec);
   weightBytes_ = std::filesystem::file_size(weights);
+  weights_ = weights;
+  if (TaskOf(card_.decoder) == Task::ReadText && card_.decoder.labels.empty())
+    card_.decoder.labels = CharactersOf(weights);
 }
 
 SlotBudget SharedModel::Budget(const Device& device) const {
@@ -68,7 +71,7 @@ ModelSlots& SharedModel::Slots(const std::string& precision, const Device& devic
 // Only these families find the same things whatever the size of the input. A batch needs one size for all sources.
 bool SharedModel::MayShrink() const {
   const std::string& family = card_.decoder.keys.Text("type");
-  return !card_.decoder.custom && (family.starts_with("yolo") || family == "yunet") &&
+  return !card_.decoder.custom && (family.starts_with("yolo") || family == "yunet" || family == "text_regions") &&
          card_.preprocessing.Text("fit") == "letterbox" && card_.constants.empty() && network_->BatchSize() == 1 &&
          network_->Specializes();
 }
@@ -91,6 +94,22 @@ SharedModel& SharedModel::Specialized(Size used) {
   }
   SharedModel* model = TrySpecializing(full);
   return model != nullptr ? *model : *this;
+}
+
+SharedModel* SharedModel::Widened(int factor) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, isNew] = widened_.try_emplace(factor);
+  if (!isNew) return entry->second.get();
+  auto model = std::make_unique<SharedModel>(card_, engine_, folders_, gpu_);
+  const Size size = PreprocessedSize(card_.preprocessing);
+  model->card_.preprocessing.Set("size", {static_cast<double>(size.width * factor), static_cast<double>(size.height)});
+  try {
+    model->Read(weights_);
+    model->MakeDecoder({});
+  } catch (const Error&) {
+    return nullptr;  // The file has its width built in.
+  }
+  return (entry->second = std::move(model)).get();
 }
 
 Specialization SharedModel::SpecializationFor(Size size) const {

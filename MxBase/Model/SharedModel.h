@@ -41,6 +41,8 @@ class SharedModel {
   /// The model that does least work when the picture needs only `used` of the input. It is this one if there is none
   /// better. Only its own decoder can read its outputs.
   SharedModel& Specialized(Size used);
+  /// A copy whose input is so many times as wide, for long lines of text. Null if the file does not allow it.
+  SharedModel* Widened(int factor);
 
  private:
   Specialization SpecializationFor(Size size) const;
@@ -53,6 +55,7 @@ class SharedModel {
   ModelFolders folders_;
   std::optional<Device> gpu_;
   bool searched_ = false;
+  std::filesystem::path weights_;
   size_t weightBytes_ = 0;
   std::unique_ptr<Network> network_;
   std::vector<std::string> specializations_;
@@ -61,6 +64,7 @@ class SharedModel {
   std::map<std::string, std::string> resolvedPrecisions_;
   /// By width and height. Null where it failed. There are few.
   std::map<std::pair<int, int>, std::unique_ptr<SharedModel>> specialized_;
+  std::map<int, std::unique_ptr<SharedModel>> widened_;
   std::map<std::string, ModelSlots> slots_;
 };
 

@@ -35,6 +35,7 @@ void Merge(const std::vector<Object>& others, std::vector<Object>& into) {
     if (other.track && !own->track) {
       own->track = other.track;
       own->box = other.box;
+      own->corners = other.corners;
       own->label = other.label;
       own->classId = other.classId;
     }

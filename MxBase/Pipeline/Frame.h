@@ -50,6 +50,13 @@ struct KeepAwake {
   void Join(const KeepAwake& other) { places.insert(places.end(), other.places.begin(), other.places.end()); }
 };
 
+/// An attachment: what has been read on each track, also on those that have just ended. An event with a `track` gets it
+/// as its `text`.
+struct TextsOfTracks {
+  std::map<int64_t, std::string> texts;
+  void Join(const TextsOfTracks& other) { texts.insert(other.texts.begin(), other.texts.end()); }
+};
+
 /// A line, with two points, or a zone. They are in the source's pixels.
 struct Outline {
   std::string name;

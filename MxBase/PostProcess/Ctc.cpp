@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "MxBase/Core/Fail.h"
+#include "MxBase/Core/Text.h"
 #include "MxBase/PostProcess/Classes.h"
 
 namespace MxBase {
@@ -14,9 +15,15 @@ class Ctc final : public Decoder {
       : symbols_(setup.spec.labels),
         activation_(setup.spec.keys.Text("activation")),
         stage_(setup.options.stage),
-        minScore_(setup.options.minScore.value_or(0)) {
+        minScore_(setup.options.minScore.value_or(0)),
+        pattern_(setup.options.pattern) {
     setup.Expect(setup.Has(0, {1, -1, -1}) || setup.Has(0, {-1, 1, -1}), "[1, steps, characters + 1]");
-    // A file of labels cannot hold a space, so PaddleOCR adds one after the rest.
+    // An empty line means nothing, or is a space that an editor has stripped. Only the count can tell.
+    const auto empty = std::ranges::find(symbols_, "") - symbols_.begin();
+    if (std::erase(symbols_, "") > 0 && std::ssize(symbols_) + 1 != setup.Extent(0, 2))
+      Fail(ErrorCode::Model,
+           "line {} of its labels is empty; put a space on it if it stands for one, or else delete it", empty + 1);
+    // PaddleOCR adds a space after the characters of its dictionary.
     if (std::ssize(symbols_) + 2 == setup.Extent(0, 2)) symbols_.emplace_back(" ");
     if (std::ssize(symbols_) + 1 != setup.Extent(0, 2)) {
       Fail(ErrorCode::Model, "it has {} characters and a blank, but the card has {} labels", setup.Extent(0, 2) - 1,
@@ -44,7 +51,9 @@ class Ctc final : public Decoder {
     }
     read.score /= static_cast<float>(std::max(characters, 1));
     Findings findings;
-    if (characters > 0 && read.score >= minScore_) findings.attributes.texts[stage_] = std::move(read);
+    read.text = std::string(Trim(read.text));
+    if (!read.text.empty() && read.score >= minScore_ && (!pattern_ || pattern_->MatchesAllOf(read.text)))
+      findings.attributes.texts[stage_] = std::move(read);
     return findings;
   }
 
@@ -53,6 +62,7 @@ class Ctc final : public Decoder {
   std::string activation_;
   std::string stage_;
   float minScore_;
+  std::optional<TextPattern> pattern_;
 };
 
 }  // namespace

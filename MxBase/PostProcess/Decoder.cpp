@@ -22,11 +22,15 @@ constexpr std::array kFamilies{Family{"yolox", Task::Detect, &MakeYolox},
                                Family{"yolov8", Task::Detect, &MakeYolov8},
                                Family{"yolov8_pose", Task::Detect, &MakeYolov8},
                                Family{"yolov8_segment", Task::Detect, &MakeYolov8},
+                               Family{"yolov8_obb", Task::Detect, &MakeYolov8},
+                               Family{"yolov3_heads", Task::Detect, &MakeYoloHeads},
+                               Family{"yolov5_heads", Task::Detect, &MakeYoloHeads},
                                Family{"end_to_end", Task::Detect, &MakeEndToEnd},
                                Family{"detr", Task::Detect, &MakeDetr},
                                Family{"rt_detr", Task::Detect, &MakeRtDetr},
                                Family{"ssd", Task::Detect, &MakeSsd},
                                Family{"yunet", Task::Detect, &MakeYunet},
+                               Family{"text_regions", Task::Detect, &MakeTextRegions},
                                Family{"classify", Task::Classify, &MakeClassify},
                                Family{"embed", Task::Embed, &MakeEmbed},
                                Family{"segment", Task::Segment, &MakeSegment},
@@ -111,16 +115,23 @@ const Schema& DecoderSchema() {
          Param("activation", Text, "classify, segment, ctc: what makes probabilities of the outputs.")
              .OneOf({"auto", "none", "softmax", "sigmoid"})
              .Default("auto"),
-         Param("keypoints", Int, "yolov8_pose: how many an object has. By default, what the labels leave room for.")
+         Param("keypoints", Int,
+               "yolov8_pose, end_to_end: how many an object has. By default, what the labels leave room for.")
              .Range(1, 1024),
          Param("keypoint_values", Int, "yolov8_pose, end_to_end: 3 if a keypoint has a score, and else 2.")
              .Range(2, 3)
              .Default(3),
-         Param("box_order", Text, "ssd: the order of a box's sides.").OneOf({"xyxy", "yxyx"}).Default("xyxy"),
-         Param("box_units", Text, "ssd: pixels of the input, or fractions of it.")
+         Param("box_order", Text, "ssd, end_to_end: the order of a box's sides, or `xywh` for its center and size.")
+             .OneOf({"xyxy", "yxyx", "xywh"})
+             .Default("xyxy"),
+         Param("box_units", Text, "ssd, end_to_end: pixels of the input, or fractions of it.")
              .OneOf({"pixels", "fractions"})
              .Default("pixels"),
          Param("first_class", Int, "ssd: the number that the model gives the first label.").AtLeast(0).Default(0),
+         Param("anchors", Points,
+               "yolov3_heads, yolov5_heads: each [width, height] in pixels, from the finest grid on.")
+             .Items(1, 64),
+         Param("xy_scale", Number, "yolov3_heads: Darknet's `scale_x_y`.").Range(1, 2).Default(1),
          Param("blank", Text, "ctc: where the blank is among the classes.").OneOf({"first", "last"}).Default("first")}};
   }();
   return schema;

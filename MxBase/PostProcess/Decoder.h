@@ -12,6 +12,7 @@
 #include "MxBase/Core/Port.h"
 #include "MxBase/Core/Schema.h"
 #include "MxBase/PostProcess/CustomDecoder.h"
+#include "MxBase/PostProcess/TextPattern.h"
 #include "MxBase/Runtime/Tensor.h"
 
 namespace MxBase {
@@ -52,6 +53,8 @@ struct DecodeOptions {
   std::optional<float> nmsIou;
   bool nmsAcrossClasses = false;
   int topK = 1;
+  /// What a text must match.
+  std::optional<TextPattern> pattern{};
 };
 
 /// Reads the outputs of one network. Thread-safe.

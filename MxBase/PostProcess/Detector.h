@@ -13,6 +13,8 @@ struct Candidate {
   int64_t row = 0;
   /// For a decoder that cannot find them again by `row`.
   std::vector<Keypoint> keypoints{};
+  /// Set if `box` is turned about its center, clockwise.
+  std::optional<float> radians{};
 };
 
 inline Box BoxAt(float centerX, float centerY, float width, float height) {

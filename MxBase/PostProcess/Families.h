@@ -23,12 +23,14 @@ using OwnedDecoder = std::unique_ptr<const Decoder>;
 
 OwnedDecoder MakeYolox(const DecoderSetup& setup);
 OwnedDecoder MakeYolov5(const DecoderSetup& setup);
+OwnedDecoder MakeYoloHeads(const DecoderSetup& setup);
 OwnedDecoder MakeYolov8(const DecoderSetup& setup);
 OwnedDecoder MakeEndToEnd(const DecoderSetup& setup);
 OwnedDecoder MakeDetr(const DecoderSetup& setup);
 OwnedDecoder MakeRtDetr(const DecoderSetup& setup);
 OwnedDecoder MakeSsd(const DecoderSetup& setup);
 OwnedDecoder MakeYunet(const DecoderSetup& setup);
+OwnedDecoder MakeTextRegions(const DecoderSetup& setup);
 OwnedDecoder MakeClassify(const DecoderSetup& setup);
 OwnedDecoder MakeEmbed(const DecoderSetup& setup);
 OwnedDecoder MakeSegment(const DecoderSetup& setup);

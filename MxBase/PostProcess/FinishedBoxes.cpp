@@ -27,10 +27,11 @@ struct Fields {
   Field box;
   Field score;
   Field number;
-  /// Keypoints, or the weights of the second output's planes.
+  /// Keypoints, an angle, or the weights of the second output's planes.
   Field extra{};
   int64_t keypoints = 0;
   size_t planes = 0;
+  bool turned = false;
 };
 
 class FinishedBoxes final : public Detector {
@@ -39,10 +40,11 @@ class FinishedBoxes final : public Detector {
       : Detector(setup, ClassesOfCard(setup.spec), 1),
         fields_(fields),
         keypointValues_(setup.spec.keys.Int("keypoint_values")),
-        firstClass_(static_cast<float>(setup.spec.keys.Int("first_class"))) {
-    const bool fractions = setup.spec.keys.Text("box_units") == "fractions";
-    const double x = fractions ? setup.input.width : 1;
-    const double y = fractions ? setup.input.height : 1;
+        firstClass_(static_cast<float>(setup.spec.keys.Int("first_class"))),
+        centered_(fields.turned || setup.spec.keys.Text("box_order") == "xywh"),
+        fractions_(setup.spec.keys.Text("box_units") == "fractions") {
+    const double x = fractions_ ? setup.input.width : 1;
+    const double y = fractions_ ? setup.input.height : 1;
     toInput_ = setup.spec.keys.Text("box_order") == "yxyx" ? Mapping{0, x, 0, y, 0, 0} : Mapping{x, 0, 0, 0, y, 0};
   }
 
@@ -61,8 +63,14 @@ class FinishedBoxes final : public Detector {
       }
       const auto output = static_cast<int64_t>(number - firstClass_);
       const float* box = fields_.box.At(outputs, row);
-      if (classes.Keeps(output, score))
-        candidates.push_back({toInput_({box[0], box[1], box[2], box[3]}), score, output, row});
+      if (!classes.Keeps(output, score)) continue;
+      const float largest = *std::max_element(box, box + 4);
+      if (!fractions_ && largest > 0 && largest <= 1)
+        Fail(ErrorCode::Model,
+             "its boxes are fractions, so its card needs 'box_units: fractions', and perhaps 'box_order: xywh'");
+      const Box given = centered_ ? BoxAt(box[0], box[1], box[2], box[3]) : Box{box[0], box[1], box[2], box[3]};
+      Candidate& candidate = candidates.emplace_back(Candidate{toInput_(given), score, output, row});
+      if (fields_.turned) candidate.radians = *fields_.extra.At(outputs, row);
     }
     return candidates;
   }
@@ -80,6 +88,8 @@ class FinishedBoxes final : public Detector {
   Fields fields_;
   int keypointValues_;
   float firstClass_;
+  bool centered_;
+  bool fractions_;
   Mapping toInput_;
 };
 
@@ -99,18 +109,23 @@ size_t FindOutput(const DecoderSetup& setup, std::initializer_list<std::string_v
 
 OwnedDecoder MakeEndToEnd(const DecoderSetup& setup) {
   const char* expected =
-      "[1, boxes, 6], each being x0, y0, x1, y1, score and class, then any keypoints or mask weights";
+      "[1, boxes, 6], each being x0, y0, x1, y1, score and class, then any keypoints, mask weights or angle";
   setup.Expect(setup.Has(0, {1, -1, -1}) && setup.Extent(0, 2) >= 6, expected);
   const int64_t step = setup.Extent(0, 2);
   Fields fields{setup.Extent(0, 1), {0, 0, step}, {0, 4, step}, {0, 5, step}, {0, 6, step}};
   const int64_t extra = step - 6;
   if (setup.Has(1, {1, extra, -1, -1})) {
     fields.planes = static_cast<size_t>(extra);
+  } else if (extra == 1) {
+    fields.turned = true;
   } else {
     const int each = setup.spec.keys.Int("keypoint_values");
     // Thousands of values are not keypoints, but the columns of a model that needs NMS.
     setup.Expect(extra % each == 0 && extra < 1000, expected);
     fields.keypoints = extra / each;
+    const Params& keys = setup.spec.keys;
+    setup.Expect(!keys.Has("keypoints") || keys.Int("keypoints") == fields.keypoints,
+                 "[1, boxes, 6 + keypoints x keypoint_values]");
   }
   return std::make_unique<FinishedBoxes>(setup, fields);
 }

@@ -45,6 +45,10 @@ class Yolox final : public Rows {
 
  private:
   Box BoxOf(const float* row, int64_t index) const override {
+    // No box is e to this power times its cell.
+    constexpr float kSurelyPixels = 10;
+    if (std::max(row[2], row[3]) > kSurelyPixels)
+      Fail(ErrorCode::Model, "its boxes are pixels already, so its card needs 'decoder: yolov5'");
     int stride = 8;
     for (; index >= Cells(Input(), stride); stride *= 2) index -= Cells(Input(), stride);
     const auto [y, x] = std::div(index, Along(Input().width, stride));

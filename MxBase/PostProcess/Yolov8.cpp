@@ -1,6 +1,8 @@
-// A column for each box: center and size in pixels, a probability for each class, then keypoints or mask weights.
+// A column for each box: center and size in pixels, a probability for each class, then keypoints, mask weights or
+// an angle.
 #include <algorithm>
 
+#include "MxBase/Core/Fail.h"
 #include "MxBase/PostProcess/Detector.h"
 #include "MxBase/PostProcess/Masks.h"
 
@@ -8,6 +10,7 @@ namespace MxBase {
 namespace {
 
 constexpr int64_t kFirstClass = 4;
+constexpr float kSurelyNoProbability = 1.1F;
 
 class Columns : public Detector {
  public:
@@ -20,8 +23,7 @@ class Columns : public Detector {
     return outputs[0].Data<float>()[(kFirstClass + GetClasses().Outputs() + index) * boxes_ + candidate.row];
   }
 
- private:
-  std::vector<Candidate> Find(std::span<const Tensor> outputs) const final {
+  std::vector<Candidate> Find(std::span<const Tensor> outputs) const override {
     const Classes& classes = GetClasses();
     const auto* values = outputs[0].Data<float>();
     const float* scores = values + kFirstClass * boxes_;
@@ -36,13 +38,29 @@ class Columns : public Detector {
       int64_t best = 0;
       while (scores[best * boxes_ + i] != highest[i]) ++best;
       if (!classes.Keeps(best, highest[i])) continue;
+      if (highest[i] > kSurelyNoProbability)
+        Fail(ErrorCode::Model, "it gives {} for a class's probability; check the card's decoder and labels",
+             highest[i]);
       const Box box = BoxAt(values[i], values[boxes_ + i], values[2 * boxes_ + i], values[3 * boxes_ + i]);
       candidates.push_back({box, highest[i], best, i});
     }
     return candidates;
   }
 
+ private:
   int64_t boxes_;
+};
+
+class Turned final : public Columns {
+ public:
+  explicit Turned(const DecoderSetup& setup) : Columns(setup, 1) {}
+
+ private:
+  std::vector<Candidate> Find(std::span<const Tensor> outputs) const override {
+    std::vector<Candidate> candidates = Columns::Find(outputs);
+    for (Candidate& candidate : candidates) candidate.radians = Extra(outputs, candidate, 0);
+    return candidates;
+  }
 };
 
 class Pose final : public Columns {
@@ -96,6 +114,10 @@ OwnedDecoder MakePose(const DecoderSetup& setup) {
 OwnedDecoder MakeYolov8(const DecoderSetup& setup) {
   const std::string& type = setup.spec.keys.Text("type");
   if (type == "yolov8_pose") return MakePose(setup);
+  if (type == "yolov8_obb") {
+    setup.Expect(setup.Has(0, {1, -1, -1}) && setup.Extent(0, 1) > kFirstClass + 1, "[1, 4 + classes + 1, boxes]");
+    return std::make_unique<Turned>(setup);
+  }
   if (type == "yolov8_segment") {
     setup.Expect(setup.Has(0, {1, -1, -1}) && setup.Has(1, {1, -1, -1, -1}) &&
                      setup.Extent(0, 1) > kFirstClass + setup.Extent(1, 1),

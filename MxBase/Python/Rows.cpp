@@ -28,9 +28,11 @@ nb::tuple BoxRow(const Box& box) {
 
 nb::tuple ObjectRow(const Object& object) {
   const auto pointRow = [](const Keypoint& point) { return nb::make_tuple(point.x, point.y, point.score); };
+  const auto cornerRow = [](Point corner) { return nb::make_tuple(corner.x, corner.y); };
   return nb::make_tuple(BoxRow(object.box), object.score, object.classId, object.label, object.stage, object.number,
                         object.track, object.predicted, object.with, object.owner, object.speed,
-                        ListOf(object.keypoints, pointRow), Row(object.attributes), Row(object.objects));
+                        ListOf(object.keypoints, pointRow), Row(object.attributes), Row(object.objects),
+                        object.corners ? ListOf(*object.corners, cornerRow) : nb::list());
 }
 
 nb::object ValueRow(const Value& value) {
@@ -70,7 +72,11 @@ Object ObjectFrom(nb::handle row) {
   for (const auto& [x, y, score] : nb::cast<std::vector<std::array<float, 3>>>(row[next++]))
     object.keypoints.push_back({x, y, score});
   object.attributes = AttributesFrom(row[next++]);
-  object.objects = ObjectsFrom(row[next]);
+  object.objects = ObjectsFrom(row[next++]);
+  const auto corners = nb::cast<std::vector<std::array<float, 2>>>(row[next]);
+  if (corners.size() == std::tuple_size_v<Corners>)
+    std::ranges::transform(corners, object.corners.emplace().begin(),
+                           [](const auto& xy) { return Point{xy[0], xy[1]}; });
   return object;
 }
 

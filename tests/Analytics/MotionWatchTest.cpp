@@ -74,6 +74,15 @@ TEST_F(MotionWatchTest, AClockIsLearnedWithItsSlowDigitsAndForgottenInTime) {
   EXPECT_EQ(watch_.Compare(Scene({kSeconds})), Moved);
 }
 
+TEST_F(MotionWatchTest, APlaceIsRestlessAboutAsLongAsItHasBeen) {
+  Flicker(kPerson);
+  watch_.Settle(Scene(), 9, true);
+  EXPECT_EQ(watch_.Compare(Scene({kPerson})), Moved);
+  for (int i = 0; i < 15; ++i) Flicker(kPerson);
+  watch_.Settle(Scene(), 60, true);
+  EXPECT_EQ(watch_.Compare(Scene({kPerson})), Still);
+}
+
 TEST_F(MotionWatchTest, WhatWasTrackedIsNotLearned) {
   watch_.Settle(Scene({kPerson}), 2, false);
   watch_.Settle(Scene(), 2, false);

@@ -17,8 +17,11 @@ constexpr float kBarOverNoise = 3.2F;
 constexpr double kNoiseQuantile = 0.98;
 constexpr float kMostDrift = 0.15F;
 
-// Longer than a clock takes to change its minute.
-constexpr float kRestlessSeconds = 150;
+// Each change adds to the time for which a place is restless. So one that has changed once or twice is soon watched
+// again.
+constexpr float kSpansPerChange = 2;
+constexpr float kLeastSecondsPerChange = 5;
+constexpr float kMostRestlessSeconds = 150;
 constexpr int kRestlessMargin = 3;
 // A clock stands at the top or the bottom, with its slow digits beside its fast ones.
 constexpr Box kWithoutCaptions{0, 0.1F, 1, 0.9F};
@@ -59,7 +62,7 @@ bool MotionWatch::Settle(Blocks brightness, double seconds, bool nothingMattered
     for (float& left : restlessFor_) left = std::max(0.0F, left - static_cast<float>(seconds));
     if (nothingMattered) {
       std::ranges::copy(Changed(brightness), std::back_inserter(places));
-      calm = Learn(places);
+      calm = Learn(places, std::max(kLeastSecondsPerChange, kSpansPerChange * static_cast<float>(seconds)));
     }
   }
   settled_ = std::move(brightness);
@@ -78,9 +81,12 @@ MotionWatch::Verdict MotionWatch::Compare(const Blocks& brightness) const {
 bool MotionWatch::Stirs(const Blocks& corrections) {
   if (corrections.grid != settled_.grid) return true;
   Places places = Above(corrections.levels);
-  if (!Counts(places)) return false;
-  stirred_ = std::move(places);
-  return true;
+  const bool counts = Counts(places);
+  if (!counts) std::erase_if(places, [this](int place) { return !IsRestless(place); });
+  Places all;
+  std::ranges::set_union(stirred_, places, std::back_inserter(all));
+  stirred_ = std::move(all);
+  return counts;
 }
 
 MotionWatch::Places MotionWatch::Above(const std::vector<uint8_t>& changes) const {
@@ -120,7 +126,7 @@ bool MotionWatch::Counts(const Places& places) const {
   return std::ranges::count_if(places, counts) >= kFewestBlocks;
 }
 
-bool MotionWatch::Learn(const Places& places) {
+bool MotionWatch::Learn(const Places& places, float seconds) {
   const auto [width, height] = settled_.grid;
   std::vector<float> learned = restlessFor_;
   for (const int place : places) {
@@ -129,8 +135,10 @@ bool MotionWatch::Learn(const Places& places) {
     const int left = std::max(0, place % width - margin);
     const int right = std::min(width, place % width + margin + 1);
     const int bottom = std::min(height, place / width + kRestlessMargin + 1);
-    for (int y = std::max(0, place / width - kRestlessMargin); y < bottom; ++y)
-      std::fill_n(learned.begin() + ptrdiff_t{y} * width + left, right - left, kRestlessSeconds);
+    for (int y = std::max(0, place / width - kRestlessMargin); y < bottom; ++y) {
+      for (int at = y * width + left; at < y * width + right; ++at)
+        learned[at] = std::min(restlessFor_[at] + seconds, kMostRestlessSeconds);
+    }
   }
   if (RestlessShare(learned) > kMostRestlessShare) return false;
   restlessFor_ = std::move(learned);

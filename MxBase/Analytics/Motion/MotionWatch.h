@@ -45,14 +45,14 @@ class MotionWatch {
   bool Lies(int place, const Box& area) const;
   bool IsRestless(int place) const { return restlessFor_[place] > 0; }
   bool Counts(const Places& places) const;
-  bool Learn(const Places& places);
+  bool Learn(const Places& places, float seconds);
 
   int threshold_;
   Interest interest_;
   Blocks settled_;
   /// For each block, the seconds for which it stays restless.
   std::vector<float> restlessFor_;
-  /// What has stirred since the settled picture.
+  /// What has stirred since the settled picture, in order.
   Places stirred_;
 };
 

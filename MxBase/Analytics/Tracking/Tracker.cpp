@@ -120,6 +120,9 @@ std::vector<int64_t> Tracker::Update(const Moment& moment, std::span<Sighting> s
   for (size_t s = 0; s < sightings.size(); ++s) {
     if (round.owners[s] >= 0) Identify(tracks_[round.owners[s]], sightings[s], moment.picture, !lastLook);
   }
+  // A sleeping source has left out looks that would have found nothing new.
+  const double looksLeftOut = std::min<double>(round.sinceLook / Pacer::kLongestRest - 1, kStrayMemory);
+  for (int i = 1; i <= looksLeftOut; ++i) NoteStrays(0);
   // In the first look all is new.
   if (lastLook) NoteStrays(round.strays - (nextId_ - firstId));
   LearnBackdrop(round.sinceLook);

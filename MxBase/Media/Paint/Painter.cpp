@@ -1,20 +1,17 @@
 #include "MxBase/Media/Paint/Painter.h"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <clocale>
+
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
+#include "MxBase/Media/Paint/Lettering.h"
 #include "MxBase/Ops/Color.h"
 #include "MxBase/Ops/OpenCv/Mat.h"
 #include "MxBase/Runtime/PixelLayout.h"
 
 namespace MxBase {
 namespace {
-
-constexpr int kFont = cv::FONT_HERSHEY_SIMPLEX;
 
 // Edges on even pixels cover whole chroma samples, so colors do not bleed.
 int Even(double value) {
@@ -38,24 +35,6 @@ int ShorterSide(const Image& picture) {
   return std::min(picture.Desc().size.width, picture.Desc().size.height);
 }
 
-// The font has only ASCII, and would show "vélo" as "v??lo". iconv knows look-alikes only in a UTF-8 locale.
-std::string InAscii(std::string text) {
-  if (std::ranges::all_of(text, [](unsigned char c) { return c < 128; })) return text;
-  static locale_t const kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  locale_t const before = uselocale(kUtf8);
-  iconv_t converter = iconv_open("ASCII//TRANSLIT", "UTF-8");
-  std::string ascii(4 * text.size(), '\0');
-  char* in = text.data();
-  char* out = ascii.data();
-  size_t inLeft = text.size();
-  size_t outLeft = ascii.size();
-  iconv(converter, &in, &inLeft, &out, &outLeft);
-  iconv_close(converter);
-  uselocale(before);
-  ascii.resize(ascii.size() - outLeft);
-  return ascii;
-}
-
 }  // namespace
 
 bool Painter::CanPaint(PixelFormat format) {
@@ -66,7 +45,8 @@ bool Painter::CanPaint(PixelFormat format) {
 Painter::Painter(const Image& picture)
     : picture_(picture),
       lineWidth_(std::max(2, Even(ShorterSide(picture) / 300.0))),
-      fontScale_(std::max(0.4, ShorterSide(picture) / 1400.0)) {
+      labelHeight_(std::max(16, Even(ShorterSide(picture) / 36.0))),
+      places_(picture.Desc().size) {
   KeepOpenCvSingleThreaded();
 }
 
@@ -86,41 +66,40 @@ void Painter::Outline(const Box& box, const Rgb& color) {
   Fill({x + width - lineWidth_, y, lineWidth_, height}, color);
 }
 
-void Painter::Label(const std::string& text, float x, float y, const Rgb& color) {
-  const std::string shown = InAscii(text);
-  const cv::Size extent = cv::getTextSize(shown, kFont, fontScale_, Stroke(), nullptr);
-  const Size size = picture_.Desc().size;
-  Rect tag{0, 0, Even(extent.width + 2.0 * lineWidth_), LabelHeight()};
-  tag.x = std::max(0, std::min(Even(x), Even(size.width - tag.width - 1)));
-  tag.y = std::max(0, Even(y) - tag.height);
-  Fill(tag, color);
-  // The first plane is luma, or else all of RGB, and black has the same value in each of its channels.
-  cv::Mat plane = MatOf(picture_.Planes()[0]);
-  cv::putText(plane, shown, {tag.x + lineWidth_, tag.y + lineWidth_ + extent.height}, kFont, fontScale_,
-              cv::Scalar::all(SamplesOf({})[0]), Stroke(), cv::LINE_AA);
-}
-
 void Painter::LabelsAbove(const std::vector<std::string>& lines, Point corner, const Rgb& color) {
-  LabelsBelow(lines, {corner.x, corner.y - static_cast<float>(LabelHeight() * std::ssize(lines))}, color);
+  LabelsBelow(lines, {corner.x, corner.y - static_cast<float>(labelHeight_ * std::ssize(lines))}, color);
 }
 
 void Painter::LabelsBelow(const std::vector<std::string>& lines, Point corner, const Rgb& color) {
-  const auto height = static_cast<float>(LabelHeight());
-  float y = std::max(0.0F, std::min(corner.y, Bounds().y1 - height * static_cast<float>(lines.size())));
+  // Any further, and it would seem to belong to something else.
+  constexpr int kReachInLines = 3;
+  const auto widthOf = [this](const Lettering& line) { return Even(line.size.width + 2.0 * lineWidth_); };
+  std::vector<std::shared_ptr<const Lettering>> letterings;
+  Rect stack{Even(std::clamp(corner.x, 0.0F, Bounds().x1)), Even(std::clamp(corner.y, 0.0F, Bounds().y1))};
   for (const std::string& line : lines) {
-    y += height;
-    Label(line, corner.x, y, color);
+    stack.width = std::max(stack.width, widthOf(*letterings.emplace_back(Lettering::Of(line, labelHeight_))));
+    stack.height += labelHeight_;
+  }
+  const std::optional<Rect> place = lines.empty() ? std::nullopt : places_.Take(stack, kReachInLines * labelHeight_);
+  if (!place) return;
+  for (int y = place->y; const auto& lettering : letterings) {
+    Fill({place->x, y, widthOf(*lettering), labelHeight_}, color);
+    Write(*lettering, place->x + lineWidth_, y);
+    y += labelHeight_;
   }
 }
 
-int Painter::Stroke() const {
-  return std::max(1, static_cast<int>(fontScale_ * 2));
-}
-
-int Painter::LabelHeight() const {
-  int descent = 0;
-  const int ascent = cv::getTextSize("M", kFont, fontScale_, Stroke(), &descent).height;
-  return Even(ascent + descent + lineWidth_);
+// The first plane is luma, or else all of RGB, and black has the same value in each of its channels.
+void Painter::Write(const Lettering& lettering, int x, int y) {
+  cv::Mat plane = MatOf(picture_.Planes()[0]);
+  const auto black = static_cast<int>(SamplesOf({})[0]);
+  const int channels = plane.channels();
+  const int bytes = std::min(lettering.size.width, plane.cols - x) * channels;
+  for (int row = 0; row < std::min(lettering.size.height, plane.rows - y); ++row) {
+    const uint8_t* ink = lettering.ink.data() + ptrdiff_t{row} * lettering.size.width;
+    uint8_t* pixels = plane.ptr(y + row) + ptrdiff_t{x} * channels;
+    for (int i = 0; i < bytes; ++i) pixels[i] += (black - pixels[i]) * ink[i / channels] / 255;
+  }
 }
 
 std::array<double, 3> Painter::SamplesOf(const Rgb& color) const {
@@ -167,7 +146,7 @@ void Painter::Dot(Point center, float largestRadius, const Rgb& color) {
 }
 
 float Painter::TextHeight() const {
-  return static_cast<float>(cv::getTextSize("M", kFont, fontScale_, 1, nullptr).height);
+  return 0.55F * static_cast<float>(labelHeight_);
 }
 
 }  // namespace MxBase

@@ -5,9 +5,12 @@
 #include <string>
 
 #include "MxBase/Core/Object.h"
+#include "MxBase/Media/Paint/CaptionPlaces.h"
 #include "MxBase/Runtime/Image.h"
 
 namespace MxBase {
+
+struct Lettering;
 
 using Rgb = std::array<double, 3>;
 
@@ -28,23 +31,22 @@ class Painter {
   void Tint(const Mask& mask, std::span<const Rgb> colors, double opacity);
 
   float TextHeight() const;
-  /// Black text on a colored tag, which stands on the point unless that would leave the picture.
-  void Label(const std::string& text, float x, float y, const Rgb& color);
-  /// A stack of labels that stands on the point or hangs from it, and is moved to stay in the picture.
+  /// A stack of black lines on colored tags, which stands on the point or hangs from it. It is moved to stay in the
+  /// picture and clear of those before it, and is left out if there is no room nearby.
   void LabelsAbove(const std::vector<std::string>& lines, Point corner, const Rgb& color);
   void LabelsBelow(const std::vector<std::string>& lines, Point corner, const Rgb& color);
 
  private:
   template <typename Paint>
   void ForEachPlane(const Rgb& color, const Paint& paint);
-  int Stroke() const;
-  int LabelHeight() const;
+  void Write(const Lettering& lettering, int x, int y);
   void Fill(const Rect& rect, const Rgb& color);
   std::array<double, 3> SamplesOf(const Rgb& color) const;
 
   const Image& picture_;
   int lineWidth_;
-  double fontScale_;
+  int labelHeight_;
+  CaptionPlaces places_;
 };
 
 }  // namespace MxBase

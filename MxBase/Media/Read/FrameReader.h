@@ -31,6 +31,8 @@ struct Packet {
   /// Set where the timestamps start over: the time of its frame.
   std::optional<double> resumeAt;
   Receipt receipt;
+  /// Set by a Sleeper, if its keyframe is lost or it changes how later packets are decoded.
+  bool upsets = false;
 
   bool IsKeyframe() const;
 };
@@ -71,6 +73,7 @@ class FrameReader {
   std::optional<DecodedFrame> DecodeAlone(const Packet& packet);
   NumberedFrame Pass(DecodedFrame picture, double stamp, const Packet& latest);
 
+  bool MayDelay() const { return decoding_.mayDelay; }
   bool Reorders() const { return decoder_ && decoder_->Reorders(); }
   std::optional<double> StampOf(const Packet& packet) const;
 

@@ -82,6 +82,9 @@ KeyframeWatch::KeyframeWatch(const VideoTrack& track)
   if (parameters.codec_id == AV_CODEC_ID_HEVC) {
     codec_ = AvOwn(avcodec_alloc_context3(nullptr));
     AvCheck(avcodec_parameters_to_context(codec_.get(), &parameters), "cannot start the decoder");
+    // MP4's record has the size of lengths in its 22nd byte.
+    if (parameters.extradata_size > 21 && parameters.extradata[0] == 1)
+      lengthBytes_ = (parameters.extradata[21] & 3U) + 1;
     parser_.reset(av_parser_init(AV_CODEC_ID_HEVC));
     if (parser_) parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
   }
@@ -103,6 +106,21 @@ bool KeyframeWatch::IsSmeared(const AVPacket& packet) {
   const bool lost = h264_ ? FrameNumberStartsOver(packet) : parser_ && OrderRepeats(packet);
   smeared_ = IsKeyframe(packet) ? 0 : smeared_ > 0 ? smeared_ - 1 : lost ? kLongestSmear : 0;
   return smeared_ > 0;
+}
+
+bool KeyframeWatch::ChangesParameters(const AVPacket& keyframe) {
+  std::vector<uint8_t> sets;
+  const std::span<const uint8_t> bytes(keyframe.data, keyframe.size);
+  const uint8_t* begun = nullptr;
+  ForEachUnit(bytes, lengthBytes_, [&](std::span<const uint8_t> unit) {
+    if (begun != nullptr) sets.insert(sets.end(), begun, unit.data() - (lengthBytes_ > 0 ? lengthBytes_ : 3));
+    while (!sets.empty() && sets.back() == 0) sets.pop_back();
+    const unsigned type = h264_ ? unit[0] & 31U : unit[0] >> 1U & 63U;
+    begun = (h264_ ? type == 7 || type == 8 : type >= 32 && type <= 34) ? unit.data() : nullptr;
+    return type <= (h264_ ? 5 : 31);  // The picture begins.
+  });
+  return av_packet_get_side_data(&keyframe, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr ||
+         (!sets.empty() && std::exchange(parameterSets_, sets) != sets);
 }
 
 // ITU-T H.264, 7.3.2.1.1.

@@ -18,6 +18,9 @@ class KeyframeWatch {
   /// Whether this packet, the stream's next, is predicted from a keyframe that never came.
   bool IsSmeared(const AVPacket& packet);
 
+  /// Whether a keyframe brings other parameter sets than the last one that it was asked about.
+  bool ChangesParameters(const AVPacket& keyframe);
+
  private:
   void ReadSequenceParameters(std::span<const uint8_t> unit);
   bool FrameNumberStartsOver(const AVPacket& packet);
@@ -26,10 +29,12 @@ class KeyframeWatch {
   /// How many more packets are smeared unless a keyframe comes.
   int smeared_ = 0;
 
-  // For H.264.
-  bool h264_ = false;
   /// Of the length before each unit, or 0 for start codes.
   size_t lengthBytes_ = 0;
+  std::vector<uint8_t> parameterSets_;
+
+  // For H.264.
+  bool h264_ = false;
   /// 0 while it is unknown, or where numbers may be left out.
   int frameNumberBits_ = 0;
   std::optional<uint32_t> lastReference_;

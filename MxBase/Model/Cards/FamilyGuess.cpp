@@ -1,93 +1,76 @@
 #include "MxBase/Model/Cards/FamilyGuess.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace MxBase {
 namespace {
 
-constexpr int64_t kBox = 4;
-constexpr int64_t kCocoClasses = 80;
-constexpr int64_t kCocoPoseValues = 56;
-
-std::string Metadata(const ModelFileInfo& file, const std::string& key) {
-  const auto found = file.metadata.find(key);
-  return found != file.metadata.end() ? found->second : "";
+// The shape of some weights whose name holds the word. Null if there are none.
+const Shape* WeightsNamed(const ModelFileInfo& file, std::string_view word) {
+  const auto found = std::ranges::find_if(
+      file.weights, [&](const auto& entry) { return entry.first.find(word) != std::string::npos; });
+  return found != file.weights.end() ? &found->second : nullptr;
 }
 
-bool HasOutput(const ModelFileInfo& file, std::string_view name) {
-  return std::ranges::any_of(file.outputs, [&](const Port& port) { return port.name == name; });
+// RT-DETR and its heirs take plain levels with a convolutional backbone, and ImageNet's with a transformer.
+Recipe RecipeOfBackbone(const ModelFileInfo& file) {
+  if (WeightsNamed(file, "dinov3") != nullptr) return Recipe::StretchedImageNet;
+  const bool isHeir = WeightsNamed(file, "enc_score_head") != nullptr;
+  return isHeir && WeightsNamed(file, "cls_token") == nullptr ? Recipe::Stretched : Recipe::StretchedSomehow;
 }
 
-int64_t Cells(Size input, int finestStride, int coarsestStride) {
-  int64_t cells = 0;
-  for (int stride = finestStride; stride <= coarsestStride; stride *= 2) {
-    cells += int64_t{(input.width + stride - 1) / stride} * ((input.height + stride - 1) / stride);
+std::optional<FamilyGuess> GuessDetr(const Clues& clues) {
+  const ModelFileInfo& file = clues.file;
+  if (std::ranges::count(file.inputs, "orig_target_sizes", &Port::name) > 0 && clues.Output("labels") != nullptr &&
+      clues.Output("boxes") != nullptr && clues.Output("scores") != nullptr) {
+    const Shape* classes = WeightsNamed(file, "enc_score_head.bias");
+    return FamilyGuess{"ssd", "RT-DETR, D-FINE or DEIM with its postprocessor", RecipeOfBackbone(file),
+                       classes != nullptr && classes->Rank() == 1 ? (*classes)[0] : 0};
   }
-  return cells;
+  const auto hasRows = [](const Port* port) { return port != nullptr && port->desc.shape.Rank() == 3; };
+  const Port* dets = clues.Output("dets");
+  if (const Port* labels = clues.Output("labels"); hasRows(dets) && hasRows(labels) && dets->desc.shape[2] == 4)
+    return FamilyGuess{"{type: rt_detr, outputs: [labels, dets]}", "RF-DETR", Recipe::StretchedImageNet,
+                       labels->desc.shape[2]};
+
+  const Port* logits = clues.Output("logits") != nullptr ? clues.Output("logits") : clues.Output("pred_logits");
+  if (!hasRows(logits) || !hasRows(clues.Output("pred_boxes"))) return std::nullopt;
+  // With nothing to see, DETR's queries choose "no object". Its heirs have no such class, and all their logits are low.
+  const Answer answer = clues.tryOut(114, 58)[logits - file.outputs.data()];
+  const int64_t classes = answer.shape[2];
+  int64_t forNothing = 0;
+  int64_t forNone = 0;
+  for (auto row = answer.values.begin(); row != answer.values.end(); row += classes) {
+    const auto best = std::max_element(row, row + classes);
+    forNothing += *best > 0 && best - row == classes - 1 ? 1 : 0;
+    forNone += *best < 0 ? 1 : 0;
+  }
+  const char* why = "by the names and values of the outputs";
+  if (2 * forNothing > answer.shape[1]) return FamilyGuess{"detr", why, Recipe::StretchedImageNet, classes - 1};
+  if (2 * forNone > answer.shape[1]) return FamilyGuess{"rt_detr", why, RecipeOfBackbone(file), classes};
+  return FamilyGuess{"", "detr if the last class means 'no object', or else rt_detr"};
 }
 
-bool IsPyramid(int64_t rows, Size input, int64_t anchors) {
-  return rows == anchors * Cells(input, 8, 32) || rows == anchors * Cells(input, 8, 64) ||
-         rows == anchors * Cells(input, 4, 32);
-}
-
-std::optional<FamilyGuess> FromUltralyticsTask(const ModelFileInfo& file, int64_t labels) {
-  const std::string task = Metadata(file, "task");
-  if (task.empty() || !file.metadata.contains("imgsz") || !file.metadata.contains("names")) return std::nullopt;
-  const char* why = "an Ultralytics export, by its metadata";
-  if (task == "classify") return FamilyGuess{"classify", why, Recipe::UltralyticsCropped};
+std::optional<FamilyGuess> GuessPaddleOcr(const Clues& clues) {
+  const ModelFileInfo& file = clues.file;
+  if (file.inputs.size() != 1 || file.inputs[0].name != "x" || file.outputs.size() != 1) return std::nullopt;
   const Shape& shape = file.outputs[0].desc.shape;
-  if (shape.Rank() != 3 || (task != "detect" && task != "pose" && task != "segment")) {
-    return FamilyGuess{"", "no decoder reads this Ultralytics task", Recipe::Ultralytics};
-  }
-  const bool suppressed =
-      Metadata(file, "end2end") == "True" || Metadata(file, "args").find("'nms': True") != std::string::npos;
-  // Older exports do not name their head, but only RT-DETR has a row for each query with a score for each class.
-  const bool rowsOfClasses = !suppressed && task == "detect" && shape[2] == kBox + labels && shape[1] != shape[2];
-  const bool namedDetr =
-      Metadata(file, "head") == "RTDETRDecoder" || Metadata(file, "description").find("detr") != std::string::npos;
-  if (rowsOfClasses && (namedDetr || (shape[1] == 300 && shape[2] != 6))) {
-    return FamilyGuess{"rt_detr", why, Recipe::UltralyticsStretched};
-  }
-  if (namedDetr && shape[2] == 6) {
-    return FamilyGuess{"", "rt_detr or end_to_end", Recipe::UltralyticsStretched};
-  }
-  if (suppressed || (task == "detect" && shape[2] == 6)) return FamilyGuess{"end_to_end", why, Recipe::Ultralytics};
-  if (task == "detect") return FamilyGuess{"yolov8", why, Recipe::Ultralytics};
-  return FamilyGuess{"yolov8_" + task, why, Recipe::Ultralytics};
-}
-
-std::optional<FamilyGuess> FromYoloShapes(const ModelFileInfo& file, std::optional<Size> input, int64_t labels) {
-  const Shape& shape = file.outputs[0].desc.shape;
-  if (shape.Rank() != 3) return std::nullopt;
-  const char* why = "by the shape of the output";
-  const bool alone = file.outputs.size() == 1;
-  if (alone && labels > 0 && file.metadata.contains("stride") && shape[2] == kBox + 1 + labels) {
-    return FamilyGuess{"yolov5", "a YOLOv5 export, by its metadata", Recipe::Ultralytics};
-  }
-  if (!input) return std::nullopt;
-  if (alone && shape[2] > kBox + 1 && IsPyramid(shape[1], *input, 3)) {
-    return FamilyGuess{"yolov5", why, Recipe::Ultralytics, shape[2] - kBox - 1};
-  }
-  if (alone && shape[2] > kBox && shape[1] == Cells(*input, 8, 32)) {
-    // YOLOv6 and transposed YOLOv8 models have such rows too, and other pixels.
-    if (file.outputs[0].name != "output" || shape[2] == kBox + 1 || shape[2] == kBox + kCocoClasses) {
-      return FamilyGuess{"", "yolox if the boxes are offsets in a grid; yolov5 or yolov8 if they are pixels"};
-    }
-    return FamilyGuess{"yolox", "by the name and shape of the output", Recipe::Yolox, shape[2] - kBox - 1};
-  }
-  if (shape[1] <= kBox || !IsPyramid(shape[2], *input, 1)) return std::nullopt;
-  if (alone && shape[1] == kCocoPoseValues && labels != shape[1] - kBox) {
-    return FamilyGuess{"", "yolov8_pose for 17 keypoints, or yolov8 for 52 classes", Recipe::Ultralytics};
-  }
-  if (alone) return FamilyGuess{"yolov8", why, Recipe::Ultralytics, shape[1] - kBox};
-  const Shape& prototypes = file.outputs[1].desc.shape;
-  if (file.outputs.size() != 2 || prototypes.Rank() != 4) return std::nullopt;
-  return FamilyGuess{"yolov8_segment", why, Recipe::Ultralytics, shape[1] - kBox - prototypes[1]};
+  if (shape.Rank() == 3 && (!clues.Metadata("character").empty() || !clues.input))
+    return FamilyGuess{"ctc", "a PaddleOCR reader", Recipe::TextLine};
+  if (shape.Rank() != 4 || shape[1] != 1) return std::nullopt;
+  // Other models give one map too, but it does not light up on text alone.
+  const Answer map = clues.tryOut(127.5F, 127.5F)[0];
+  const int64_t third = std::ssize(map.values) / 3;
+  const auto mean = [&](int part) {
+    return std::accumulate(map.values.begin() + part * third, map.values.begin() + (part + 1) * third, 0.0) /
+           static_cast<double>(third);
+  };
+  if (!(mean(1) > 0.03 && std::abs(mean(0)) + std::abs(mean(2)) < mean(1) / 10)) return std::nullopt;
+  return FamilyGuess{"text_regions", "it marks the text in a test picture", Recipe::TextRegions};
 }
 
 std::string Candidates(const ModelFileInfo& file) {
-  if (HasOutput(file, "pred_boxes")) return "detr if the last class means 'no object', or else rt_detr";
   if (file.outputs.size() >= 3) return "perhaps ssd, which reads boxes, scores and classes";
   const Shape& shape = file.outputs[0].desc.shape;
   const auto longAxes =
@@ -95,19 +78,29 @@ std::string Candidates(const ModelFileInfo& file) {
   if (longAxes <= 1) return "classify or embed";
   if (shape.Rank() == 4) return "perhaps segment";
   if (shape.Rank() == 3 && shape[2] == 6) return "perhaps end_to_end";
-  return "docs/models.md lists the decoders";
+  return "docs/decoders.md lists the decoders";
 }
 
 }  // namespace
 
-FamilyGuess GuessFamily(const ModelFileInfo& file, std::optional<Size> input, int64_t labels) {
-  if (file.outputs.empty()) return {"", "the model has no outputs"};
-  if (HasOutput(file, "cls_8") && HasOutput(file, "obj_16") && HasOutput(file, "kps_32")) {
+std::string Clues::Metadata(const std::string& key) const {
+  const auto found = file.metadata.find(key);
+  return found != file.metadata.end() ? found->second : "";
+}
+
+const Port* Clues::Output(std::string_view name) const {
+  const auto found = std::ranges::find(file.outputs, name, &Port::name);
+  return found != file.outputs.end() ? &*found : nullptr;
+}
+
+FamilyGuess GuessFamily(const Clues& clues) {
+  if (clues.file.outputs.empty()) return {"", "the model has no outputs"};
+  if (clues.Output("cls_8") != nullptr && clues.Output("obj_16") != nullptr && clues.Output("kps_32") != nullptr)
     return {"yunet", "by the names of the outputs", Recipe::Yunet};
+  for (const auto part : {&GuessUltralytics, &GuessDetr, &GuessPaddleOcr, &GuessYoloByShape}) {
+    if (std::optional<FamilyGuess> guess = part(clues)) return *guess;
   }
-  if (std::optional<FamilyGuess> guess = FromUltralyticsTask(file, labels)) return *guess;
-  if (std::optional<FamilyGuess> guess = FromYoloShapes(file, input, labels)) return *guess;
-  return {"", Candidates(file)};
+  return {"", Candidates(clues.file)};
 }
 
 }  // namespace MxBase

@@ -30,7 +30,28 @@ std::string WithDoubleQuotes(std::string_view python) {
   return yaml;
 }
 
+std::string InPython(const ConfigNode& node, bool quoted) {
+  if (node.text == "true" || node.text == "false") return node.text == "true" ? "True" : "False";
+  if (node.children.empty()) return quoted ? QuoteForYaml(node.text) : node.text;
+  const bool isMap = node.kind == ConfigNode::Kind::Map;
+  std::vector<std::string> items;
+  for (const ConfigNode& child : node.children)
+    items.push_back((isMap ? "'" + child.key + "': " : "") + InPython(child, true));
+  return isMap ? "{" + Join(items) + "}" : "[" + Join(items) + "]";
+}
+
 }  // namespace
+
+std::map<std::string, std::string> MetadataBeside(const std::filesystem::path& weights) {
+  const std::filesystem::path path = weights.parent_path() / "metadata.yaml";
+  if (Lowercase(weights.extension().string()) != ".xml" || !exists(path)) return {};
+  Diagnostics diagnostics;
+  const ConfigNode root = ReadYamlFile(path, diagnostics);
+  diagnostics.ThrowIfAny();
+  std::map<std::string, std::string> metadata;
+  for (const ConfigNode& child : root.children) metadata[child.key] = InPython(child, false);
+  return metadata;
+}
 
 std::optional<std::vector<std::string>> ReadPythonList(std::string_view text) {
   if (text.size() > Limits::kTextFileBytes) return std::nullopt;

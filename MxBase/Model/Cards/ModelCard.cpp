@@ -39,15 +39,20 @@ const Schema& CardWeightsSchema() {
   return schema;
 }
 
-std::vector<std::string> ReadLabelFile(const std::filesystem::path& path) {
+std::vector<std::string> ReadLabelFile(const std::filesystem::path& path, bool areCharacters) {
   const std::string bytes = ReadFile(path, Limits::kTextFileBytes);
   std::string_view text = bytes;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (!IsUtf8(text)) Fail(ErrorCode::InvalidArgument, "'{}' is not UTF-8 text; save it as UTF-8", path.string());
   std::vector<std::string> labels;
   for (const std::string& line : Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
-    if (!Trim(line).empty()) labels.emplace_back(Trim(line));
+    if (!Trim(line).empty()) {
+      labels.emplace_back(Trim(line));
+    } else if (areCharacters) {
+      labels.emplace_back(line.starts_with(' ') ? " " : "");
+    }
   }
+  while (!labels.empty() && labels.back().empty()) labels.pop_back();
   if (labels.empty()) Fail(ErrorCode::InvalidArgument, "'{}' holds no labels", path.string());
   return labels;
 }
@@ -57,7 +62,8 @@ void ReadClasses(const ConfigNode& root, const Params& keys, ModelCard& card) {
   if (keys.Has("labels")) {
     labels = keys.Texts("labels");
     if (root.Find("labels")->kind == ConfigNode::Kind::Scalar)
-      labels = ReadLabelFile(card.path.parent_path() / labels[0]);
+      labels = ReadLabelFile(card.path.parent_path() / labels[0],
+                             card.decoder.keys.Has("type") && card.decoder.keys.Text("type") == "ctc");
   }
   if (!keys.Has("unused_classes")) return;
   const std::set<int> unused(keys.Numbers("unused_classes").begin(), keys.Numbers("unused_classes").end());

@@ -9,6 +9,7 @@
 #include "MxBase/Core/Shipped.h"
 #include "MxBase/Core/Text.h"
 #include "MxBase/Core/Url.h"
+#include "MxBase/Core/Yaml.h"
 #include "MxBase/Model/Cards/CardGuess.h"
 #include "MxBase/Model/Cards/Download.h"
 #include "MxBase/Model/Cards/Sha256.h"
@@ -31,6 +32,24 @@ fs::path CachePath(const ModelCard& card) {
 bool IsFile(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);
+}
+
+std::vector<fs::path> OpenVinoModelsIn(const fs::path& folder) {
+  std::vector<fs::path> models;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".xml" && IsFile(fs::path(entry.path()).replace_extension(".bin")))
+      models.push_back(entry.path());
+  }
+  return models;
+}
+
+// An exporter may leave a description of its own under the model's name.
+bool IsAnotherToolsFile(const fs::path& path) {
+  Diagnostics diagnostics;
+  const ConfigNode root = ReadYamlFile(path, diagnostics);
+  const auto has = [&](const char* key) { return root.Find(key) != nullptr; };
+  return !root.children.empty() && std::ranges::none_of(std::array{"weights", "preprocess", "decoder", "labels"}, has);
 }
 
 bool IsCardName(const fs::path& path) {
@@ -72,9 +91,11 @@ fs::path ModelFolders::Find(const std::string& reference, const fs::path& base) 
   for (const fs::path& folder : CardFolders()) {
     if (IsFile(folder / (reference + ".yaml"))) return folder / (reference + ".yaml");
   }
+  // Ultralytics exports to OpenVINO as a folder.
+  if (const std::vector<fs::path> inside = OpenVinoModelsIn(path); inside.size() == 1) path = inside[0];
   if (IsFile(path)) {
     const fs::path card = fs::path(path).replace_extension(".yaml");
-    return IsFile(card) ? card : path;
+    return IsFile(card) && !IsAnotherToolsFile(card) ? card : path;
   }
   if (fs::path(reference).has_parent_path() || path.has_extension()) {
     Fail(ErrorCode::NotFound, "the model '{}' does not exist", path.string());
@@ -89,8 +110,9 @@ ModelCard ModelFolders::ReadCard(const std::string& reference, const fs::path& b
   if (guess.openKeys.empty()) return ModelCard::Parse(guess.text, path);
   Fail(ErrorCode::NotFound,
        "the model '{}' needs a card, '{}', since the file does not settle {}. 'mxpipe models inspect' prints one to "
-       "start from",
-       path.string(), fs::path(path).replace_extension(".yaml").string(), Join(guess.openKeys));
+       "start from{}",
+       path.string(), fs::path(path).replace_extension(".yaml").string(), Join(guess.openKeys),
+       guess.doubt.empty() ? "" : ". As to the decoder: " + guess.doubt);
 }
 
 std::optional<fs::path> ModelFolders::FindWeights(const ModelCard& card) const {

@@ -17,8 +17,7 @@ struct Engine {
   void (*checkGpu)() = nullptr;
 };
 
-/// The default is the first, or the second for a model that the first does not support. On a GPU it is the first that
-/// runs there.
+/// The default is the first that supports the model. On a GPU it is the first that runs there.
 std::span<const Engine> Engines();
 /// Throws, with the nearest name, if there is none.
 const Engine& FindEngine(std::string_view name);

@@ -30,14 +30,20 @@ std::unique_ptr<Network> ReadWith(const Engine& engine, const NetworkSpec& spec)
 }
 
 std::unique_ptr<Network> ReadWithDefault(const NetworkSpec& spec) {
-  try {
-    return ReadWith(Engines()[0], spec);
-  } catch (const Error& error) {
-    if (error.Code() != ErrorCode::Unsupported) throw;
-    std::unique_ptr<Network> network = ReadWith(Engines()[1], spec);
-    network->whyPassedOn = fmt::format("not on the {} engine: {}", Engines()[0].name, error.what());
-    return network;
+  std::vector<Error> refusals;
+  for (const Engine& engine : Engines()) {
+    if (!engine.loads()) continue;
+    try {
+      std::unique_ptr<Network> network = ReadWith(engine, spec);
+      if (!refusals.empty())
+        network->whyPassedOn = fmt::format("not on the {} engine: {}", Engines()[0].name, refusals[0].what());
+      return network;
+    } catch (const Error& error) {
+      if (refusals.empty() && error.Code() != ErrorCode::Unsupported) throw;
+      refusals.push_back(error);
+    }
   }
+  throw Error(refusals.at(1));
 }
 
 }  // namespace
@@ -88,7 +94,9 @@ ModelFileInfo InspectModelFile(const std::filesystem::path& weights) {
   std::optional<Error> first;
   for (const Engine& engine : Engines()) {
     try {
-      return engine.inspect(weights);
+      ModelFileInfo info = engine.inspect(weights);
+      AddNotesOfOnnxFile(weights, info);
+      return info;
     } catch (const Error& error) {
       Log(LogLevel::Debug, "{} cannot read '{}': {}", engine.name, weights.string(), error.what());
       const bool isDefault = &engine == Engines().data();
@@ -97,6 +105,17 @@ ModelFileInfo InspectModelFile(const std::filesystem::path& weights) {
     }
   }
   FailToLoad(weights, first.value());
+}
+
+std::vector<std::string> CharactersOf(const std::filesystem::path& weights) {
+  ModelFileInfo info;
+  AddNotesOfOnnxFile(weights, info);
+  std::vector<std::string> characters = Split(info.metadata["character"], '\n');
+  while (!characters.empty() && characters.back().empty()) characters.pop_back();
+  if (characters.empty())
+    Fail(ErrorCode::Model, "'{}' has no characters in its metadata, so its card needs them as 'labels'",
+         weights.string());
+  return characters;
 }
 
 std::unique_ptr<Network> ReadNetwork(const std::string& engine, const NetworkSpec& spec) {

@@ -18,10 +18,15 @@ struct ModelFileInfo {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::map<std::string, std::string> metadata;
+  /// By name. Only for an ONNX file.
+  std::map<std::string, Shape> weights{};
 };
 
 /// Throws, naming the cause, if the file is cut short, is no model, or has an operator that is not supported.
 ModelFileInfo InspectModelFile(const std::filesystem::path& weights);
+
+/// The characters that a reader of text has in its metadata. Throws if it has none.
+std::vector<std::string> CharactersOf(const std::filesystem::path& weights);
 
 /// How a model file is to be fed.
 struct NetworkSpec {

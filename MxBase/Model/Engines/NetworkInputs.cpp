@@ -48,14 +48,18 @@ Shape SettleConstant(const Port& input, int64_t values, int64_t batch) {
   for (size_t axis = shape.Rank(); axis-- > 0;) {
     if (shape[axis] < 0) shape[axis] = std::max<int64_t>(values * copies / std::max<int64_t>(known(), 1), 1);
   }
-  if (known() == values || known() == values * copies) return shape;
+  if (values == 1 || known() == values || known() == values * copies) return shape;
   Fail(ErrorCode::Model, "its input '{}' is {}, but the card gives {} value(s) for it", input.name,
        ToString(input.desc.shape), values);
 }
 
 }  // namespace
 
-NetworkInputs SettleInputs(const std::vector<Port>& declared, const NetworkSpec& spec) {
+NetworkInputs SettleInputs(const std::vector<Port>& declared, NetworkSpec spec) {
+  // DETR's mask tells padding from picture, and all of the input counts as picture.
+  constexpr const char* kMask = "pixel_mask";
+  const bool isMasked =
+      std::ranges::count(declared, kMask, &Port::name) > 0 && spec.constants.try_emplace(kMask, 1, 1.0).second;
   NetworkInputs inputs{FindPicture(declared, spec)};
   const Shape& wanted = declared[inputs.picture].desc.shape;
   const bool batched = !Fits(wanted, spec.picture.shape);
@@ -74,8 +78,13 @@ NetworkInputs SettleInputs(const std::vector<Port>& declared, const NetworkSpec&
       continue;
     }
     const std::vector<double>& one = spec.constants.at(input.name);
+    Port port = input;
+    for (size_t axis = 1; isMasked && port.name == kMask && axis < std::min<size_t>(port.desc.shape.Rank(), 3);
+         ++axis) {
+      if (port.desc.shape[axis] < 0) port.desc.shape[axis] = spec.picture.shape[axis];
+    }
     const size_t count =
-        TensorDesc{inputs.shapes.emplace_back(SettleConstant(input, std::ssize(one), batch))}.ElementCount();
+        TensorDesc{inputs.shapes.emplace_back(SettleConstant(port, std::ssize(one), batch))}.ElementCount();
     while (all.size() < count) all.insert(all.end(), one.begin(), one.end());
   }
   return inputs;

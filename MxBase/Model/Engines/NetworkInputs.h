@@ -18,6 +18,6 @@ struct NetworkInputs {
 };
 
 /// `declared` has -1 for open axes, and no axes where even the rank is open. Throws if `spec` does not fit.
-NetworkInputs SettleInputs(const std::vector<Port>& declared, const NetworkSpec& spec);
+NetworkInputs SettleInputs(const std::vector<Port>& declared, NetworkSpec spec);
 
 }  // namespace MxBase

@@ -53,6 +53,17 @@ std::optional<std::string> DamageOfOnnxFile(const std::filesystem::path& path) {
   return begins ? std::nullopt : std::optional("it is not an ONNX model");
 }
 
+void AddNotesOfOnnxFile(const std::filesystem::path& path, ModelFileInfo& info) {
+  onnx::ModelProto model;
+  if (!IsOnnx(path) || !model.ParseFromString(ReadFile(path, kLargestFile))) return;
+  for (const auto& entry : model.metadata_props()) info.metadata[entry.key()] = entry.value();
+  for (const onnx::TensorProto& tensor : model.graph().initializer()) {
+    Shape& shape = info.weights[tensor.name()] = {};
+    for (int axis = 0; axis < tensor.dims_size() && shape.Rank() < Shape::kMaxRank; ++axis)
+      shape.Append(tensor.dims(axis));
+  }
+}
+
 bool OnnxFileSelects(const std::filesystem::path& path) {
   onnx::ModelProto model;
   // It is in another format, or the engine will say what is wrong.

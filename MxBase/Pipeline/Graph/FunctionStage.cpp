@@ -42,6 +42,9 @@ void Adopt(std::vector<Object>& objects, const std::string& stage) {
     const Box& box = object.box;
     if (!std::isfinite(box.x0 + box.y0 + box.x1 + box.y1 + object.score))
       Fail(ErrorCode::InvalidArgument, "the box or the score of a '{}' is not finite", object.label);
+    const auto isFinite = [](Point corner) { return std::isfinite(corner.x + corner.y); };
+    if (object.corners && !std::ranges::all_of(*object.corners, isFinite))
+      Fail(ErrorCode::InvalidArgument, "a corner of a '{}' is not finite", object.label);
     if (object.stage.empty()) object.stage = stage;
     if (object.stage == stage) object.number = added++;
     CheckMasks(object.attributes);

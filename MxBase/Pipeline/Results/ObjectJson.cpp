@@ -38,6 +38,9 @@ Json JsonOf(const Object& object) {
             {"class_id", object.classId},
             {"label", object.label},
             {"stage", object.stage}};
+  if (object.corners) {
+    for (const Point& corner : *object.corners) json["corners"].push_back({Pixels(corner.x), Pixels(corner.y)});
+  }
   if (object.track) json["track"] = *object.track;
   if (object.predicted) json["predicted"] = true;
   if (!object.with.empty()) json["with"] = object.with;

@@ -6,6 +6,7 @@ namespace MxBase {
 
 void Remap(const Mapping& mapping, Object& object) {
   object.box = mapping(object.box);
+  if (object.corners) object.corners = Mapped(mapping, *object.corners);
   for (Keypoint& point : object.keypoints) {
     point = {static_cast<float>(mapping.X(point.x, point.y)), static_cast<float>(mapping.Y(point.x, point.y)),
              point.score};

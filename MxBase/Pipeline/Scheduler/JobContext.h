@@ -39,6 +39,7 @@ class JobContext final : public StageContext {
     for (const char* own : {"id", "type", "source", "time", "timestamp"}) {
       if (fields.Has(own)) Fail(ErrorCode::InvalidArgument, "the event '{}' cannot set the field '{}'", type, own);
     }
+    AddTextOfTrack(fields);
     std::vector<ResultEvent>& events = job_->frame.events;
     // An unordered stage cannot count a source's events, so it counts the frame's.
     const std::string place = IsOrdered() ? fmt::format("{} {}", job_->node, Seat().eventsRaised++)
@@ -96,6 +97,14 @@ class JobContext final : public StageContext {
  private:
   bool IsOrdered() const { return scheduler_.graph_[job_->node].Is().order != Traits::Order::Any; }
   Feed::Seat& Seat() const { return job_->feed->seats[job_->node]; }
+
+  void AddTextOfTrack(Params& fields) const {
+    const double* track =
+        fields.Has("track") && !fields.Has("text") ? fields.All().at("track").GetIf<double>() : nullptr;
+    const auto& texts = job_->frame.attachments.Get<TextsOfTracks>().texts;
+    const auto found = track != nullptr ? texts.find(std::llround(*track)) : texts.end();
+    if (found != texts.end()) fields.Set("text", found->second);
+  }
 
   std::shared_ptr<void>& StateSlot(std::type_index type) override {
     if (!IsOrdered()) Fail(ErrorCode::InvalidArgument, "only an ordered stage can keep a state for each source");

@@ -51,14 +51,14 @@ class LiveSource final : public Source {
 
   bool Ready() const override { return waiting_ || notice_ || !queue_->Empty() || reader_.HasBacklog(); }
   // What it has held back may show anything.
-  bool OwesFrames() const override { return reader_.IsAsleep() || reader_.HasBacklog(); }
+  bool OwesFrames() const override { return reader_.IsAsleep() || reader_.HasBacklog() || IsCatchingUp(); }
   bool WaitsForStages() const override { return !waiting_ && reader_.WaitsForStages(); }
   void Hear(const Frame& frame) override { reader_.Hear(frame); }
   void SetWatched(bool watched) override { reader_.StayAwake(watched); }
   double SecondsHeld() const override { return reader_.SecondsHeld(); }
 
   Reading Read() override {
-    if (stopped_ && reader_.IsAsleep() && !reader_.HasBacklog()) reader_.Drain();
+    if (stopped_ && reader_.IsAsleep() && !reader_.HasBacklog() && !IsCatchingUp()) reader_.Drain();
     if (!waiting_) waiting_ = Decode();
     if (!waiting_ && (!notice_ || reader_.HasBacklog())) return {Reading::Kind::Nothing};
     if (!waiting_) return Announce(*std::exchange(notice_, std::nullopt));
@@ -84,13 +84,14 @@ class LiveSource final : public Source {
     Clock::time_point arrival;
   };
 
+  bool IsCatchingUp() const { return reader_.SecondsSaved() > 0 && !queue_->Empty(); }
   Clock::time_point Cutoff() const { return Clock::now() - maxDelay_ - ToDuration(reader_.SecondsSaved()); }
 
   std::optional<Reading> Decode() {
     const Clock::time_point start = Clock::now();
     bool overBudget = false;
     std::optional<NumberedFrame> numbered = Receive();
-    for (; !numbered && !notice_ && !stopped_ && !reader_.HasBacklog(); numbered = Receive()) {
+    for (; !numbered && !notice_ && (!stopped_ || IsCatchingUp()) && !reader_.HasBacklog(); numbered = Receive()) {
       std::optional<Delivery> delivery = queue_->Pop(Cutoff());
       if (!delivery) return std::nullopt;
       overBudget = Clock::now() - start > kCatchUpBudget;

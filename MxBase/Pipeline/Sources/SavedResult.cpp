@@ -81,6 +81,18 @@ Keypoint ReadKeypoint(const Json& json) {
   return {number(0), number(1), number(2)};
 }
 
+std::optional<Corners> CornersField(const Json& json) {
+  constexpr const char* kExpected = "four points, each [x, y]";
+  const auto points = Field<std::vector<std::array<double, 2>>>(json, "corners", kExpected, {});
+  if (points.empty()) return std::nullopt;
+  Corners corners;
+  if (points.size() != corners.size()) Fail(ErrorCode::Io, "'corners' must be {}", kExpected);
+  std::ranges::transform(points, corners.begin(), [](const std::array<double, 2>& point) {
+    return Point{Bounded(point[0], "corners"), Bounded(point[1], "corners")};
+  });
+  return corners;
+}
+
 // Reads what models found in one frame, and holds all of it together to the limits.
 class FindingsReader {
  public:
@@ -95,6 +107,7 @@ class FindingsReader {
       object.predicted = Field(json, "predicted", "true or false", false);
       for (const Json& point : Part(json, "keypoints", Json::value_t::array))
         object.keypoints.push_back(ReadKeypoint(point));
+      object.corners = CornersField(json);
       object.attributes = ReadAttributes(json);
       object.objects = ReadObjects(json, depth + 1);
       objects.push_back(std::move(object));

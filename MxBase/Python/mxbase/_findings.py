@@ -84,6 +84,8 @@ class Object:
     keypoints: list[Keypoint] = field(default_factory=list)
     attributes: Attributes = field(default_factory=Attributes)
     objects: list["Object"] = field(default_factory=list)
+    corners: list[tuple[float, float]] = field(default_factory=list)
+    """Four, clockwise from its own top left, if it is turned."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -117,7 +119,8 @@ def objects_from(rows: Any) -> list[Object]:
 
 
 def _object_from(row: Any) -> Object:
-    box, score, class_id, label, stage, number, track, predicted, with_, owner, speed, points, attributes, inner = row
+    box, score, class_id, label, stage, number, track, predicted, with_, owner, speed = row[:11]
+    points, attributes, inner, corners = row[11:]
     return Object(
         box=Box(*box),
         score=score,
@@ -133,6 +136,7 @@ def _object_from(row: Any) -> Object:
         keypoints=[Keypoint(*point) for point in points] if points else [],
         attributes=attributes_from(attributes),
         objects=objects_from(inner) if inner else [],
+        corners=corners,
     )
 
 
@@ -174,6 +178,7 @@ def object_rows(objects: Iterable[Object]) -> list[tuple[object, ...]]:
             [Keypoint(*map(float, point)) for point in one.keypoints],
             attributes_row(one.attributes),
             object_rows(one.objects),
+            _corners_row(one.corners),
         )
         for one in objects
     ]
@@ -184,6 +189,12 @@ def box_row(box: Iterable[float]) -> tuple[float, ...]:
     if len(corners) != len(Box._fields):
         raise InvalidArgumentError(f"a box is x0, y0, x1, y1, not {len(corners)} numbers")
     return corners
+
+
+def _corners_row(corners: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    if len(corners) not in (0, 4):
+        raise InvalidArgumentError(f"a turned box has 4 corners, not {len(corners)}")
+    return [(float(x), float(y)) for x, y in corners]
 
 
 def _mask_row(mask: Mask) -> tuple[object, ...]:

@@ -101,8 +101,11 @@ class TrackStage final : public Stage {
       Object& object = *objects[i];
       frame.attachments.Edit<Overruled>().objects.push_back(
           {.box = object.box, .label = object.label, .stage = object.stage, .number = object.number});
-      state->lastSeen[sightings[i].identity->track] = {
-          .score = object.score, .stage = object.stage, .number = object.number};
+      state->lastSeen[sightings[i].identity->track] = {.box = object.box,
+                                                       .score = object.score,
+                                                       .stage = object.stage,
+                                                       .number = object.number,
+                                                       .corners = object.corners};
       Apply(std::move(*sightings[i].identity), object, *state, frame);
     }
     RemoveDoubles(sightings, objects, frame);
@@ -138,7 +141,10 @@ class TrackStage final : public Stage {
 
   void Apply(Identity identity, Object& object, const State& state, Frame& frame) const {
     object.track = NumberOf(identity.track, state);
-    object.box = identity.box;
+    // A turned box keeps its shape, and moves with the smoothed one.
+    const Point from = std::exchange(object.box, identity.box).Center();
+    const Mapping shift{.dx = object.box.Center().x - from.x, .dy = object.box.Center().y - from.y};
+    if (object.corners) object.corners = Mapped(shift, *object.corners);
     object.label = std::move(identity.label);
     object.classId = identity.classId;
     if (identity.news.labelInDoubt || !identity.news.earlier.empty())

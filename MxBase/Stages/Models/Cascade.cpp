@@ -124,33 +124,65 @@ class Crop final : public PartsStage {
   void Process(Frame& frame, StageContext& context) override {
     const std::vector<Parent> parents = parents_.Of(frame);
     Turns* turns = frame.attachments.Find<Turns>() != nullptr ? &frame.attachments.Edit<Turns>() : nullptr;
-    std::vector<size_t> due;
-    std::vector<Box> boxes;
-    std::vector<Mapping> alignments;
+    std::map<int, Parts> byWidening;
     for (size_t i = 0; i < parents.size(); ++i) {
-      if (turns != nullptr && !(*turns)[i].due) continue;
-      const Object& object = *parents[i].object;
-      if (!aligns_) {
-        boxes.push_back(frame.toPicture(WithMargin(object.box)));
-      } else if (const std::optional<Mapping> alignment = AlignmentOf(object, frame.toPicture)) {
-        alignments.push_back(*alignment);
-      } else {
-        continue;
-      }
-      due.push_back(i);
+      if (turns == nullptr || (*turns)[i].due) AddPart(i, *parents[i].object, frame.toPicture, byWidening);
     }
-    if (due.empty()) return;
-    const std::optional<Predictor> predictor = TryPredictor(frame, context);
-    if (!predictor) return;
-    std::vector<Findings> found = aligns_ ? predictor->Aligned(alignments) : predictor->InBoxes(boxes);
-    for (size_t k = 0; k < due.size(); ++k) {
-      Object& object = *parents[due[k]].object;
-      turns != nullptr ? void((*turns)[due[k]].findings = std::move(found[k]))
-                       : AddFindings(std::move(found[k]), object.objects, object.attributes);
+    // All slots come first, since a frame that is postponed must be unchanged.
+    std::vector<Predictor> predictors;
+    for (const auto& [widening, parts] : byWidening) {
+      std::optional<Predictor> predictor = TryPredictor(frame, context, widening);
+      if (!predictor) return;
+      predictors.push_back(std::move(*predictor));
+    }
+    std::map<size_t, Findings> found;
+    const auto note = [&](const std::vector<size_t>& owners, std::vector<Findings> findings) {
+      for (size_t k = 0; k < owners.size(); ++k) found[owners[k]] = std::move(findings[k]);
+    };
+    auto predictor = predictors.begin();
+    for (const auto& [widening, parts] : byWidening) {
+      note(parts.upright.owners, predictor->InBoxes(parts.upright.parts));
+      note(parts.turned.owners, predictor->InTurnedBoxes(parts.turned.parts));
+      note(parts.aligned.owners, predictor++->Aligned(parts.aligned.parts));
+    }
+    for (auto& [i, findings] : found) {
+      Object& object = *parents[i].object;
+      turns != nullptr ? void((*turns)[i].findings = std::move(findings))
+                       : AddFindings(std::move(findings), object.objects, object.attributes);
     }
   }
 
  private:
+  template <typename Part>
+  struct List {
+    void Add(size_t owner, const Part& part) {
+      owners.push_back(owner);
+      parts.push_back(part);
+    }
+
+    std::vector<size_t> owners;
+    std::vector<Part> parts;
+  };
+
+  struct Parts {
+    List<Box> upright;
+    List<Corners> turned;
+    List<Mapping> aligned;
+  };
+
+  void AddPart(size_t owner, const Object& object, const Mapping& toPicture, std::map<int, Parts>& byWidening) const {
+    if (aligns_) {
+      if (const std::optional<Mapping> alignment = AlignmentOf(object, toPicture))
+        byWidening[1].aligned.Add(owner, *alignment);
+    } else if (object.corners) {
+      const Corners box = Mapped(FrameOf(*object.corners).Then(toPicture), CornersOf(WithMargin({0, 0, 1, 1}), 0));
+      byWidening[WideningFor(Distance(box[0], box[1]), Distance(box[0], box[3]))].turned.Add(owner, box);
+    } else {
+      const Box box = toPicture(WithMargin(object.box));
+      byWidening[WideningFor(box.Width(), box.Height())].upright.Add(owner, box);
+    }
+  }
+
   Box WithMargin(const Box& box) const {
     const float x = margin_ * box.Width();
     const float y = margin_ * box.Height();
@@ -189,14 +221,42 @@ class Vote final : public OnTracks {
       std::optional<Findings>& findings = turns[i].findings;
       if (ballots != nullptr && parents[i].identity) {
         Ballot& ballot = (*ballots)[*parents[i].identity];
+        if (findings && findings->attributes.texts.contains(parents_.StageName()))
+          VoteOnText(parents[i].identity->first, *findings, context);
         if (findings) ballot.Add(std::move(*findings), parents_.StageName(), object.box);
         findings = ballot.Verdict(parents_.StageName(), object.box, topK_);
       }
       if (findings) AddFindings(std::move(*findings), object.objects, object.attributes);
     }
+    if (tracked_) TellTexts(frame, context);
+  }
+
+  void On(const Notice& notice, StageContext& context) override {
+    if (notice.kind == Notice::SourceEnd) TellTexts(context.GetFrame(), context);
   }
 
  private:
+  /// For each track, over all the lines that were read in it.
+  using TextBallots = std::map<int64_t, Ballot>;
+
+  void VoteOnText(int64_t track, const Findings& findings, StageContext& context) const {
+    context.SourceState<TextBallots>()[track].Add(findings, parents_.StageName(), {});
+  }
+
+  void TellTexts(Frame& frame, StageContext& context) const {
+    auto& ballots = context.SourceState<TextBallots>();
+    const std::string& stage = parents_.StageName();
+    std::map<int64_t, ReadText> texts;
+    for (const auto& [track, ballot] : ballots) {
+      texts[track] = ballot.Verdict(stage, {}, 1).attributes.texts[stage];
+      frame.attachments.Edit<TextsOfTracks>().texts.emplace(track, texts[track].text);
+    }
+    for (Object& object : frame.objects) {
+      if (object.track && texts.contains(*object.track)) object.attributes.texts.emplace(stage, texts[*object.track]);
+    }
+    for (const int64_t ended : frame.endedTracks) ballots.erase(ended);
+  }
+
   size_t topK_;
 };
 

@@ -37,6 +37,7 @@ DecodeOptions DecodeOptionsOf(const StageSetup& setup, const ModelCard& card) {
   bool known = true;
   for (const std::string& typed : setup.keys.TextsOrNone("classes"))
     known &= setup.Attempt("classes", [&] { ClassIdsOf(typed, card); });
+  if (setup.keys.Has("pattern")) known &= setup.Attempt("pattern", [&] { TextPattern{setup.keys.Text("pattern")}; });
   DecodeOptions options = known ? DecodeOptionsOf(setup.keys, card, setup.name) : DecodeOptions();
 
   setup.ForEachEntry("min_scores", [&](const std::string& name, const Value& score) {
@@ -84,9 +85,17 @@ void PartsStage::Bind(const Contents& /*before*/, Contract& contract) {
 
 void PartsStage::Prepare(const RunSetup& setup) {
   model_->Load(setup.stop);
-  running_ = &Chosen();
-  decoder_ = running_->MakeDecoder(options_);
-  slots_ = &running_->Slots(precision_, device_, {.liveSources = setup.liveSources});
+  liveSources_ = setup.liveSources;
+  RunningFor(1);
+}
+
+const PartsStage::Running& PartsStage::RunningFor(int widening) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = running_.find(widening); found != running_.end()) return found->second;
+  SharedModel* model = widening == 1 ? &Chosen() : model_->Widened(widening);
+
+  ModelSlots& slots = model->Slots(precision_, device_, {.inBackground = widening > 1, .liveSources = liveSources_});
+  return running_[widening] = {model, model->MakeDecoder(options_), &slots};
 }
 
 SharedModel& PartsStage::Chosen() const {
@@ -101,12 +110,22 @@ std::vector<std::string> PartsStage::DescribeModel(std::string parts) const {
   return lines;
 }
 
-std::optional<Predictor> PartsStage::TryPredictor(const Frame& frame, StageContext& context) const {
-  if (std::shared_ptr<const Kernel> slot = slots_->TryLease()) {
-    return Predictor{running_->Card(), running_->GetNetwork(),   *decoder_, std::move(slot), context.GetStream(),
-                     frame.picture,    frame.toPicture.Inverse()};
+int PartsStage::WideningFor(float width, float height) const {
+  constexpr int kWidest = 8;
+  if (TaskOf(Card().decoder) != Task::ReadText || Card().preprocessing.Text("fit") != "letterbox") return 1;
+  const Box input = BoxAround(PreprocessedSize(Card().preprocessing));
+  int factor = 1;
+  while (factor < kWidest && width * input.y1 > static_cast<float>(factor) * input.x1 * height) factor *= 2;
+  return factor > 1 && model_->Widened(factor) != nullptr ? factor : 1;
+}
+
+std::optional<Predictor> PartsStage::TryPredictor(const Frame& frame, StageContext& context, int widening) const {
+  const auto& [model, decoder, slots] = RunningFor(widening);
+  if (std::shared_ptr<const Kernel> slot = slots->TryLease()) {
+    return Predictor{model->Card(), model->GetNetwork(),      *decoder, std::move(slot), context.GetStream(),
+                     frame.picture, frame.toPicture.Inverse()};
   }
-  slots_->WhenFree(context.Postpone());
+  slots->WhenFree(context.Postpone());
   return std::nullopt;
 }
 

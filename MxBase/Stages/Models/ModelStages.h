@@ -63,13 +63,22 @@ class PartsStage : public Stage {
   explicit PartsStage(const StageSetup& setup);
 
   const ModelCard& Card() const { return model_->Card(); }
+  /// How many times as wide as the card's the input should be, for a part of that size.
+  int WideningFor(float width, float height) const;
   /// `parts` is the line that says how they are cut.
   std::vector<std::string> DescribeModel(std::string parts) const;
-  /// Nothing if no slot is free. The frame has then been postponed.
-  std::optional<Predictor> TryPredictor(const Frame& frame, StageContext& context) const;
+  /// Nothing if no slot is free. The frame has then been postponed. `widening` asks for SharedModel::Widened.
+  std::optional<Predictor> TryPredictor(const Frame& frame, StageContext& context, int widening = 1) const;
 
  private:
+  struct Running {
+    SharedModel* model = nullptr;
+    std::unique_ptr<const Decoder> decoder;
+    ModelSlots* slots = nullptr;
+  };
+
   SharedModel& Chosen() const;
+  const Running& RunningFor(int widening) const;
 
   Device device_;
   std::shared_ptr<SharedModel> model_;
@@ -78,8 +87,10 @@ class PartsStage : public Stage {
   DecodeOptions options_;
   Contents finds_;
   std::unique_ptr<const Decoder> decoder_;
-  SharedModel* running_ = nullptr;
-  ModelSlots* slots_ = nullptr;
+  int liveSources_ = 0;
+  mutable std::mutex mutex_;
+  /// By widening.
+  mutable std::map<int, Running> running_;
 };
 
 }  // namespace MxBase

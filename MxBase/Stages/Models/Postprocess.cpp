@@ -19,6 +19,9 @@ class Postprocess final : public Stage {
   void Bind(const Contents& before, Contract& contract) override {
     model_ = before.attachments.Get<ModelThatRan>().model;
     NeedOutputs(model_ && model_->Card().path == card_->path);
+    if (TaskOf(card_->decoder) == Task::ReadText && before.classes.contains("text"))
+      Fail(ErrorCode::InvalidArgument,
+           "it would read the whole picture as one line; add 'within: [text]' to read each line that was found");
     contract.gives = finds_;
     contract.offers.Edit<OnlyDecoded>().leastScore = [this](const SharedModel& model) {
       return ReaderOf(model)->decoder->LeastScore();

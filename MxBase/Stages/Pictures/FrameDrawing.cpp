@@ -12,12 +12,13 @@ constexpr Rgb kOccupiedColor{255, 214, 64};
 // The names of many zones, such as parking bays, would hide the picture.
 constexpr size_t kMostNamedZones = 12;
 
-Point InPicture(const Frame& frame, Point point) {
-  return {static_cast<float>(frame.toPicture.X(point.x, point.y)),
-          static_cast<float>(frame.toPicture.Y(point.x, point.y))};
-}
+struct Caption {
+  std::string text;
+  Point corner;
+  Rgb color;
+};
 
-void PaintLine(const Frame& frame, const std::string& name, Point from, Point to, Painter& painter) {
+Caption PaintLine(const Frame& frame, const std::string& name, Point from, Point to, Painter& painter) {
   painter.Path({from, to}, kFigureColor);
   // An arrow shows which way is in. A mirrored picture has swapped the sides.
   const bool mirrored = frame.toPicture.xx * frame.toPicture.yy < frame.toPicture.xy * frame.toPicture.yx;
@@ -31,17 +32,16 @@ void PaintLine(const Frame& frame, const std::string& name, Point from, Point to
   painter.Path({at(0, 0), at(0, 2), at(0.6F, 1.3F), at(0, 2), at(-0.6F, 1.3F)}, kFigureColor);
   const LineCount& count = frame.lines.at(name);
   const Point top = from.y <= to.y ? from : to;
-  painter.Label(fmt::format("{}: {} in, {} out", name, count.in, count.out), top.x, top.y, kFigureColor);
+  return {fmt::format("{}: {} in, {} out", name, count.in, count.out), top, kFigureColor};
 }
 
-void PaintZone(const Frame& frame, const std::string& name, std::vector<Point> corners, Painter& painter) {
+Caption PaintZone(const Frame& frame, const std::string& name, std::vector<Point> corners, Painter& painter) {
   const int64_t count = frame.zones.at(name).count;
   const Rgb& color = count > 0 ? kOccupiedColor : kFigureColor;
   const Point corner = *std::ranges::min_element(corners, {}, [](Point point) { return point.x + point.y; });
   corners.push_back(corners.front());
   painter.Path(corners, color);
-  if (frame.zones.size() <= kMostNamedZones)
-    painter.Label(fmt::format("{}: {}", name, count), corner.x, corner.y, color);
+  return {frame.zones.size() <= kMostNamedZones ? fmt::format("{}: {}", name, count) : "", corner, color};
 }
 
 std::vector<Object> ShownObjects(const Frame& frame, bool untracked) {
@@ -60,13 +60,19 @@ std::vector<std::string> CornerCaptions(const Frame& frame, const ObjectStyle& s
   return captions;
 }
 
+// Their captions come last, so that no line crosses one.
 void PaintFigures(const Frame& frame, Painter& painter) {
+  std::vector<Caption> captions;
   for (const auto& outlines : frame.attachments.Get<Outlines>().ofStages) {
     for (Outline outline : *outlines) {
-      for (Point& point : outline.points) point = InPicture(frame, point);
-      outline.points.size() == 2 ? PaintLine(frame, outline.name, outline.points[0], outline.points[1], painter)
-                                 : PaintZone(frame, outline.name, outline.points, painter);
+      for (Point& point : outline.points) point = Mapped(frame.toPicture, point);
+      captions.push_back(outline.points.size() == 2
+                             ? PaintLine(frame, outline.name, outline.points[0], outline.points[1], painter)
+                             : PaintZone(frame, outline.name, outline.points, painter));
     }
+  }
+  for (const auto& [text, corner, color] : captions) {
+    if (!text.empty()) painter.LabelsAbove({text}, corner, color);
   }
 }
 
@@ -86,12 +92,14 @@ void PaintFrame(const Frame& frame, const FrameStyle& style) {
   for (const Object& object : frame.objects) {
     if (style.trails == nullptr || !object.track) continue;
     std::vector<Point> path;
-    for (const auto& [time, point] : style.trails->at(*object.track)) path.push_back(InPicture(frame, point));
+    for (const auto& [time, point] : style.trails->at(*object.track)) path.push_back(Mapped(frame.toPicture, point));
     painter.Path(path, ColorOf(object));
   }
-  PaintObjects(ShownObjects(frame, style.untracked), style.objects, painter);
+  const std::vector<Object> shown = ShownObjects(frame, style.untracked);
+  PaintObjects(shown, style.objects, painter);
   PaintFigures(frame, painter);
   painter.LabelsBelow(CornerCaptions(frame, style.objects), {0, 0}, kFigureColor);
+  PaintCaptions(shown, style.objects, painter);
 }
 
 }  // namespace MxBase

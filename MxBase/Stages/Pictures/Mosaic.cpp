@@ -34,7 +34,8 @@ Image Compose(Size size, const std::vector<Piece>& pieces, Stream& stream) {
     for (const Piece& piece : pieces) {
       const Image cell = canvas.Crop(piece.cell);
       const Rgb color = piece.plan ? Rgb{230, 230, 230} : Rgb{255, 110, 110};
-      if (!piece.caption.empty()) Painter(cell).Label(piece.caption, 0, static_cast<float>(piece.cell.height), color);
+      if (!piece.caption.empty())
+        Painter(cell).LabelsAbove({piece.caption}, {0, static_cast<float>(piece.cell.height)}, color);
     }
   });
   return canvas;

@@ -43,7 +43,7 @@ constexpr std::array<std::pair<int, int>, 16> kBones{{{0, 1},
 struct Figure {
   const Object* object;
   size_t hue;
-  bool nested;
+  const Object* parent;
 };
 
 size_t HueOf(const Object& object) {
@@ -54,7 +54,7 @@ void Collect(const Figure& figure, std::vector<Figure>& figures) {
   figures.push_back(figure);
   // The first class of two models would otherwise have the same color.
   for (const Object& child : figure.object->objects)
-    Collect({&child, (figure.hue + 1 + HueOf(child)) % kPalette.size(), true}, figures);
+    Collect({&child, (figure.hue + 1 + HueOf(child)) % kPalette.size(), figure.object}, figures);
 }
 
 void Tint(const Mask& mask, size_t firstHue, const ObjectStyle& style, Painter& painter) {
@@ -91,10 +91,29 @@ void PaintLabels(const Figure& figure, const Box& box, const ObjectStyle& style,
   ObjectStyle brief = style;
   brief.scores = style.scores && !figure.object->track;
   std::vector<std::string> lines = CaptionsOf(figure.object->attributes, brief);
-  if (std::string label = LabelOf(*figure.object, style); !label.empty()) lines.insert(lines.begin(), std::move(label));
+  // What was read says more than that it is text, and a track shows its text once.
+  const bool isText = figure.object->label == "text";
+  if (isText && figure.parent != nullptr && !figure.parent->attributes.texts.empty()) return;
+  std::string label = isText && !lines.empty() ? "" : LabelOf(*figure.object, style);
+  if (!label.empty()) lines.insert(lines.begin(), std::move(label));
   // Above a face there is the label of its person.
-  figure.nested ? painter.LabelsBelow(lines, {box.x0, box.y1}, kPalette[figure.hue])
-                : painter.LabelsAbove(lines, {box.x0, box.y0}, kPalette[figure.hue]);
+  figure.parent != nullptr ? painter.LabelsBelow(lines, {box.x0, box.y1}, kPalette[figure.hue])
+                           : painter.LabelsAbove(lines, {box.x0, box.y0}, kPalette[figure.hue]);
+}
+
+// Those that are in the picture, the worst first.
+std::vector<Figure> FiguresOf(const std::vector<Object>& objects, const Box& picture) {
+  std::vector<Figure> figures;
+  for (auto object = objects.rbegin(); object != objects.rend(); ++object)
+    Collect({&*object, HueOf(*object), nullptr}, figures);
+  std::erase_if(figures, [&](const Figure& figure) { return Intersection(figure.object->box, picture).Area() == 0; });
+  return figures;
+}
+
+void PaintOutline(const Object& object, const Rgb& color, Painter& painter) {
+  if (!object.corners) return painter.Outline(Intersection(object.box, painter.Bounds()), color);
+  const Corners& corners = *object.corners;
+  painter.Path({corners[0], corners[1], corners[2], corners[3], corners[0]}, color);
 }
 
 }  // namespace
@@ -104,19 +123,28 @@ const Rgb& ColorOf(const Object& object) {
 }
 
 void PaintObjects(const std::vector<Object>& objects, const ObjectStyle& style, Painter& painter) {
-  const auto visibleBox = [&](const Figure& figure) { return Intersection(figure.object->box, painter.Bounds()); };
-  std::vector<Figure> figures;
-  for (auto object = objects.rbegin(); object != objects.rend(); ++object)
-    Collect({&*object, HueOf(*object), false}, figures);
-  std::erase_if(figures, [&](const Figure& figure) { return visibleBox(figure).Area() == 0; });
+  const std::vector<Figure> figures = FiguresOf(objects, painter.Bounds());
   for (const Figure& figure : figures) {
     for (const auto& [stage, mask] : figure.object->attributes.masks) Tint(mask, figure.hue, style, painter);
   }
   for (const Figure& figure : figures) {
-    painter.Outline(visibleBox(figure), kPalette[figure.hue]);
+    PaintOutline(*figure.object, kPalette[figure.hue], painter);
     if (style.keypoints) PaintKeypoints(*figure.object, kPalette[figure.hue], painter);
   }
-  for (const Figure& figure : figures) PaintLabels(figure, visibleBox(figure), style, painter);
+}
+
+void PaintCaptions(const std::vector<Object>& objects, const ObjectStyle& style, Painter& painter) {
+  const std::vector<Figure> figures = FiguresOf(objects, painter.Bounds());
+  for (auto figure = figures.rbegin(); figure != figures.rend(); ++figure) {
+    const Object& object = *figure->object;
+    Box box = Intersection(object.box, painter.Bounds());
+    // The corner of the upright box may be far from a turned object.
+    if (object.corners && figure->parent == nullptr) {
+      const Point top = std::ranges::min(*object.corners, {}, [](Point corner) { return corner.y + corner.x / 4; });
+      box = {top.x, top.y, box.x1, box.y1};
+    }
+    PaintLabels(*figure, box, style, painter);
+  }
 }
 
 void PaintMask(const Mask& mask, const ObjectStyle& style, Painter& painter) {

@@ -17,6 +17,8 @@ const Rgb& ColorOf(const Object& object);
 
 /// `objects` come best first, and the best end up on top.
 void PaintObjects(const std::vector<Object>& objects, const ObjectStyle& style, Painter& painter);
+/// The best get their places first.
+void PaintCaptions(const std::vector<Object>& objects, const ObjectStyle& style, Painter& painter);
 /// A mask of the whole picture, with a color for each class.
 void PaintMask(const Mask& mask, const ObjectStyle& style, Painter& painter);
 

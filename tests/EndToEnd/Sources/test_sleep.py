@@ -1,7 +1,11 @@
 """A source behind a motion gate sleeps, and the stages still give what they give when it does not."""
 
+import fcntl
 import json
+import os
+import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -37,9 +41,9 @@ def walk(*stops, y=80):
     """Through stops of (seconds, x)."""
     times, places = zip(*stops, strict=True)
 
-    def paint(time, picture):
-        if times[0] <= time <= times[-1]:
-            x = int(np.interp(time, times, places))
+    def paint(now, picture):
+        if times[0] <= now <= times[-1]:
+            x = int(np.interp(now, times, places))
             picture[y : y + 64, x : x + 28] = (0, 255, 0)
 
     return paint
@@ -89,9 +93,9 @@ def test_someone_who_stands_still_stays_in_the_zone_and_raises_its_timer(workspa
 def test_someone_who_is_only_ever_among_waving_branches_is_counted(workspace):
     person = walk((20.3, 85), (23.3, 205))
 
-    def paint(time, picture):
-        picture[70:150, 80:240] = (60 * (np.sin(np.arange(160) / 3 + 5 * time) > 0))[:, None]
-        person(time, picture)
+    def paint(now, picture):
+        picture[70:150, 80:240] = (60 * (np.sin(np.arange(160) / 3 + 5 * now) > 0))[:, None]
+        person(now, picture)
 
     film(workspace, 34, paint)
     assert run(workspace, LINE, JSONL) > 0.5
@@ -119,9 +123,9 @@ def test_a_clip_keeps_its_lead_in(workspace):
 def test_picture_health_notices_a_problem_that_begins_in_sleep(workspace, problem, rate):
     held = []
 
-    def paint(time, picture):
-        held[:] = held if time > 9 else [picture.copy() * (problem == "frozen")]
-        picture[:] = held[0] if 9 <= time < 35 else picture
+    def paint(now, picture):
+        held[:] = held if now > 9 else [picture.copy() * (problem == "frozen")]
+        picture[:] = held[0] if 9 <= now < 35 else picture
 
     film(workspace, 44, paint, *rate.split(), noise=14)
     assert run(workspace, {"type": "picture_health"}, JSONL) > 0.2
@@ -174,6 +178,22 @@ def test_a_camera_sleeps_loses_nothing_and_wakes_for_a_viewer(workspace, rtsp_se
     assert [record["frame"] for record in frames] == list(range(len(frames)))
     # Each keeps the moment of its own arrival.
     assert len({record["timestamp"] for record in frames if record.get("asleep")}) > asleep / 2
+
+
+def test_stopping_finishes_what_cameras_have_fallen_behind_with(workspace, launch):
+    film(workspace, 40, walk((3.2, 100), (4.6, 220)))
+    # Its reader holds the pipeline up, as a slow machine would.
+    workspace.out.mkdir()
+    os.mkfifo(workspace.out / "slow.jsonl")
+    sources = {f"c{number}": {"uri": "in.mp4", "realtime": True} for number in range(8)}
+    run = launch(sources, *gated(workspace), LINE, JSONL | {"path": "slow.jsonl"})
+    with (workspace.out / "slow.jsonl").open() as results:
+        fcntl.fcntl(results, fcntl.F_SETPIPE_SZ, 4096)
+        results.readline()
+        time.sleep(7)
+        run.process.send_signal(signal.SIGINT)
+        crossed = {event["source"] for line in results for event in json.loads(line)["events"] if "track" in event}
+    assert (run.wait(), crossed) == (0, set(sources))
 
 
 @pytest.mark.parametrize("api", ["vaapi", "qsv"])

@@ -64,7 +64,8 @@ size_t HashOf(const Image& picture) {
 // Plays a tracker that sees every passer.
 struct Player {
   std::vector<Seen> Play(std::vector<Packet> packets) const {
-    Sleeper sleeper({Device::Default(), maxFps, false, {.threads = threads, .mayDelay = true}}, terms);
+    Sleeper sleeper({Device::Default(), maxFps, false, {.threads = std::max(threads, 1), .mayDelay = threads > 0}},
+                    terms);
     std::vector<Seen> seen;
     packets.emplace_back();
     int64_t sent = 0;
@@ -110,7 +111,8 @@ struct Player {
 
   Passers passers;
   double maxFps = 0;
-  int threads = 1;
+  /// 0 for a live source.
+  int threads = 0;
   bool damaged = false;
   std::optional<SleepTerms> terms = SleepTerms{16};
 };
@@ -142,9 +144,12 @@ TEST_P(SleeperTest, WakesInTimeForTheBriefestAndTheSmallest) {
   EXPECT_GT(CountAsleep(seen), span);
   for (const Seen& frame : seen) EXPECT_LE(frame.sent - frame.number, std::max(group, Film::kRate + group) + 6);
 
-  std::vector<Seen> threaded = Player{passers, 0, 4}.Play(film.Packets());
-  for (size_t i = 0; i < std::min(seen.size(), threaded.size()); ++i) threaded[i].sent = seen[i].sent;
-  EXPECT_TRUE(threaded == seen);
+  const auto asFile = [&](int threads) {
+    std::vector<Seen> frames = Player{passers, 0, threads}.Play(film.Packets());
+    for (Seen& frame : frames) frame.sent = 0;
+    return frames;
+  };
+  EXPECT_TRUE(asFile(1) == asFile(16));
 
   for (const double maxFps : {0.7, 3.0}) {
     const std::vector<Seen> sparse = Player{passers, maxFps}.PlayBothWays([&] { return film.Packets(); });
@@ -179,6 +184,30 @@ TEST(Sleeper, NumbersFramesAsEverThroughJumpsLossesAndNewConnections) {
     };
     EXPECT_GT(CountAsleep(Player{.damaged = true}.PlayBothWays(troubled)), 14);
   }
+}
+
+TEST(Sleeper, WakesForALostKeyframeAndForNewParameters) {
+  const Coding coding{"", "libx264", "preset=ultrafast,sc_threshold=0", 15};
+  const Film film = coding.Shoot(90, {});
+  const auto lacking = [&] {
+    std::vector<Packet> packets = film.Packets();
+    packets.erase(packets.begin() + 60);
+    return packets;
+  };
+  EXPECT_EQ(Player{.damaged = true}.PlayBothWays(lacking).size(), 75);
+
+  // The first part has its parameter sets only in its track.
+  const Film first = Coding{"", "libx264", coding.options + ",flags=+global_header", 15}.Shoot(60, {});
+  const Film second = Coding{"", "libx264", "preset=veryfast,bf=0,sc_threshold=0", 15}.Shoot(30, {{0, 5}});
+  const auto joined = [&] {
+    std::vector<Packet> packets = first.Packets();
+    for (Packet& packet : second.Packets()) {
+      packet.data->dts = packet.data->pts += 60;
+      packets.push_back({packets[0].track, std::move(packet.data)});
+    }
+    return packets;
+  };
+  EXPECT_GT(CountAsleep(Player{}.PlayBothWays(joined)), 14);
 }
 
 TEST(Sleeper, StaysAwakeWithKeyframesTooFarApartAndWithOtherCodecs) {

@@ -153,7 +153,7 @@ ModelFileInfo InspectNatively(const std::filesystem::path& weights) {
     const Shape shape = net.ShapeOf(net.outputs[info.outputs.size()]);
     info.outputs.emplace_back(Native::PortOf(output)).desc.shape = shape;
   }
-  for (const auto& entry : model.proto.metadata_props()) info.metadata[entry.key()] = entry.value();
+
   return info;
 }
 

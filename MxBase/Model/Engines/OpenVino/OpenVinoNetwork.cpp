@@ -224,6 +224,8 @@ ModelFileInfo InspectWithOpenVino(const std::filesystem::path& weights) {
       for (const auto& [key, value] : model->get_rt_info<ov::AnyMap>("framework"))
         info.metadata[key] = value.as<std::string>();
     }
+    if (model->has_rt_info("model_info", "labels"))
+      info.metadata["labels"] = model->get_rt_info<std::string>("model_info", "labels");
     return info;
   } catch (const ov::Exception& error) {
     throw Error(ErrorCode::Model, Reason(error));

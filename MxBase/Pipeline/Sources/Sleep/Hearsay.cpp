@@ -7,19 +7,12 @@ namespace {
 constexpr float kNear = 0.25F;
 constexpr float kClose = 0.03F;
 
-Box Including(const Box& box, Point point) {
-  return {std::min(box.x0, point.x), std::min(box.y0, point.y), std::max(box.x1, point.x), std::max(box.y1, point.y)};
-}
-
 std::optional<Box> AroundFigures(const Frame& frame) {
-  std::optional<Box> around;
+  std::vector<Point> points;
   for (const auto& outlines : frame.attachments.Get<Outlines>().ofStages) {
-    for (const Outline& outline : *outlines) {
-      for (const Point point : outline.points)
-        around = Including(around.value_or(Box{point.x, point.y, point.x, point.y}), point);
-    }
+    for (const Outline& outline : *outlines) std::ranges::copy(outline.points, std::back_inserter(points));
   }
-  return around;
+  return points.empty() ? std::nullopt : std::optional(BoxAround(points));
 }
 
 Box InFractions(const Box& box, Size picture, float reach = 0) {

@@ -14,6 +14,8 @@ namespace {
 constexpr int64_t kWishFrames = 10;
 // More than a decoder holds back.
 constexpr size_t kMostInDecoder = 128;
+// For the most threads, and the deepest reordering that encoders use.
+constexpr size_t kMostReadAhead = 28;
 
 Packet CopyOf(const Packet& packet) {
   return {packet.track,  AvOwn(av_packet_clone(packet.data.get())), packet.lostBefore, packet.late, packet.resumeAt,
@@ -29,13 +31,18 @@ Sleeper::Sleeper(FrameReader reader, const std::optional<SleepTerms>& terms)
       hearsay_(terms && terms->onlyNearFigures) {}
 
 void Sleeper::Send(Packet packet) {
-  if (maySleep_) return kept_.push_back(std::move(packet));
-  packet.data ? reader_.Send(std::move(packet)) : reader_.Drain();
+  if (!maySleep_) return packet.data ? reader_.Send(std::move(packet)) : reader_.Drain();
+  if (packet.data) {
+    if (std::exchange(track_, packet.track) != packet.track) keyframes_.emplace(*track_);
+    packet.upsets =
+        keyframes_->IsSmeared(*packet.data) || (packet.IsKeyframe() && keyframes_->ChangesParameters(*packet.data));
+  }
+  kept_.push_back(std::move(packet));
 }
 
 std::optional<NumberedFrame> Sleeper::Receive() {
   if (!maySleep_) return reader_.Receive();
-  if (state_ == State::Deciding) Decide();
+  if (state_ == State::Deciding && CanDecide()) Decide();
   if (state_ == State::Previewing) hearsay_.AskedInPreview() ? Wake() : Clear();
   std::optional<NumberedFrame> frame;
   if (state_ == State::Watching) frame = Watch();
@@ -56,6 +63,7 @@ void Sleeper::Hear(const Frame& frame) {
 
 bool Sleeper::HasBacklog() const {
   if (state_ == State::Watching) return next_ < kept_.size() && (!IsKeyframeAt(next_) || EndOfLeadingFrames(next_));
+  if (state_ == State::Deciding) return CanDecide();
   return state_ != State::Decoding || next_ < kept_.size();
 }
 
@@ -98,13 +106,27 @@ void Sleeper::Rebase(Keyframe keyframe) {
   state_ = State::Deciding;
 }
 
+// A decoder that reads ahead cannot take back what it meets there. How far it reads depends on its threads, so a fixed
+// number of packets is examined.
+size_t Sleeper::OrdinaryPacketsAhead() const {
+  size_t end = 1;
+  while (end < kept_.size() && IsOrdinary(end)) ++end;
+  return end;
+}
+
+size_t Sleeper::ReadAhead() const {
+  return suspended_ ? 0 : std::max(next_, reader_.MayDelay() ? kMostReadAhead : 0);
+}
+
+bool Sleeper::CanDecide() const {
+  return kept_.size() >= ReadAhead() || OrdinaryPacketsAhead() < kept_.size();
+}
+
 void Sleeper::Decide() {
   const bool busy = hearsay_.AskedSince(recent_) || (base_.previewed && hearsay_.AskedInPreview());
   if (!busy) watch_.Heed(hearsay_.InterestIn(base_.decoded.orientation));
   const bool calm = watch_.Settle(std::move(base_.brightness), span_, !busy && !hearsay_.AskedSince(spanStart_));
-  // The decoder may have read ahead, and what it has met there cannot be taken back.
-  bool reversible = true;
-  for (size_t index = 1; index < next_ && !suspended_; ++index) reversible &= IsOrdinary(index);
+  const bool reversible = OrdinaryPacketsAhead() >= ReadAhead();
   if (busy || !calm || keptAwake_ || !reversible || span_ > Sleep::kLongestSeconds) return Wake();
   if (!std::exchange(suspended_, true)) reader_.Suspend();
   next_ = std::min(EndOfLeadingFrames(0).value_or(1), next_);

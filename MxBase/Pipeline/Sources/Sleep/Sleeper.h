@@ -57,6 +57,9 @@ class Sleeper {
   std::optional<NumberedFrame> Decode();
   void NoteKeyframe(const NumberedFrame& frame);
   void Rebase(Keyframe keyframe);
+  size_t OrdinaryPacketsAhead() const;
+  size_t ReadAhead() const;
+  bool CanDecide() const;
   void Decide();
   void Wake();
 
@@ -81,6 +84,8 @@ class Sleeper {
   /// Whether the reader's decoder has been stopped.
   bool suspended_ = false;
 
+  std::shared_ptr<const VideoTrack> track_;
+  std::optional<KeyframeWatch> keyframes_;
   /// From the keyframe that sleep began with, or may begin with. One without data ends its track.
   std::deque<Packet> kept_;
   /// The first that has not been decoded or watched.

@@ -49,7 +49,8 @@ std::optional<NumberedFrame> Sleeper::Watch() {
 bool Sleeper::IsOrdinary(size_t index) const {
   const Packet& packet = kept_[index];
   return packet.data && packet.track == kept_[0].track && packet.lostBefore == 0 && !packet.resumeAt &&
-         (packet.data->flags & (AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT)) == 0 && reader_.StampOf(packet);
+         !packet.upsets && (packet.data->flags & (AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT)) == 0 &&
+         reader_.StampOf(packet);
 }
 
 // In an open group of pictures, some packets after a keyframe are shown before it. Null until all of them have come.
