@@ -60,6 +60,11 @@ def build(name: str, picture: Path) -> Any:
     head = model.model.model[-1]
     branches = [getattr(head, part, None) or [] for part in ("cv3", "one2one_cv3")]
     scorers = [branch[-1] for part in branches for branch in part] + list(getattr(head, "dec_score_head", [])[-1:])
+    # A head that gives distances outright could give negative ones.
+    for part in ("cv2", "one2one_cv2") if getattr(head, "reg_max", 0) == 1 else ():
+        for branch in getattr(head, part):
+            branch[-1].weight.data *= 0.1
+            branch[-1].bias.data.uniform_(1.5, 3)
     pixels = cv2.resize(cv2.imread(str(picture)), (SIDE, SIDE))[..., ::-1].transpose(2, 0, 1) / 255
 
     def spread(layer: Any, _: object, logits: Any) -> None:
@@ -83,11 +88,17 @@ def predict(exported: Path, name: str, picture: Path) -> Record:
 
     task = next(task for ending, task in reversed(TASKS.items()) if name.endswith(ending))
     model = ultralytics.RTDETR(exported) if "rtdetr" in name else ultralytics.YOLO(exported, task=task)
-    (result,) = model.predict(picture, imgsz=SIDE, conf=THRESHOLD, rect=False, retina_masks=True, verbose=False)
+    (result,) = model.predict(
+        picture, imgsz=SIDE, conf=THRESHOLD, max_det=9999, rect=False, retina_masks=True, verbose=False
+    )
     if result.probs is not None:
         return {"class": result.probs.top1, "score": float(result.probs.top1conf)}
+    limits = result.orig_shape[::-1] * 2
     found = result.boxes if result.obb is None else result.obb
-    objects = [{"class_id": int(each.cls), "score": float(each.conf), "box": each.xyxy[0].tolist()} for each in found]
+    objects = [
+        {"class_id": int(each.cls), "score": float(each.conf), "box": np.clip(each.xyxy[0], 0, limits).tolist()}
+        for each in found
+    ]
     for i, each in enumerate(objects):
         if result.obb is not None:
             each["corners"] = found.xyxyxyxy[i].tolist()
@@ -118,26 +129,36 @@ def compare(expected: Record, got: Record) -> tuple[str, bool]:
         return "same class", best["class_id"] == expected["class"] and abs(best["score"] - expected["score"]) < 0.01
     width, height = expected["size"]
 
+    # Ultralytics drops an object whose mask is empty. Rounding decides on those at the threshold, and blurs slivers.
     def counts(found: Record) -> bool:
         x0, y0, x1, y1 = found["box"]
-        return bool(found["score"] > THRESHOLD + 0.005 and min(min(x1, width) - max(x0, 0), min(y1, height) - max(y0, 0)) > 8)
+        masks = found.get("masks", {}).values()
+        shown = all(np.dot(mask["runs"][::2], mask["runs"][1::2]) > 0 for mask in masks)
+        return bool(found["score"] > THRESHOLD + 0.005 and min(x1 - x0, y1 - y0) > 8 and shown)
 
     least, drift = 1.0, 0.0
     for side, others in ((expected, got), (got, expected)):
         for found in filter(counts, side["objects"]):
-            partner: Record = max(others["objects"], key=lambda other: overlap(found, other), default={"class_id": -1} | found)
+            partner: Record = max(
+                others["objects"], key=lambda other: overlap(found, other), default={"class_id": -1} | found
+            )
             least = min(least, overlap(found, partner) if others["objects"] else 0)
-            points = [np.clip([p[:2] for p in each.get("keypoints", [[0, 0]])], 0, (width, height)) for each in (found, partner)]
+            points = [
+                np.clip([p[:2] for p in each.get("keypoints", [[0, 0]])], 0, (width, height))
+                for each in (found, partner)
+            ]
             drift = max(drift, np.abs(points[0] - points[1]).max() if points[0].shape == points[1].shape else math.inf)
     total = sum(map(counts, expected["objects"]))
     return f"{least:.3f} ({total})", total > 0 and least >= 0.99 and drift < 1
 
 
-def run(picture: Path) -> tuple[str, bool]:
+def run(picture: Path, **more: str) -> tuple[str, bool]:
     expected = json.loads(Path("expected.json").read_text())
     stage = {"type": "classify"} if "class" in expected else {"type": "detect", "min_score": THRESHOLD}
     keys = {"model": expected["model"], "precision": "fp32", "specialize": False}
-    Path("pipeline.yaml").write_text(json.dumps({"stages": [stage | keys, {"type": "write_jsonl", "path": "-"}]}))
+    Path("pipeline.yaml").write_text(
+        json.dumps({"stages": [stage | keys | more, {"type": "write_jsonl", "path": "-"}]})
+    )
     done = subprocess.run([MXPIPE, "run", "pipeline.yaml", "-i", picture], capture_output=True, text=True)
     return compare(expected, json.loads(done.stdout)) if done.returncode == 0 else (done.stderr.strip(), False)
 
@@ -164,7 +185,10 @@ def main() -> int:
                 export(name, way, picture)
         with chdir(place):
             text, agrees = run(picture)
-        table.setdefault(name, {})[way] = text if agrees else f"**{text}**"
+            cell = text if agrees else f"**{text}**"
+            if way == "half" and not agrees and "MXBASE_ONNXRUNTIME" in os.environ:
+                cell += f"; {run(picture, engine='onnxruntime')[0].split()[0]} on ONNX Runtime"
+        table.setdefault(name, {})[way] = cell
     print(f"| Ultralytics {ultralytics.__version__} |", " | ".join(WAYS), "|\n" + "|---" * (len(WAYS) + 1) + "|")
     for name, cells in table.items():
         print(f"| {name} |", " | ".join(cells.get(way, "") for way in WAYS), "|")

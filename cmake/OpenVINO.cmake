@@ -2,6 +2,12 @@
 set(MXBASE_OPENVINO_VERSION 2026.5.1)
 set(wheel_dir "${mxbase_cache}/openvino-${MXBASE_OPENVINO_VERSION}")
 
+set(platform "")
+if(CMAKE_CROSSCOMPILING)
+  string(APPEND wheel_dir "-${CMAKE_SYSTEM_PROCESSOR}")
+  set(platform --platform manylinux_2_35_${CMAKE_SYSTEM_PROCESSOR} --platform manylinux_2_28_${CMAKE_SYSTEM_PROCESSOR})
+endif()
+
 find_package(OpenVINO 2026.5 CONFIG QUIET COMPONENTS Runtime PATHS "${wheel_dir}/openvino/cmake")
 if(NOT OpenVINO_FOUND)
   message(NOTICE "Fetching OpenVINO ${MXBASE_OPENVINO_VERSION} into ${wheel_dir}")
@@ -11,7 +17,7 @@ if(NOT OpenVINO_FOUND)
   execute_process(
     COMMAND "${CMAKE_COMMAND}" -E env PIP_ROOT_USER_ACTION=ignore
             "${MXBASE_PYTHON}" -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
-            --only-binary=:all: --target "${wheel_dir}.partial" "openvino==${MXBASE_OPENVINO_VERSION}"
+            --only-binary=:all: ${platform} --target "${wheel_dir}.partial" "openvino==${MXBASE_OPENVINO_VERSION}"
     COMMAND_ERROR_IS_FATAL ANY)
   file(RENAME "${wheel_dir}.partial" "${wheel_dir}")
   find_package(OpenVINO CONFIG REQUIRED COMPONENTS Runtime PATHS "${wheel_dir}/openvino/cmake" NO_DEFAULT_PATH)

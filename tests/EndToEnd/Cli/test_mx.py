@@ -70,17 +70,14 @@ def test_demo_never_falls_back_from_the_model_named(workspace, server, clip):
     assert server.requests == ["/default"]
 
 
-@pytest.mark.parametrize(
-    ("model", "own_video", "frames"),
-    [("detr-resnet-50", False, 60), ("detr-resnet-50", True, 65), ("yolox-nano", False, 65)],
-)
-def test_demo_shortens_only_the_slow_model_on_the_sample_video(workspace, model, own_video, frames):
+@pytest.mark.parametrize(("model", "looks"), [("detr-resnet-50", 7), ("yolox-nano", 65)])
+def test_demo_goes_through_the_whole_video_and_lets_only_the_slow_model_rest(workspace, model, looks):
     stub_model.install(workspace.models, model)
     (workspace.cache / "mxbase").mkdir(parents=True)
-    video = media.make_clip(workspace.cache / "mxbase/vtest.avi", 65)
-    result = demo(workspace, "--model", model, *([video] if own_video else []))
-    assert len(workspace.records()) == frames
-    assert ("stops after 60 frames" in result.stderr) == (frames == 60)
+    media.make_clip(workspace.cache / "mxbase/vtest.avi", 65)
+    demo(workspace, "--model", model)
+    assert len(workspace.records()) == 65
+    assert sum(any("predicted" not in each for each in record["objects"]) for record in workspace.records()) == looks
 
 
 @pytest.mark.parametrize(
