@@ -91,7 +91,12 @@ target_precompile_headers(MxBase PRIVATE ${standard_headers})
 # These layers only hand work on, so more optimization would lengthen the build and gain nothing.
 mxbase_sources(glue Model Pipeline Stages Delivery Cli)
 list(FILTER glue EXCLUDE REGEX "/Engines/Native/Slot.cpp$")
-set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+set(glue_options -O1)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
+   AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND glue_options -munroll-only-small-loops) # As at -O2, or the precompiled header would not fit.
+endif()
+set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:${glue_options}>")
 if(MXBASE_CUDA)
   add_library(MxBasePipelineCuda OBJECT Media/Cuda/PixelKernels.cu Model/Engines/OnnxRuntime/Cuda/ConvertElements.cu)
   target_include_directories(MxBasePipelineCuda PRIVATE "${PROJECT_SOURCE_DIR}")

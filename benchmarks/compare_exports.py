@@ -136,29 +136,29 @@ def compare(expected: Record, got: Record) -> tuple[str, bool]:
         shown = all(np.dot(mask["runs"][::2], mask["runs"][1::2]) > 0 for mask in masks)
         return bool(found["score"] > THRESHOLD + 0.005 and min(x1 - x0, y1 - y0) > 8 and shown)
 
-    least, drift = 1.0, 0.0
-    for side, others in ((expected, got), (got, expected)):
-        for found in filter(counts, side["objects"]):
-            partner: Record = max(
-                others["objects"], key=lambda other: overlap(found, other), default={"class_id": -1} | found
-            )
-            least = min(least, overlap(found, partner) if others["objects"] else 0)
-            points = [
-                np.clip([p[:2] for p in each.get("keypoints", [[0, 0]])], 0, (width, height))
-                for each in (found, partner)
-            ]
-            drift = max(drift, np.abs(points[0] - points[1]).max() if points[0].shape == points[1].shape else math.inf)
-    total = sum(map(counts, expected["objects"]))
-    return f"{least:.3f} ({total})", total > 0 and least >= 0.99 and drift < 1
+    def agreement(found: Record, others: list[Record]) -> float:
+        partner = max(others, key=lambda other: overlap(found, other), default=None)
+        if partner is None or len(partner.get("keypoints", [])) != len(found.get("keypoints", [])):
+            return 0
+        points = [
+            np.clip([p[:2] for p in each.get("keypoints", [[0, 0]])], 0, (width, height)) for each in (found, partner)
+        ]
+        return overlap(found, partner) if np.abs(points[0] - points[1]).max() < 1 else 0
+
+    theirs, ours = (
+        [agreement(found, other["objects"]) for found in filter(counts, side["objects"])]
+        for side, other in ((expected, got), (got, expected))
+    )
+    if theirs and min(theirs + ours) >= 0.99:
+        return f"{min(theirs + ours):.3f} ({len(theirs)})", True
+    return f"{sum(each >= 0.99 for each in theirs)} of {len(theirs)}", False
 
 
-def run(picture: Path, **more: str) -> tuple[str, bool]:
+def run(picture: Path) -> tuple[str, bool]:
     expected = json.loads(Path("expected.json").read_text())
     stage = {"type": "classify"} if "class" in expected else {"type": "detect", "min_score": THRESHOLD}
     keys = {"model": expected["model"], "precision": "fp32", "specialize": False}
-    Path("pipeline.yaml").write_text(
-        json.dumps({"stages": [stage | keys | more, {"type": "write_jsonl", "path": "-"}]})
-    )
+    Path("pipeline.yaml").write_text(json.dumps({"stages": [stage | keys, {"type": "write_jsonl", "path": "-"}]}))
     done = subprocess.run([MXPIPE, "run", "pipeline.yaml", "-i", picture], capture_output=True, text=True)
     return compare(expected, json.loads(done.stdout)) if done.returncode == 0 else (done.stderr.strip(), False)
 
@@ -185,10 +185,7 @@ def main() -> int:
                 export(name, way, picture)
         with chdir(place):
             text, agrees = run(picture)
-            cell = text if agrees else f"**{text}**"
-            if way == "half" and not agrees and "MXBASE_ONNXRUNTIME" in os.environ:
-                cell += f"; {run(picture, engine='onnxruntime')[0].split()[0]} on ONNX Runtime"
-        table.setdefault(name, {})[way] = cell
+        table.setdefault(name, {})[way] = text if agrees else f"**{text}**"
     print(f"| Ultralytics {ultralytics.__version__} |", " | ".join(WAYS), "|\n" + "|---" * (len(WAYS) + 1) + "|")
     for name, cells in table.items():
         print(f"| {name} |", " | ".join(cells.get(way, "") for way in WAYS), "|")
