@@ -107,7 +107,7 @@ mxbase_uses_cuda(Media/Cuda/Nvdec.cpp Media/PixelSamples.cpp Media/Read/VideoDec
 target_link_libraries(MxBase
   PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,MxBaseCompute>"
           fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime
-          onnx_proto CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO PkgConfig::PANGO
+          ONNX::onnx_proto CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO PkgConfig::PANGO
           "${MXBASE_CCTZ}" ${CMAKE_DL_LIBS})
 
 mxbase_sources(cli_sources Cli)

@@ -16,8 +16,10 @@ find_path(MXBASE_PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 # For the messages of ONNX's own schema.
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-# Debian 13 builds it with these, but does not pass them on.
-target_compile_definitions(onnx_proto INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+if(NOT TARGET ONNX::onnx) # Older releases have no namespace.
+  add_library(ONNX::onnx ALIAS onnx)
+  add_library(ONNX::onnx_proto ALIAS onnx_proto)
+endif()
 
 # Where `./mx` keeps what it has fetched. An empty variable counts as unset.
 set(mxbase_cache "$ENV{XDG_CACHE_HOME}/mxbase")

@@ -53,7 +53,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS Media/*.cpp PostProcess/*.cpp Model/
 list(FILTER sources EXCLUDE REGEX "/Model/Native/")
 mxbase_add_tests(mxbase_tests ${need_libraries} ${sources})
 target_link_libraries(mxbase_tests PRIVATE MxBase MxBaseOpenCV PkgConfig::FFMPEG nlohmann_json::nlohmann_json fmt::fmt
-                      onnx)
+                      ONNX::onnx)
 target_compile_definitions(mxbase_tests PRIVATE MXBASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # A program apart, since it counts allocations.
