@@ -59,6 +59,7 @@ target_compile_definitions(MxBaseCompute PRIVATE MXBASE_WITH_OPENCV)
 target_link_libraries(MxBaseCompute PRIVATE MxBaseOpenCV)
 
 mxbase_sources(sources Media Model PostProcess Analytics Pipeline Delivery Stages)
+set(left_out "${CMAKE_CURRENT_SOURCE_DIR}/Media/OpenCvCodecsModule.cpp")
 if(MXBASE_ONNXRUNTIME_HEADERS)
   # For these files alone, so that adding the engine to a build compiles little again.
   mxbase_sources(onnxruntime_sources Model/Engines/OnnxRuntime)
@@ -66,18 +67,41 @@ if(MXBASE_ONNXRUNTIME_HEADERS)
     COMPILE_FLAGS "-isystem \"${MXBASE_ONNXRUNTIME_HEADERS}\"")
   set_source_files_properties(Model/Engines/Network.cpp PROPERTIES COMPILE_DEFINITIONS MXBASE_WITH_ONNXRUNTIME)
 else()
-  list(FILTER sources EXCLUDE REGEX "/Model/Engines/OnnxRuntime/")
+  mxbase_sources(onnxruntime_sources Model/Engines/OnnxRuntime)
+  list(APPEND left_out ${onnxruntime_sources})
 endif()
 if(NOT MXBASE_CUDA)
-  list(FILTER sources EXCLUDE REGEX "/(Media|OnnxRuntime)/Cuda/")
+  mxbase_sources(cuda_only Media/Cuda Model/Engines/OnnxRuntime/Cuda)
+  list(APPEND left_out ${cuda_only})
 endif()
 add_library(opencv_codecs MODULE Media/OpenCvCodecsModule.cpp)
-list(FILTER sources EXCLUDE REGEX "/OpenCvCodecsModule.cpp$")
+
 set_target_properties(opencv_codecs PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/mxbase")
 target_include_directories(opencv_codecs PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(opencv_codecs PRIVATE "${MXBASE_OPENCV_imgcodecs}" MxBaseOpenCV)
+
+add_library(MxBaseLibraries INTERFACE)
+target_include_directories(MxBaseLibraries SYSTEM INTERFACE "${MXBASE_PROTOZERO_HEADERS}")
+target_link_libraries(MxBaseLibraries INTERFACE
+  fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime
+  ONNX::onnx_proto CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO PkgConfig::PANGO "${MXBASE_CCTZ}"
+  ${CMAKE_DL_LIBS})
+
+# These layers only hand work on, so more optimization would lengthen the build and gain nothing. They are a target
+# apart, since g++ 13 refuses a header that was precompiled at another level.
+set(glue_options $<$<CONFIG:Release>:-O1>)
+mxbase_sources(glue Model Pipeline Stages Delivery)
+list(REMOVE_ITEM glue ${left_out})
+list(FILTER glue EXCLUDE REGEX "/Engines/Native/Slot.cpp$")
+list(REMOVE_ITEM sources ${glue} ${left_out})
+add_library(MxBaseGlue OBJECT ${glue})
+target_compile_options(MxBaseGlue PRIVATE ${glue_options})
+target_include_directories(MxBaseGlue PRIVATE "${PROJECT_SOURCE_DIR}")
+target_precompile_headers(MxBaseGlue PRIVATE ${standard_headers})
+target_link_libraries(MxBaseGlue PRIVATE MxBaseLibraries)
+
 # Shared, so that a program and its plugins have one runtime. No release promises another's binary interface.
-add_library(MxBase SHARED Core/Yaml.cpp Core/UrlParse.cpp ${sources})
+add_library(MxBase SHARED Core/Yaml.cpp Core/UrlParse.cpp ${sources} $<TARGET_OBJECTS:MxBaseGlue>)
 add_library(MxBase::MxBase ALIAS MxBase)
 add_dependencies(MxBase opencv_codecs)
 set(exports "${PROJECT_SOURCE_DIR}/cmake/Exports.map")
@@ -85,18 +109,10 @@ set_target_properties(MxBase PROPERTIES SOVERSION ${PROJECT_VERSION} DEFINE_SYMB
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 target_link_options(MxBase PRIVATE "LINKER:--version-script=${exports}" LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 target_include_directories(MxBase PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
-target_include_directories(MxBase SYSTEM PRIVATE "${MXBASE_PROTOZERO_HEADERS}")
+
 target_compile_features(MxBase PUBLIC cxx_std_20)
 target_precompile_headers(MxBase PRIVATE ${standard_headers})
-# These layers only hand work on, so more optimization would lengthen the build and gain nothing.
-mxbase_sources(glue Model Pipeline Stages Delivery Cli)
-list(FILTER glue EXCLUDE REGEX "/Engines/Native/Slot.cpp$")
-set(glue_options -O1)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
-   AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND glue_options -munroll-only-small-loops) # As at -O2, or the precompiled header would not fit.
-endif()
-set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:${glue_options}>")
+
 if(MXBASE_CUDA)
   add_library(MxBasePipelineCuda OBJECT Media/Cuda/PixelKernels.cu Model/Engines/OnnxRuntime/Cuda/ConvertElements.cu)
   target_include_directories(MxBasePipelineCuda PRIVATE "${PROJECT_SOURCE_DIR}")
@@ -104,13 +120,10 @@ if(MXBASE_CUDA)
 endif()
 mxbase_uses_cuda(Media/Cuda/Nvdec.cpp Media/PixelSamples.cpp Media/Read/VideoDecoder.cpp
                  Model/Engines/OnnxRuntime/Cuda/CudaInference.cpp Model/Engines/OnnxRuntime/OnnxRuntimeNetwork.cpp)
-target_link_libraries(MxBase
-  PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,MxBaseCompute>"
-          fmt::fmt yaml-cpp nlohmann_json::nlohmann_json PkgConfig::FFMPEG JPEG::JPEG MxBaseOpenCV openvino::runtime
-          ONNX::onnx_proto CURL::libcurl OpenSSL::Crypto SQLite::SQLite3 PkgConfig::MOSQUITTO PkgConfig::PANGO
-          "${MXBASE_CCTZ}" ${CMAKE_DL_LIBS})
+target_link_libraries(MxBase PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,MxBaseCompute>" MxBaseLibraries)
 
 mxbase_sources(cli_sources Cli)
 add_executable(mxpipe ${cli_sources})
+target_compile_options(mxpipe PRIVATE ${glue_options})
 target_link_libraries(mxpipe PRIVATE MxBase fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 include("${PROJECT_SOURCE_DIR}/cmake/Service.cmake")

@@ -13,8 +13,8 @@ add_custom_command(OUTPUT EmbeddedFiles.cpp
   VERBATIM)
 
 mxbase_sources(service_sources Service)
-set_source_files_properties(${service_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 add_library(MxBaseService OBJECT ${service_sources} "${CMAKE_CURRENT_BINARY_DIR}/EmbeddedFiles.cpp")
+target_compile_options(MxBaseService PRIVATE ${glue_options})
 target_precompile_headers(MxBaseService PRIVATE ${standard_headers})
 target_link_libraries(MxBaseService PRIVATE MxBase fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto
                       PkgConfig::MICROHTTPD PkgConfig::PROMETHEUS)

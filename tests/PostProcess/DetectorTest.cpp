@@ -313,6 +313,40 @@ TEST(RtDetr, GivesEachLikelyClassOfAQueryButNoMoreObjectsThanQueries) {
   EXPECT_EQ(model.Decode({.nmsAcrossClasses = true}).objects.size(), 1U);
 }
 
+TEST(TurnedBoxes, SuppressEachOtherByTheirShapesAndNotByTheUprightBoxesAroundThem) {
+  constexpr float kEighth = 0.785F;
+  Output rows{{1, 3, 6}};
+  rows.SetRow(0, {40, 30, 40, 6, 0.9F, kEighth});
+  rows.SetRow(1, {40, 30, 40, 6, 0.8F, -kEighth});
+  rows.SetRow(2, {41, 31, 40, 6, 0.7F, kEighth});
+  const std::vector<Object> found = MadeUpModel{{{"type", "yolov8_obb"}}, {rows.Transposed()}}.Decode().objects;
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_EQ(found[1].score, 0.8F);
+  EXPECT_NEAR(found[0].box.Width(), 46 * std::cos(kEighth), 0.01);
+}
+
+TEST(YoloHeads, ReadEachLayoutWithEitherFormula) {
+  // One anchor, one class, and a grid of 3 by 2, whose last cell has the box.
+  const std::vector<float> box{Logit(0.75F), 0, Logit(0.75F), 0, 9, 9};
+  Output cells{{1, 6, 6}, std::vector<float>(36, -9)};
+  cells.SetRow(5, box);
+  for (const Output& head : {Output{{1, 1, 2, 3, 6}, cells.values}, Output{{1, 2, 3, 6}, cells.values},
+                             Output{{1, 6, 2, 3}, cells.Transposed().values}}) {
+    const auto boxOf = [&](const char* type) {
+      const Params keys{{"type", type}, {"anchors", std::vector<double>{4, 10}}};
+      return MadeUpModel{keys, {head}}.Decode({}, {}, Box{0, 0, 200, 200}).objects.at(0).box;
+    };
+    EXPECT_GT(IntersectionOverUnion(boxOf("yolov3_heads"), {82, 43, 94, 53}), 0.999);
+    EXPECT_GT(IntersectionOverUnion(boxOf("yolov5_heads"), {91.5F, 43, 100.5F, 53}), 0.999);
+  }
+  EXPECT_ERROR((MadeUpModel{{{"type", "yolov5_heads"}}, {{{1, 6, 2, 3}}}}.Decode()), Model, "'anchors'");
+}
+
+TEST(EndToEnd, NamesBoxesThatAreFractions) {
+  const Output rows{{1, 1, 6}, {0.5F, 0.5F, 0.25F, 0.25F, 0.9F, 0}};
+  EXPECT_ERROR((MadeUpModel{{{"type", "end_to_end"}}, {rows}}.Decode()), Model, "box_units: fractions");
+}
+
 TEST(Pose, ReadsScoresOrPointsAlone) {
   const Output column{{1, 4 + 1 + 6, 1}, {20, 20, 10, 10, 0.9F, 1, 2, 0.25, 4, 5, 0.75}};
   EXPECT_THAT((MadeUpModel{{{"type", "yolov8_pose"}}, {column}}.Decode().objects.at(0).keypoints),

@@ -149,6 +149,12 @@ def test_fetch_content_gives_the_same_target(real_workspace, build, real_model, 
         assert "arrived" in workspace.execute("app/app", video, real_model).stdout
 
 
+def test_find_package_takes_the_build_folder(workspace, build):
+    workspace.execute("cmake", "-G", "Ninja", "-S", ROOT / "samples", "-B", "app", f"-DCMAKE_PREFIX_PATH={build}")
+    workspace.execute("cmake", "--build", "app", "--target", "single_operator")
+    workspace.execute(workspace.folder / "app/single_operator")
+
+
 def test_a_file_goes_before_a_shipped_pipeline_of_its_name(workspace):
     assert "count-people\n" in workspace.mxpipe("pipelines").stdout
     assert workspace.mxpipe("pipelines", "demo").stdout == (ROOT / "pipelines/demo.yaml").read_text()

@@ -231,6 +231,8 @@ def test_a_model_that_only_onnxruntime_reads(workspace):
     assert "float32[1,288]" in workspace.mxpipe("models", "inspect", workspace.models / "m.onnx").stdout
     run(workspace, "onnxruntime")
     assert_embeddings(workspace, PLANES > 99.5)
+    run(workspace, None)
+    assert_embeddings(workspace, PLANES > 99.5)
 
 
 def test_a_model_of_another_size_is_named(workspace, engine):

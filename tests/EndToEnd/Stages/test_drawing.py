@@ -100,3 +100,17 @@ def test_a_nested_object_is_drawn_within_its_parent(workspace):
     record, painted = drawn(workspace, *stages, labels=False, scores=False)
     assert record["objects"][0]["objects"][0]["box"] == [96, 96, 160, 160]
     assert np.flatnonzero(painted[128]).tolist() == [64, 65, 96, 97, 158, 159, 190, 191]
+
+
+def test_a_turned_box_is_drawn_by_its_corners_and_keeps_them_through_tracking_and_replay(workspace):
+    stage = {"type": "detect"} | install(workspace, "yolov8_obb", ["ship"], column(32, 32, 40, 10, 0.9, np.pi / 4))
+    record, painted = drawn(workspace, stage, {"type": "track"}, labels=False, trails=0)
+    (ship,) = record["objects"]
+    corners = [[85.57, 57.29], [198.71, 170.43], [170.43, 198.71], [57.29, 85.57]]
+    assert (ship["track"], np.array(ship["corners"])) == (1, pytest.approx(np.array(corners), abs=0.02))
+    assert (painted[114, 142], painted[198, 58]) == (True, False)
+    (workspace.out / "results.jsonl").rename(workspace.folder / "saved.jsonl")
+    workspace.mxpipe(
+        "run", write_pipeline(workspace, {"cam": {"detections": "saved.jsonl"}}, [{"type": "write_jsonl"}])
+    )
+    assert workspace.records()[0]["objects"][0]["corners"] == ship["corners"]
