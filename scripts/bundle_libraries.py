@@ -18,7 +18,7 @@ FONTS = (
     "/usr/share/fonts/truetype/droid/DroidSansFallbackFull.ttf",
     "/usr/share/fonts/opentype/unifont/unifont.otf",
 )
-NOTICE = """This wheel holds the libraries and fonts below, as {system} built them. Only their search paths were changed.
+NOTICE = """This wheel holds the libraries and fonts below, as {system} built them, but for their search paths.
 Among them are FFmpeg, x264 and x265 under the GNU General Public License. So whoever passes this wheel on does so under
 version 3 of that license, and must offer the source of all its parts. `apt-get source PACKAGE=VERSION` gets these.
 MxBase's own source remains under the Apache License 2.0. Each package's terms are in the folder of its name.

@@ -1,6 +1,7 @@
 // The decoders that say something of a whole picture.
 #include <gmock/gmock.h>
 
+#include "MxBase/Core/Text.h"
 #include "tests/PostProcess/Decoding.h"
 
 namespace MxBase {
@@ -100,6 +101,7 @@ TEST(Ctc, MergesRepeatsThatNoBlankParts) {
       for (size_t repeats = 1 + random() % 3; repeats > 0; --repeats) add(symbol + (blankFirst ? 1 : 0));
       text += symbols[symbol];
     }
+    text = std::string(Trim(text));
     const int64_t steps = std::ssize(output.values) / 5;
     output.shape = seed % 3 == 0 ? Shape{steps, 1, 5} : Shape{1, steps, 5};
     const MadeUpModel model{{{"type", "ctc"}, {"blank", blankFirst ? "first" : "last"}}, {output}, {"a", "b", "é"}};

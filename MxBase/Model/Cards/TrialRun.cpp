@@ -10,7 +10,7 @@ namespace {
 cv::Mat TestPicture(int width, int height) {
   constexpr int kLineHeight = 40;
   cv::Mat picture(height, width, CV_8U);
-  for (int y = 0; y < height; ++y) picture.row(y) = 170 + 60 * y / height;
+  for (int y = 0; y < height; ++y) picture.row(y) = 170 + 60.0 * y / height;
   for (int y = height / 3 + kLineHeight; y < 2 * height / 3; y += kLineHeight)
     cv::putText(picture, "The quick brown fox jumps over 13 dogs", {8, y - 10}, cv::FONT_HERSHEY_SIMPLEX, 0.9, 20, 2,
                 cv::LINE_AA);

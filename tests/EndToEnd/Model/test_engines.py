@@ -231,7 +231,7 @@ def test_a_model_that_only_onnxruntime_reads(workspace):
     assert "float32[1,288]" in workspace.mxpipe("models", "inspect", workspace.models / "m.onnx").stdout
     run(workspace, "onnxruntime")
     assert_embeddings(workspace, PLANES > 99.5)
-    run(workspace, None)
+    run(workspace, "default")
     assert_embeddings(workspace, PLANES > 99.5)
 
 

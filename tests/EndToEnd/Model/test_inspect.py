@@ -220,11 +220,12 @@ def test_a_real_yolov5_finds_the_same_from_its_bare_heads(workspace, data):
     weights, picture = data / "models/copyleft/yolov5n.onnx", workspace.folder / "frame.png"
     cv2.imwrite(str(picture), cv2.VideoCapture(str(data / "video/vtest.avi")).read()[1])
     heads = [node.output[0] for node in onnx.load(weights).graph.node if node.op_type == "Conv"][-3:]
-    onnx.utils.extract_model(weights, workspace.folder / "my.onnx", ["images"], heads)
+    onnx.utils.extract_model(weights, workspace.folder / "my.onnx", ["images"], heads, check_model=False)
     assert "yolov5_heads" in run(workspace, "my.onnx", picture, status=2).stderr
 
     anchors = [[10, 13], [16, 30], [33, 23], [30, 61], [62, 45], [59, 119], [116, 90], [156, 198], [373, 326]]
-    card = {"weights": {"file": "my.onnx"}, "preprocess": {"size": [640, 640], "align": "center", "divide_by": 255}}
+    preprocess = {"size": [640, 640], "align": "center", "pad_value": 114, "divide_by": 255}
+    card = {"weights": {"file": "my.onnx"}, "preprocess": preprocess}
     workspace.write("my.yaml", yaml.safe_dump(card | {"decoder": {"type": "yolov5_heads", "anchors": anchors}}))
     found = []
     for model in (weights, "my.onnx"):

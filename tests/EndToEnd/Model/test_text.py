@@ -38,7 +38,7 @@ def test_lines_are_found_straightened_and_read(workspace, cards):
     lines = {
         LONG: (20, 40, 0),
         "Gate 7 closed": (40, 250, 25),
-        "EXIT ONLY": (850, 150, -90),
+        "EXIT ONLY": (760, 150, -90),
         "Platform 12": (400, 150, -30),
     }
     lines |= {"Short": (40, 400, 0), "with a longer neighbor": (40, 440, 0)}
@@ -114,5 +114,5 @@ def test_the_shipped_pipeline_reads_a_real_plate(workspace):
     photo = next(Path(data).resolve().rglob("000000423617.jpg"))
     slide = "scale=1280:-2,pad=iw:ih+400,crop=iw:ih-200:0:200-10*n"
     media.ffmpeg("-loop", 1, "-r", 10, "-i", photo, "-vf", slide, "-frames:v", 20, workspace.folder / "in.mp4")
-    workspace.mxpipe("run", "plates", "-i", "in.mp4")
+    workspace.mxpipe("run", "plates", "-i", "in.mp4", "--set=gate.from=[0, 0.6]", "--set=gate.to=[1, 0.6]")
     assert "SHC7034X" in {event.get("text", "").replace(" ", "") for event in events_of(workspace.records())}

@@ -59,6 +59,7 @@ def test_every_field_makes_the_round_trip(clip):
         with_=["hat"],
         owner=8,
         speed=1.5,
+        corners=[(1, 2), (3, 2), (3, 4), (1, 4)],
         keypoints=[mxbase.Keypoint(1, 2, 0.5)],
         attributes=attributes,
         objects=[inner],

@@ -191,7 +191,7 @@ def test_harmless_flaws_pass_in_silence(workspace, jpeg):
     assert len(workspace.records()) == len(files)
 
 
-def test_a_label_with_accents_is_drawn_with_plain_letters(workspace):
+def test_a_label_with_accents_is_drawn_with_them(workspace):
     workspace.write("p.yaml", "version: 1\nstages: [{type: detect, model: m}, {type: draw}, {type: write_images}]")
     folder_of(workspace, {"a.ppm": quarters().ppm()})
     card = (workspace.models / "yolox-nano.yaml").read_text()
@@ -203,7 +203,7 @@ def test_a_label_with_accents_is_drawn_with_plain_letters(workspace):
         workspace.mxpipe("run", "p.yaml", "-i", "in")
         return (workspace.out / "in/000000.jpg").read_bytes()
 
-    assert drawn("vélo") == drawn("velo") != drawn("v??lo")
+    assert len({drawn("vélo"), drawn("velo"), drawn("v??lo")}) == 3
 
 
 def test_photos_in_every_orientation_look_alike(workspace, formats):
